@@ -1,0 +1,2 @@
+defaults: [biased_edges, biased_attributes, _self_]
+name: biased

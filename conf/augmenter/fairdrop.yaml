@@ -1,0 +1,3 @@
+_target_: fairsweep.augmenters.fairdrop.FairDrop
+name: fairdrop
+delta: 0.25

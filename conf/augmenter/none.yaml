@@ -1,0 +1,2 @@
+_target_: fairsweep.augmenters.base.Augmenter
+name: none

@@ -1,0 +1,4 @@
+_target_: fairsweep.augmenters.perturbation.Perturbation
+name: random
+edge_drop_rate: 0.1
+attribute_rate: 0.1

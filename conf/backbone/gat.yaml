@@ -1,0 +1,3 @@
+_target_: fairsweep.backbones.gat.GAT
+name: gat
+width: 16

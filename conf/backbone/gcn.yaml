@@ -1,0 +1,3 @@
+_target_: fairsweep.backbones.gcn.GCN
+name: gcn
+width: 16

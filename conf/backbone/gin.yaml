@@ -1,0 +1,3 @@
+_target_: fairsweep.backbones.gin.GIN
+name: gin
+width: 16

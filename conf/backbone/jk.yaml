@@ -1,0 +1,3 @@
+_target_: fairsweep.backbones.gcn.JumpingKnowledge
+name: jk
+width: 16

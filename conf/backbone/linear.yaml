@@ -1,0 +1,2 @@
+_target_: fairsweep.backbones.graphless.Linear
+name: linear

@@ -1,0 +1,4 @@
+_target_: fairsweep.backbones.graphless.MLP
+name: mlp
+width: 16
+dropout: 0.0

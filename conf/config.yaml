@@ -1,0 +1,47 @@
+defaults:
+  - _self_
+  - dataset: synthetic
+  - fairness: nifty # each method brings its own augmenter and backbone
+  - search: null
+  - experiment: null
+  - override hydra/launcher: joblib
+
+seeds: [0, 1, 2] # a job trains once per seed and reports the mean
+splits: null # a list of split seeds, to repeat every seed on each
+rerun: false # train again even where a finished seed could be reused
+
+data_dir: ${oc.env:FAIRSWEEP_DATA_DIR,${user_cache_dir:}}
+download_from: ${oc.env:FAIRSWEEP_DOWNLOAD_FROM,'https://raw.githubusercontent.com'} # empty: never
+output_dir: outputs
+
+trainer:
+  _target_: fairsweep.training.trainer.Trainer
+  epochs: 1000
+  patience: null # stop after this many epochs without a better validation loss
+  selection: val_loss # or last
+  threads: 1
+  device: auto
+
+tracking:
+  uri: null # an MLflow server; by default mlflow.db in output_dir
+  experiment: fairsweep
+  send_people: false # also upload predictions and models to that server
+
+hydra:
+  aliases:
+    device: trainer.device
+  help:
+    app_name: fairsweep
+    template: |
+      fairsweep: find the trade-off between accuracy and fairness of a graph neural network
+
+        fairsweep dataset=german seeds=[0,1,2] augmenter.delta=0.4          one job
+        fairsweep -m dataset=bail augmenter.delta=0,0.25,0.4                a grid
+        fairsweep -m dataset=bail search=thesis hydra.sweeper.n_trials=40   a search
+
+      == Groups (group=option) ==
+
+      $APP_CONFIG_GROUPS
+      == Settings (key.subkey=value) ==
+
+      $CONFIG

@@ -1,0 +1,1 @@
+"""Augmenters draw perturbed views of a graph."""

@@ -1,0 +1,48 @@
+"""The columns that stand in for the sensitive attribute, and FairRF's weights on them."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from torch import Tensor
+
+from fairsweep.graph.graph import Graph, Part
+
+Beta = Annotated[float, Field(gt=0)]  # infinity gives equal weights
+
+
+class RelatedColumns:
+    """Columns whose rank correlation with the sensitive attribute is at least `tau`."""
+
+    def __init__(self, graph: Graph, tau: float, beta: float) -> None:
+        self.beta = beta
+        self.columns = np.flatnonzero(graph.correlations >= tau)
+        self.weights = graph.correlations[self.columns]
+        self._covariances = {
+            part: _covariance_map(graph.x[:, self.columns][part.rows])
+            for part in (graph.train, graph.val)
+        }
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def dependence(self, outcomes: Tensor, part: Part) -> Tensor:
+        """|Covariance| of each standardised column with `outcomes`, over the nodes of `part`."""
+        return (self._covariances[part] @ outcomes).abs()
+
+    def reweigh(self, dependence: Tensor) -> None:
+        """Minimise Σ λ R + β ‖λ‖² over the probability simplex."""
+        scaled = dependence.detach().cpu().numpy().astype(float) / (2 * self.beta)
+        self.weights = project_to_simplex(scaled.min() - scaled)
+
+
+def _covariance_map(block: Tensor) -> Tensor:
+    centred = block.double() - block.double().mean(0)
+    spread = centred.square().mean(0).sqrt().clamp(min=1e-12)
+    return (centred / spread / len(block)).T.float().contiguous()
+
+
+def project_to_simplex(point: np.ndarray) -> np.ndarray:
+    """The nearest vector that is non-negative and sums to one."""
+    levels = (np.sort(point)[::-1].cumsum() - 1) / np.arange(1, len(point) + 1)
+    return np.maximum(point - levels.max(), 0)

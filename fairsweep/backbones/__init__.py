@@ -1,0 +1,1 @@
+"""Backbones turn a view into one embedding per node."""

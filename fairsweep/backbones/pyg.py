@@ -1,0 +1,42 @@
+"""Any stock PyTorch Geometric layer, on an ordinary edge list."""
+
+from typing import Annotated, Any
+
+import torch_geometric.nn
+from pydantic import AfterValidator
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import Backbone, Width
+from fairsweep.components import Count
+from fairsweep.graph.view import View, select
+
+
+def _layer_name(name: str) -> str:
+    if name not in torch_geometric.nn.conv.__all__:
+        raise ValueError("should name a layer of torch_geometric.nn.conv, such as GATv2Conv")
+    return name
+
+
+class PyG(Backbone):
+    """`depth` layers built as `layer(inputs, width, **options)`, with ReLU between."""
+
+    def __init__(
+        self,
+        features: int,
+        *,
+        layer: Annotated[str, AfterValidator(_layer_name)],
+        depth: Count,
+        width: Width,
+        options: dict[str, Any],
+    ) -> None:
+        build = getattr(torch_geometric.nn.conv, _layer_name(layer))
+        outputs = width * (options.get("heads", 1) if options.get("concat", True) else 1)
+        super().__init__(outputs)
+        sizes = [features] + [outputs] * (depth - 1)
+        self.layers = nn.ModuleList(build(inputs, width, **options) for inputs in sizes)
+
+    def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
+        x = view.features()
+        for depth, layer in enumerate(self.layers):
+            x = layer(x.relu() if depth else x, view.edges.edge_index)
+        return select(x, rows)

@@ -1,0 +1,87 @@
+"""Turn a config section with a `_target_` into a class and its checked settings.
+
+A component's settings are the keyword-only parameters of its constructor, and their annotations
+are the schema. Whatever the run supplies (graph, generator) comes first, by position.
+"""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Annotated, Any, get_type_hints
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from fairsweep.errors import UserError
+from fairsweep.files import Json
+
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def locate(target: str) -> Any:
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"_target_: cannot import {target}: {error}") from error
+
+
+def check_value(key: str, value: Any, annotation: Any) -> Any:
+    """Return `value` as the annotated type, or raise one line that names `key`."""
+    try:
+        return _adapter(annotation).validate_python(value)
+    except ValidationError as error:
+        reasons = dict.fromkeys(
+            problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
+            for problem in error.errors()
+        )
+        raise UserError(f"{key}={value}: {', or '.join(reasons)}") from None
+
+
+def check(group: str, section: Mapping[str, Any]) -> Json:
+    """The section as it takes effect: typed, in range, complete, and without its display name."""
+    if "_target_" not in section:
+        raise UserError(f"{group}: its YAML file needs a _target_, the class to build")
+    parameters = _parameters(section["_target_"])
+    for key in section.keys() - parameters.keys() - {"_target_", "name"}:
+        raise UserError(f"{group}.{key}: {section['_target_']} has no such setting")
+    settings = {"_target_": section["_target_"]}
+    for key, (annotation, default) in parameters.items():
+        value = section.get(key, default)
+        if value is inspect.Parameter.empty:
+            raise UserError(f"{group}.{key} must be set")
+        settings[key] = check_value(f"{group}.{key}", value, annotation)
+    return settings
+
+
+def factory(settings: Mapping[str, Any]) -> Callable[..., Any]:
+    """The constructor that checked `settings` describe, awaiting its positional arguments."""
+    keywords = {key: value for key, value in settings.items() if key != "_target_"}
+    return partial(locate(settings["_target_"]), **keywords)
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation, config=ConfigDict(strict=True))
+
+
+@cache
+def _parameters(target: str) -> dict[str, tuple[Any, Any]]:
+    """Annotation and default of each setting. `**settings` stands for those of the base class."""
+    found: dict[str, tuple[Any, Any]] = {}
+    component = locate(target)
+    if not inspect.isclass(component):
+        raise UserError(f"_target_: {target} is not a class")
+    for owner in (base for base in component.__mro__ if "__init__" in vars(base)):
+        hints = get_type_hints(owner.__init__, include_extras=True)
+        parameters = inspect.signature(owner.__init__).parameters.values()
+        for parameter in parameters:
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                annotation = hints.get(parameter.name, Any)
+                found.setdefault(parameter.name, (annotation, parameter.default))
+        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+            break
+    return found

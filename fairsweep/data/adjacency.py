@@ -1,0 +1,63 @@
+"""The fixed structure of a graph."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from fairsweep.errors import UserError
+
+MAX_ENTRIES = 2**31 - 1  # positions are 32-bit
+
+
+@dataclass(frozen=True, eq=False)
+class Adjacency:
+    """A symmetric matrix with one self-loop per node, as compressed sparse rows.
+
+    Entry `e` carries a message from node `sources[e]` to node `targets[e]`.
+    """
+
+    offsets: np.ndarray
+    sources: np.ndarray
+
+    @classmethod
+    def from_pairs(cls, pairs: np.ndarray, nodes: int) -> Self:
+        """Build from a 2 x E array of row numbers, in either direction, repeats allowed."""
+        if 2 * pairs.shape[1] + nodes > MAX_ENTRIES:
+            raise UserError(f"{pairs.shape[1]:,} edges are more than the limit of one billion")
+        ones = np.ones(pairs.shape[1], dtype=bool)
+        links = sparse.csr_array((ones, tuple(pairs.astype(np.int32))), shape=(nodes, nodes))
+        matrix = links + links.T + sparse.eye_array(nodes, dtype=bool, format="csr")
+        matrix.sort_indices()
+        return cls(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
+
+    @property
+    def nodes(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def entries(self) -> int:
+        return len(self.sources)
+
+    @property
+    def edges(self) -> int:
+        """Undirected edges, without self-loops."""
+        return (self.entries - self.nodes) // 2
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return np.repeat(np.arange(self.nodes, dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def mirror(self) -> np.ndarray:
+        """For each entry, the position of the entry in the opposite direction."""
+        positions = np.arange(self.entries, dtype=np.int32)
+        shape = (self.nodes, self.nodes)
+        return sparse.csr_array((positions, self.sources, self.offsets), shape=shape).tocsc().data
+
+    def same_group(self, groups: np.ndarray) -> np.ndarray:
+        """For each entry, whether the groups of both ends are known and equal."""
+        at_source = groups[self.sources]
+        return (at_source == groups[self.targets]) & (at_source >= 0)

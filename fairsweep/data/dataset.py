@@ -1,0 +1,62 @@
+"""A graph with everything that is known about it, and the classes that make one."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.data.download import DataFolder
+from fairsweep.files import Json
+
+UNKNOWN = -1
+SPLITS = ("train", "val", "test", "none")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Holds test labels, so it goes to evaluation only. Methods receive a `Graph`."""
+
+    ids: np.ndarray
+    x: np.ndarray  # float32, nodes x features, as the model sees them
+    labels: np.ndarray  # 0, 1 or UNKNOWN
+    groups: np.ndarray  # positions in `group_names`, or UNKNOWN
+    split: np.ndarray  # positions in SPLITS
+    adjacency: Adjacency
+    feature_names: list[str]
+    group_names: list[str]
+    sensitive_columns: list[int]  # of `x`: one indicator per group but the first, or none
+    encoding: Json = field(default_factory=dict)  # how a table becomes `x`; saved with models
+
+    def rows(self, part: str) -> np.ndarray:
+        return np.flatnonzero(self.split == SPLITS.index(part))
+
+    @cached_property
+    def homophily(self) -> float:
+        """The share of stored entries, self-loops included, that stay within a group."""
+        return float(self.adjacency.same_group(self.groups).mean())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with any value, edge, name or split."""
+        names = (self.feature_names, self.group_names, self.sensitive_columns, self.encoding)
+        hasher = hashlib.sha256(repr(names).encode())
+        edges = (self.adjacency.offsets, self.adjacency.sources)
+        for array in (self.x, self.labels, self.groups, self.split, *edges):
+            hasher.update(np.ascontiguousarray(array).data)
+        hasher.update(repr(self.ids.tolist()).encode())
+        return hasher.hexdigest()[:16]
+
+
+class Source(ABC):
+    """What a `dataset` config builds: a recipe for a `Dataset`."""
+
+    def files(self, folder: DataFolder) -> list[Path]:
+        """The files that `load` reads. Their contents decide whether a cached copy is fresh."""
+        return []
+
+    @abstractmethod
+    def load(self, folder: DataFolder) -> Dataset: ...

@@ -1,0 +1,55 @@
+"""Where the benchmark files were published, and their checksums."""
+
+from typing import NamedTuple
+
+
+class Published(NamedTuple):
+    path: str  # below the download host
+    sha256: str  # for a zip, of the file inside
+
+
+_NIFTY = "chirag126/nifty/6c270c5ec736c5138d455609112cf6dfcc63dcca/dataset"
+_FAIRGNN = "EnyanDai/FairGNN/13cdca7627d7779a2396299cdc8edd3a790db7cc/dataset"
+
+FILES = {
+    "german/german.csv": Published(
+        f"{_NIFTY}/german/german.csv",
+        "49cc549b1ca3f1650e3bdcd8cfce62313c763abfbcbf785d32b07fb76ae078ca",
+    ),
+    "german/german_edges.txt": Published(
+        f"{_NIFTY}/german/german_edges.txt",
+        "404d107384e05a14ce9befe04a710d7df0a7492095569dc35ffb5d47742ee300",
+    ),
+    "bail/bail.csv": Published(
+        f"{_NIFTY}/bail/bail.csv",
+        "11a7c62be2b7aed7cb069624789755d5f57acc8b69580564e2401b084e2d5faf",
+    ),
+    "bail/bail_edges.txt": Published(
+        f"{_NIFTY}/bail/bail_edges.txt",
+        "c43049fb5d9a0a994fcf4931fb34838716e4bf40e4ae30b9e504d9f4362ca0fe",
+    ),
+    "credit/credit.csv": Published(
+        f"{_NIFTY}/credit/credit.csv",
+        "5d7a93f25a09dd1648c78b5e0c6a883ca832ee88259d89dfe1062e8c848bfe5d",
+    ),
+    "credit/credit_edges.txt": Published(
+        f"{_NIFTY}/credit/credit_edges.txt.zip",
+        "a6e6ea85bd3ba2b245e8ab0a7aaa904f058be5e9921dea15679ab6696c83fce7",
+    ),
+    "pokec/region_job.csv": Published(
+        f"{_FAIRGNN}/pokec/region_job.csv",
+        "62f299e688cc07c29fa36f0d4c0f1c15137bd0fdced5931eec15e724e4bda3cd",
+    ),
+    "pokec/region_job_relationship.txt": Published(
+        f"{_FAIRGNN}/pokec/region_job_relationship.txt",
+        "a34945943c13a8790439c2230bfb00e6573bb82fe781ccc30a295276b825acf8",
+    ),
+    "pokec/region_job_2.csv": Published(
+        f"{_FAIRGNN}/pokec/region_job_2.csv",
+        "2b236a694fe861c826333d5174d8bf779c787072c73c40c185990d93c8ae9a3c",
+    ),
+    "pokec/region_job_2_relationship.txt": Published(
+        f"{_FAIRGNN}/pokec/region_job_2_relationship.txt",
+        "bab0f431bae94a91a142b03e7f49f53acf981db403d6d38f788cabe51ab17546",
+    ),
+}

@@ -1,0 +1,1 @@
+"""From scores to metrics. Only this layer reads test labels."""

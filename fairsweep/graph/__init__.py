@@ -1,0 +1,1 @@
+"""What a model trains on: tensors, sparse propagation, and perturbed views."""

@@ -1,0 +1,1 @@
+"""The only epoch loop, and one seed from settings to a scored model."""
