@@ -1,0 +1,198 @@
+"""The audit's tables. They use training and validation labels, and never a test label."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
+from fairsweep.data.proxies import sensitive_correlations
+from fairsweep.evaluation.metrics import auc
+from fairsweep.files import Json
+
+FORMAT = 1
+MAX_CELLS = 5_000_000  # column statistics of a larger table come from a sample of its rows
+MIN_SAMPLE = 5_000
+LEAK_AUC = 90
+SHOWN = 5  # columns that are listed even when nothing is wrong with them
+BINS = 16
+LOTTERIES = 20_000
+
+
+def audit(dataset: Dataset, tau: float) -> Json:
+    seen = np.concatenate([dataset.rows("train"), dataset.rows("val")])
+    sections = [
+        _graph(dataset),
+        _groups(dataset, seen),
+        _homophily(dataset),
+        _proxies(dataset, tau),
+        _leaks(dataset),
+        _resolution(dataset, seen),
+    ]
+    return {"format": FORMAT, "sections": sections}
+
+
+def _section(title: str, note: str, columns: list[str], rows: list[list[Any]]) -> Json:
+    return {"title": title, "note": note, "columns": columns, "rows": rows}
+
+
+def _percent(share: float) -> float:
+    return round(100 * float(share), 1)
+
+
+def _sample(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    size = max(MIN_SAMPLE, MAX_CELLS // dataset.x.shape[1])
+    return rows if len(rows) <= size else np.random.default_rng(0).choice(rows, size, replace=False)
+
+
+def _graph(dataset: Dataset) -> Json:
+    counts = {
+        "Nodes": len(dataset.ids),
+        "Edges": dataset.adjacency.edges,
+        "Features": dataset.x.shape[1],
+        "No neighbour": (np.diff(dataset.adjacency.offsets) == 1).sum(),
+        "No label": (dataset.labels == UNKNOWN).sum(),
+        "No group": (dataset.groups == UNKNOWN).sum(),
+    }
+    note = f"The sensitive attribute is {'a' if dataset.sensitive_columns else 'not a'} feature."
+    return _section("Graph", note, list(counts), [[int(count) for count in counts.values()]])
+
+
+def _groups(dataset: Dataset, seen: np.ndarray) -> Json:
+    rows = []
+    for group, name in [*enumerate(dataset.group_names), (UNKNOWN, "unknown")]:
+        members = dataset.groups == group
+        if members.any():
+            labels = dataset.labels[seen[members[seen]]]
+            parts = np.bincount(dataset.split[members], minlength=len(SPLITS))[:3].tolist()
+            base_rate = _percent(labels.mean()) if len(labels) else "-"
+            rows.append([name, int(members.sum()), _percent(members.mean()), *parts, base_rate])
+    return _section(
+        "Groups",
+        "The base rate is the share of positive labels among training and validation nodes. "
+        "Where base rates differ, a perfectly accurate model has that difference as its ΔSP.",
+        ["Group", "Nodes", "Share (%)", "Train", "Validation", "Test", "Base rate (%)"],
+        rows,
+    )
+
+
+def _homophily(dataset: Dataset) -> Json:
+    known = dataset.groups[dataset.groups != UNKNOWN]
+    shares = np.bincount(known) / len(dataset.groups)
+    entries = dataset.adjacency.entries
+    loops = len(dataset.groups)
+    by_chance = (len(known) + (entries - loops) * np.square(shares).sum()) / entries
+    floor = max(0.0, dataset.homophily - 0.5)
+    acts = f"{floor:.3f} to 0.5" if floor < 0.5 else "nowhere"
+    return _section(
+        "Homophily",
+        "The share of links, self-loops included, that stay within a group. Biased edge dropout "
+        "does nothing until 0.5 + δ exceeds it.",
+        ["Homophily (%)", "With random edges (%)", "δ acts from"],
+        [[_percent(dataset.homophily), _percent(by_chance), acts]],
+    )
+
+
+def _proxies(dataset: Dataset, tau: float) -> Json:
+    rows = _sample(dataset, np.arange(len(dataset.ids)))
+    found = sensitive_correlations(dataset.x[rows], dataset.groups[rows], dataset.sensitive_columns)
+    ranked = pd.Series(found, dataset.feature_names).dropna()
+    ranked = ranked.sort_values(ascending=False, kind="stable")
+    related = int((ranked >= tau).sum())
+    sampled = f" Measured on {len(rows):,} random nodes." if len(rows) < len(dataset.ids) else ""
+    return _section(
+        "Proxy columns",
+        f"Features whose absolute rank correlation with a group is at least τ = {tau:g}: "
+        f"{related} of {len(ranked)}. A model can tell the groups apart by them.{sampled}",
+        ["Feature", "Correlation", "Proxy"],
+        [
+            [name, round(value, 3), "yes" if value >= tau else "no"]
+            for name, value in ranked.head(max(related, SHOWN)).items()
+        ],
+    )
+
+
+def _leaks(dataset: Dataset) -> Json:
+    train, val = (_sample(dataset, dataset.rows(part)) for part in ("train", "val"))
+    rows = np.concatenate([train, val])
+    labels = dataset.labels[rows].astype(bool)
+    strengths = {
+        name: 100 * _strength(values, labels, len(train))
+        for name, values in _columns(dataset, rows)
+    }
+    ranked = pd.Series(strengths).dropna().sort_values(ascending=False, kind="stable")
+    leaks = ranked.index[ranked >= LEAK_AUC]
+    verdict = (
+        f"Nearly the label itself: {', '.join(leaks)}. Leave out what is only known after the "
+        "outcome."
+        if len(leaks)
+        else f"None reaches {LEAK_AUC}."
+    )
+    return _section(
+        "Columns that give the label away",
+        f"The AUC of each column alone, on training and validation nodes. {verdict}",
+        ["Column", "AUC (%)", "Suspect"],
+        [
+            [name, round(value, 1), "yes" if value >= LEAK_AUC else "no"]
+            for name, value in ranked.head(max(len(leaks), SHOWN)).items()
+        ],
+    )
+
+
+def _columns(dataset: Dataset, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Each feature, with the indicators of a categorical column joined into one code."""
+    x = dataset.x[rows]
+    features = dataset.encoding.get("features") or [{} for _ in dataset.feature_names]
+    indicators = defaultdict(list)
+    for position, (name, feature) in enumerate(zip(dataset.feature_names, features, strict=True)):
+        if feature.get("kind") == "category":
+            indicators[feature["column"]].append(position)
+        else:
+            yield name, x[:, position]
+    for name, positions in indicators.items():
+        yield name, x[:, positions] @ np.arange(1, len(positions) + 1)
+
+
+def _strength(values: np.ndarray, labels: np.ndarray, train: int) -> float:
+    """The better of two AUCs: of the values' order, and of a look-up table fitted on `train` rows.
+
+    The table finds what no order shows, such as a status code or a special value.
+    """
+    ordered = auc(labels, values)
+    levels, bins = np.unique(values, return_inverse=True)
+    if len(levels) > BINS**2:
+        cuts = np.quantile(values[:train], np.linspace(0, 1, BINS + 1))
+        bins = np.searchsorted(cuts, values) + np.searchsorted(cuts, values, side="right")
+    sizes = np.bincount(bins[:train], minlength=bins.max() + 1)
+    hits = np.bincount(bins[:train], weights=labels[:train], minlength=len(sizes))
+    rates = (hits + labels[:train].mean()) / (sizes + 1)
+    return max(ordered, 1 - ordered, auc(labels[train:], rates[bins[train:]]))
+
+
+def _resolution(dataset: Dataset, seen: np.ndarray) -> Json:
+    tested = dataset.groups[dataset.rows("test")]
+    sizes = np.bincount(tested[tested != UNKNOWN], minlength=len(dataset.group_names))
+    labels = pd.Series(dataset.labels[seen])
+    rate = labels.mean()
+    base_rates = labels.groupby(dataset.groups[seen]).mean().reindex(range(len(sizes))).fillna(rate)
+    positives = (sizes * base_rates.to_numpy()).round().astype(int)
+    return _section(
+        "The smallest gap that this test set can tell from zero",
+        f"A lottery that approves {100 * rate:.0f}% of every group shows a larger gap one time in "
+        "twenty, so a smaller one may be chance. More seeds do not lower it; more test nodes do. "
+        "ΔEO counts positive nodes only, estimated from the base rates.",
+        ["Gap", "Nodes in the smallest group", "Smallest gap (points)"],
+        [
+            [name, int(counts.min()), _chance_gap(counts[counts > 0], rate)]
+            for name, counts in (("ΔSP", sizes), ("ΔEO", positives))
+        ],
+    )
+
+
+def _chance_gap(sizes: np.ndarray, rate: float) -> float | str:
+    if len(sizes) < 2:
+        return "-"
+    approved = np.random.default_rng(0).binomial(sizes, rate, (LOTTERIES, len(sizes)))
+    return _percent(np.quantile(np.ptp(approved / sizes, axis=1), 0.95))
