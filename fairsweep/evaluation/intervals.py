@@ -1,0 +1,111 @@
+"""Intervals for a metric's mean over runs, or for a difference of two such means.
+
+The error has two parts, from the finite set of nodes and from the finite set of seeds. Each gets
+its own margin, and the margins add in squares. docs/statistics.md gives the coverage.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from fairsweep.evaluation.influence import INFLUENCES, Rates, Run, Share
+
+RUN_KEYS = ["split_seed", "seed"]
+ALPHA = 0.05
+DRAWS = 2000
+
+
+class Estimate(NamedTuple):
+    """In percent, and NaN where the metric is undefined for some run."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def estimate(
+    metric: str, runs: Sequence[Run], keys: pd.DataFrame, weights: np.ndarray, alpha: float = ALPHA
+) -> Estimate:
+    """The weighted sum of `metric` over `runs`. Runs with the same `keys` are a pair."""
+    terms = [INFLUENCES[metric](run) for run in runs]
+    parts = weights * [term.value for term in terms]
+    if np.isnan(parts).any():
+        return Estimate(np.nan, np.nan, np.nan)
+    seeds = _seed_margin(parts, keys, alpha)
+    if gaps := [term for term in terms if isinstance(term, Rates)]:
+        errors = _gap_errors(gaps, runs, weights, alpha)
+        bias = errors.mean(axis=1).clip(min=0)
+        below, above = bias + np.hypot(np.quantile(errors, 1 - ALPHA / 2, axis=1) - bias, seeds)
+    else:
+        shares = [term for term in terms if isinstance(term, Share)]
+        nodes = -ndtri(alpha / 2) * _standard_error(shares, runs, weights)
+        below = above = np.hypot(nodes, seeds)
+    return Estimate(*(100 * (parts.sum() + np.array([0, -below, above]))).tolist())
+
+
+def _seed_margin(parts: np.ndarray, keys: pd.DataFrame, alpha: float) -> float:
+    """Student's margin over the seeds, and over the splits where there are several."""
+    margins = []
+    for key in RUN_KEYS:
+        totals = np.bincount(pd.factorize(keys[key], use_na_sentinel=False)[0], weights=parts)
+        if (count := len(totals)) > 1:
+            margins.append(-stdtrit(count - 1, alpha / 2) * totals.std(ddof=1) * np.sqrt(count))
+    return float(np.linalg.norm(margins))
+
+
+def _standard_error(shares: Sequence[Share], runs: Sequence[Run], weights: np.ndarray) -> float:
+    """A node that several runs are measured on is one observation, with their summed influence."""
+    influences = [weight * share.influence for weight, share in zip(weights, shares, strict=True)]
+    per_node = np.bincount(np.concatenate([run.nodes for run in runs]), np.concatenate(influences))
+    return float(np.hypot(np.linalg.norm(per_node), weights @ [share.padding for share in shares]))
+
+
+def _gap_errors(
+    gaps: Sequence[Rates], runs: Sequence[Run], weights: np.ndarray, alpha: float
+) -> np.ndarray:
+    """Draws of how far the truth may lie below the estimate, and of how far above it.
+
+    Noise inflates a gap most where the groups are in truth alike. So the first is drawn around
+    rates pulled together as far as is plausible, and the second around the observed ones.
+    """
+    # Stretching the noise reaches a far tail with no more draws than the usual one needs.
+    noise = _rate_noise(gaps, runs) * ndtri(alpha / 2) / ndtri(ALPHA / 2)
+    observed = np.stack([gap.rates for gap in gaps], axis=1)[:, :, None]
+    spread = noise.std(axis=2, keepdims=True) + 1e-12
+    precision = ~np.isnan(observed) / spread**2
+    centre = np.nansum(observed * precision, axis=0) / precision.sum(axis=0)
+    reach = spread * np.sqrt(2 * np.log(len(observed)))
+    alike = observed - (observed - centre).clip(-reach, reach)
+    lower = _range(alike + noise) - _range(alike)
+    higher = _range(observed - noise) - _range(observed)
+    added, subtracted = weights.clip(min=0), -weights.clip(max=0)
+    return np.stack([added @ lower + subtracted @ higher, added @ higher + subtracted @ lower])
+
+
+def _range(rates: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(rates) - np.fmin.reduce(rates)
+
+
+def _rate_noise(gaps: Sequence[Rates], runs: Sequence[Run]) -> np.ndarray:
+    """Normal draws of the rates' errors, by group, run and draw, correlated as the nodes imply."""
+    node_count = 1 + max(run.nodes.max() for run in runs)
+    moves, groups = np.zeros((node_count, 2, len(runs))), np.full(node_count, -1)
+    for column, (gap, run) in enumerate(zip(gaps, runs, strict=True)):
+        moves[run.nodes, 0, column], moves[run.nodes, 1, column] = gap.influence, gap.approvals
+        groups[run.nodes] = run.groups
+    slopes = np.stack([gap.slopes for gap in gaps], axis=1)
+    kinds = 2 if slopes.any() else 1
+    moves = moves[:, :kinds].reshape(node_count, -1)
+    padding = np.zeros((len(slopes) + 1, moves.shape[1]))
+    padding[:-1, : len(runs)] = np.stack([gap.padding for gap in gaps], axis=1)
+
+    strata = [*range(len(slopes)), -1]
+    blocks = (np.vstack([moves[groups == group], padding[group]]) for group in strata)
+    variances, axes = np.linalg.eigh([block.T @ block for block in blocks])
+    roots = axes * np.sqrt(variances.clip(min=0))[:, None] @ axes.mT
+    noise = roots @ np.random.default_rng(0).standard_normal((*padding.shape, DRAWS))
+    own = noise[:-1, : len(runs)]
+    return own + slopes[:, :, None] * noise[:, len(runs) :].sum(axis=0) if kinds == 2 else own
