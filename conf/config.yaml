@@ -23,11 +23,15 @@ trainer:
   device: auto
 
 tracking:
-  uri: null # an MLflow server; by default mlflow.db in output_dir
+  uri: ${oc.env:FAIRSWEEP_TRACKING_URI,null} # an MLflow server; by default mlflow.db in output_dir
   experiment: fairsweep
   send_people: false # also upload predictions and models to that server
 
 hydra:
+  job:
+    name: fairsweep
+  sweep:
+    dir: ${output_dir} # submitit keeps its logs here
   aliases:
     device: trainer.device
   help:

@@ -9,7 +9,7 @@ from pathlib import Path
 from fairsweep.files import digest, file_digest
 
 PACKAGE = Path(__file__).parent
-CANNOT_CHANGE_RESULTS = {"report", "sweep", "tables"}
+CANNOT_CHANGE_RESULTS = {"api.py", "audit", "predict.py", "report", "sweep", "tables"}
 LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")
 
 
@@ -33,4 +33,5 @@ def _package_digest(package: str) -> str:
     files = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
     if package == "fairsweep":
         files = [f for f in files if f.relative_to(PACKAGE).parts[0] not in CANNOT_CHANGE_RESULTS]
+        files.append(PACKAGE / "sweep" / "seed.py")  # it decides what a finished seed holds
     return digest([file_digest(path) for path in files or [Path(str(spec.origin))]])

@@ -1,0 +1,140 @@
+"""Read overrides in Hydra's grammar, and write values back in it."""
+
+import argparse
+import itertools
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NoReturn
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString, Transformer
+from hydra.errors import HydraException
+
+from fairsweep.errors import UserError
+
+Overrides = dict[str, Override]
+Point = dict[str, Any]  # one value per key
+
+ALIASES = {"device": "trainer.device"}
+LISTS = ("seeds", "splits")  # commas make a list here, never a sweep
+MAX_JOBS = 100_000
+
+
+@dataclass(frozen=True)
+class Arguments:
+    words: list[str]
+    multirun: bool
+    config_dir: Path | None
+    overrides: Overrides  # of the job's config
+    hydra: list[str]  # overrides of the launcher and the sweeper
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. Settings are written key=value; see fairsweep --help")
+
+
+def read_arguments(words: Sequence[str]) -> Arguments:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--config-dir", "-cd", type=Path)
+    parser.add_argument("--version", action="version", version=metadata.version("fairsweep"))
+    flags = parser.parse_intermixed_args(words)
+    overrides = parse(flags.overrides)
+    hydra = [overrides.pop(key) for key in list(overrides) if key.startswith(("hydra.", "hydra/"))]
+    for override in hydra:
+        if not override.key_or_group[6:].startswith(("launcher", "sweeper", "searchpath", "mode")):
+            raise UserError(f"{override.key_or_group} is not used; everything goes to output_dir")
+    lines = [str(override.input_line) for override in hydra]
+    multirun = flags.multirun or "hydra.mode=MULTIRUN" in lines
+    return Arguments(list(words), multirun, flags.config_dir, overrides, lines)
+
+
+def parse(lines: Iterable[str]) -> Overrides:
+    """By key. Where a key comes twice, the later one holds."""
+    overrides = {}
+    for line in lines:
+        override = _parse_line(line)
+        if override.is_delete() or override.is_list_extend():
+            raise UserError(
+                f"{line}: give the whole value, or null, as {override.key_or_group}=..."
+            )
+        overrides[ALIASES.get(override.key_or_group, override.key_or_group)] = override
+    return overrides
+
+
+def _parse_line(line: str) -> Override:
+    key, equals, value = line.partition("=")
+    try:
+        return _grammar().parse_overrides([line])[0]
+    except HydraException as error:
+        if not equals or not key.isascii() or " " in key or not key:
+            raise UserError(
+                f"{line}: settings are written key=value, with no spaces, as in seeds=[0,1,2]"
+            ) from None
+        if "while evaluating" in str(error):
+            raise UserError(f"{key}: {str(error).splitlines()[0]}") from None
+        listed = value.startswith("[") and value.endswith("]")
+        meant = [item.strip() for item in value[1:-1].split(",")] if listed else value
+        spelled = f"{key}={spell(meant)}"
+        typed = shlex.quote(spelled) if set(spelled) & set('"$`\\!') else f'"{spelled}"'
+        raise UserError(f"{key}: this value needs quotes inside the shell's own: {typed}") from None
+
+
+@cache
+def _grammar() -> OverridesParser:
+    return OverridesParser.create()
+
+
+def is_swept(key: str, override: Override) -> bool:
+    return override.is_sweep_override() and key not in LISTS
+
+
+def values(key: str, override: Override) -> list[Any]:
+    """Every value that a grid gives this key."""
+    if override.is_interval_sweep():
+        raise UserError(f"{override.input_line}: only a search takes an interval, and not of data")
+    if not override.is_sweep_override():
+        value = override.value()
+        return [[value] if key in LISTS and isinstance(value, int) else value]
+    sweep = itertools.islice(override.sweep_iterator(Transformer.str), MAX_JOBS + 1)
+    found = [read_value(str(text)) for text in sweep]
+    if key in LISTS and any(isinstance(value, list) for value in found):
+        raise UserError(f"{key} is never swept over; give one list, as in {key}=[0,1,2]")
+    return [found] if key in LISTS else found
+
+
+def points(overrides: Overrides) -> Iterator[Point]:
+    """The grid that the overrides span."""
+    axes = [values(key, override) for key, override in overrides.items()]
+    size = 1
+    for key, axis in zip(overrides, axes, strict=True):
+        size *= len(axis)
+        if not 0 < size <= MAX_JOBS:
+            raise UserError(f"{key}: a grid must have between 1 and {MAX_JOBS:,} jobs")
+    return (dict(zip(overrides, point, strict=True)) for point in itertools.product(*axes))
+
+
+def read_value(text: str) -> Any:
+    return _grammar().parse_overrides([f"key={text}"])[0].value()
+
+
+def spell(value: Any) -> str:
+    """The text that Hydra reads as `value`."""
+    if isinstance(value, list):
+        return f"[{','.join(map(spell, value))}]"
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+    if not isinstance(value, str):
+        return "null" if value is None else repr(value).lower()
+    try:
+        if value and read_value(value) == value:
+            return value
+    except HydraException:
+        pass
+    return QuotedString(value, Quote.single).with_quotes()

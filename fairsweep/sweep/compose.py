@@ -1,0 +1,174 @@
+"""Compose a job's config from the Hydra groups and one value per overridden key."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import platformdirs
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from fairsweep.errors import UserError
+from fairsweep.files import Json
+from fairsweep.provenance import PACKAGE
+from fairsweep.sweep.arguments import Arguments, Point, spell
+
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
+PARTS = ("dataset", "fairness", "augmenter", "backbone")
+GROUPS = (*PARTS, "search", "experiment")
+JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
+SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "tracking")
+
+OmegaConf.register_resolver(
+    "user_cache_dir", lambda: platformdirs.user_cache_dir("fairsweep"), replace=True
+)
+
+
+@dataclass(frozen=True)
+class Composed:
+    config: Json
+    choices: dict[str, str]  # the option of each group
+    used: set[str]  # the overridden keys that this job has
+
+    def has(self, key: str) -> bool:
+        return key in GROUPS or ".".join(key.split(".")[:2]) in dict(flatten(self.config))
+
+
+class Composer:
+    """Hydra composes each set of group choices once, which is what keeps large grids quick."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.arguments = arguments
+        self._search_path = _search_path(arguments.config_dir)
+        self._composed: dict[tuple[str, ...], tuple[DictConfig, DictConfig]] = {}
+        with hydra.initialize_config_dir(str(CONF), job_name="fairsweep"):
+            self._loader = GlobalHydra.instance().config_loader()
+
+    def compose(self, point: Point) -> Composed:
+        base, whole = self._groups(point, self.arguments.hydra)
+        config = copy.deepcopy(base)
+        used = _apply(point, config)
+        choices = {group: whole.hydra.runtime.choices[group] for group in PARTS}
+        return Composed(_plain(config, skip="experiment"), choices, used)
+
+    def whole(self, point: Point) -> DictConfig:
+        """With Hydra's own section, and not yet resolved."""
+        config = copy.deepcopy(self._groups(point, self.arguments.hydra)[1])
+        _apply(point, config)
+        return config
+
+    def overrides(self, composed: Composed) -> list[str]:
+        """The arguments that give this job alone, whichever experiment or search it came from."""
+        plain = self._groups(composed.choices, [])[0]
+        with explained():
+            defaults = dict(flatten(cast(Json, OmegaConf.to_container(plain, resolve=True))))
+        wanted = flatten({key: composed.config[key] for key in (*JOB_KEYS, "data_dir")})
+        changed = [(k, v) for k, v in wanted if k not in defaults or repr(defaults[k]) != repr(v)]
+        folder = self.arguments.config_dir
+        flags = [f"--config-dir={folder}"] if folder else []
+        return flags + [
+            f"{key}={spell(value)}" for key, value in [*composed.choices.items(), *changed]
+        ]
+
+    def _groups(self, point: Point, extra: list[str]) -> tuple[DictConfig, DictConfig]:
+        """The config for the point's group choices: without Hydra's section, and with it."""
+        lines = (*(f"{key}={spell(point[key])}" for key in GROUPS if key in point), *extra)
+        if lines not in self._composed:
+            with explained():
+                whole = self._loader.load_configuration(
+                    "config", [*self._search_path, *lines], RunMode.RUN
+                )
+            keys = [str(key) for key in whole if key != "hydra"]
+            for key in set(keys) - {*GROUPS, *JOB_KEYS, *SWEEP_KEYS}:
+                raise UserError(f"{key}: a config file sets this, but there is no such setting")
+            self._composed[lines] = OmegaConf.masked_copy(whole, keys), whole
+        return self._composed[lines]
+
+
+def describe() -> None:
+    """Let Hydra answer --help, --cfg, --info and shell completion."""
+    hydra.main(str(CONF), "config", execution_whitelist=[])(lambda config: None)()
+
+
+def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
+    used = set().union(*(job.used for job in jobs))
+    for key in (key for key in keys if key not in used):
+        known = {name for job in jobs[:100] for name, _ in flatten(job.config)} | set(GROUPS)
+        endings = sorted(name for name in known if name.endswith(f".{key}"))
+        close = endings or difflib.get_close_matches(key, known, 1, cutoff=0.8)
+        group = key.partition(".")[0]
+        options = sorted({job.choices[group] for job in jobs if group in job.choices})
+        owner = f"{group}={','.join(options)} has no such setting" if options else "no such setting"
+        if group == "search" and not any("search" in job.config for job in jobs):
+            owner = "only a search uses this; add search=thesis"
+        raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
+
+
+def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        if isinstance(value, dict) and value and prefix.count(".") < 1:
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _apply(point: Point, config: DictConfig) -> set[str]:
+    """Set the keys that the config has. Below a setting that is a mapping, any key will do."""
+    used = point.keys() & GROUPS
+    for key in (key for key in point if key not in GROUPS):
+        section, _, rest = key.partition(".")
+        setting = rest.partition(".")[0]
+        if section not in config.keys():  # noqa: SIM118 - `in` hides keys that are still ???
+            continue
+        with explained():
+            node = config[section]
+            if isinstance(node, DictConfig) != bool(rest) or (rest and setting not in list(node)):
+                continue
+            OmegaConf.update(config, key, point[key], merge=False, force_add=True)
+        used.add(key)
+    return used
+
+
+def _plain(config: DictConfig, skip: str) -> Json:
+    config = OmegaConf.masked_copy(config, [str(key) for key in config if key != skip])
+    with explained():
+        return cast(Json, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+
+
+def _search_path(folder: Path | None) -> list[str]:
+    if folder is None or folder.resolve() == CONF.resolve():
+        return []
+    if not folder.is_dir():
+        raise UserError(f"--config-dir: {folder} is not a folder")
+    for path in (path for group in GROUPS for path in (folder / group).glob("*.yaml")):
+        if (CONF / path.relative_to(folder)).exists():
+            raise UserError(f"{path} has the name of a built-in option; rename it")
+    return [f"hydra.searchpath={spell([f'file://{folder.resolve()}'])}"]
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn the errors of Hydra, OmegaConf and YAML into one line."""
+    try:
+        yield
+    except MissingMandatoryValue as error:
+        raise UserError(f"{error.full_key} must be set") from None
+    except MissingConfigException as error:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        options = ", ".join(error.options or [])
+        advice = "; install fairsweep's slurm extra" if name.startswith("submitit") else ""
+        raise UserError(f"{group}={name}: no such option. There are: {options}{advice}") from None
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
+        reason = " ".join(str(error.__cause__ or error).split("\n\n")[0].split())
+        if "BasicSweeperConf" in reason:
+            reason = "hydra.sweeper: only a search uses this; add search=thesis"
+        raise UserError(reason) from None

@@ -1,0 +1,147 @@
+"""A job: one checked configuration, and the seeds that it needs."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from fairsweep.components import Seed, check, check_value
+from fairsweep.errors import UserError
+from fairsweep.files import Json, digest, write_json
+from fairsweep.provenance import code_digest
+from fairsweep.sweep.compose import PARTS, Composed, Composer
+from fairsweep.sweep.seed import SeedTask
+from fairsweep.sweep.workspace import Workspace
+
+Seeds = Annotated[list[Seed], Field(min_length=1, max_length=10_000)]
+TRAINING = ("augmenter", "backbone", "fairness", "trainer")
+AUDIT_TAU = 0.09
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    folder: Path
+    overrides: list[str]
+    config: Json
+    dataset: Json  # name, size and fingerprint
+    homophily: float
+    tasks: list[SeedTask]
+
+    def datasets(self) -> list[Path]:
+        """The cached dataset of each split."""
+        return list(dict.fromkeys(task.dataset for task in self.tasks))
+
+    def outcome(self, result: Json | None, error: str | None, trial: int | None) -> "Outcome":
+        return Outcome(self.folder, self.overrides, self.config, result, error, trial)
+
+
+class Outcome(NamedTuple):
+    folder: Path
+    overrides: list[str]
+    config: Json
+    result: Json | None
+    error: str | None = None
+    trial: int | None = None
+
+
+class _Prepared(NamedTuple):
+    path: Path
+    fingerprint: str
+    size: Json
+    homophily: float
+
+
+def checked(config: Json) -> Json:
+    """The job's settings as they take effect, with the names of its parts."""
+    settings: Json = {
+        part: {"name": str(config[part].get("name", part)), **check(part, config[part])}
+        for part in PARTS
+    }
+    settings["trainer"] = check("trainer", config["trainer"])
+    for key, annotation in (("seeds", Seeds), ("splits", Seeds | None)):
+        settings[key] = listed = check_value(key, config[key], annotation)
+        if listed and len(set(listed)) < len(listed):
+            raise UserError(f"{key}={listed}: each may come only once")
+    if settings["splits"] and "split_seed" not in settings["dataset"]:
+        raise UserError("splits: this dataset has no split_seed to vary")
+    return settings
+
+
+def slug(*names: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", "-".join(names), flags=re.ASCII).lstrip(".")[:80]
+
+
+class JobBuilder:
+    def __init__(
+        self, composer: Composer, workspace: Workspace, device: Callable[[Json], str]
+    ) -> None:
+        self.composer, self.workspace, self.device = composer, workspace, device
+        self._prepared: dict[str, _Prepared] = {}
+
+    def build(self, composed: Composed) -> Job:
+        config = checked(composed.config)
+        if config["splits"] and "dataset.split_seed" in composed.used:
+            raise UserError("dataset.split_seed: splits replaces it; give only one of them")
+        settings = {part: _unnamed(config[part]) for part in TRAINING}
+        settings["trainer"]["device"] = self.device(config["trainer"])
+        code = code_digest(*(section["_target_"] for section in settings.values()))
+        source = _unnamed(config["dataset"])
+        sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
+        splits = [self._prepare(source, composed.config) for source in sources]
+        if len({split.fingerprint for split in splits}) < len(splits):
+            raise UserError("splits: this dataset's split is fixed, so they would all be the same")
+        tasks = [
+            SeedTask(
+                self.workspace,
+                digest(split.fingerprint, settings, seed, code),
+                split.path,
+                settings,
+                seed,
+                source.get("split_seed"),
+                code,
+            )
+            for source, split in zip(sources, splits, strict=True)
+            for seed in config["seeds"]
+        ]
+        first = splits[0]
+        fingerprint = digest([s.fingerprint for s in splits]) if splits[1:] else first.fingerprint
+        self._audit(first.path, fingerprint, config)
+        names = (config["dataset"]["name"], config["fairness"]["name"])
+        return Job(
+            self.workspace.jobs / f"{slug(*names)}-{digest(config, [task.key for task in tasks])}",
+            self.composer.overrides(composed),
+            config,
+            {"name": names[0], **first.size, "fingerprint": fingerprint},
+            first.homophily,
+            tasks,
+        )
+
+    def _prepare(self, source: Json, config: Json) -> _Prepared:
+        from fairsweep.data.cache import prepare, read_dataset
+        from fairsweep.data.download import DataFolder
+
+        key = digest(source, config["data_dir"])
+        if key not in self._prepared:
+            host = check_value("download_from", config["download_from"], str | None)
+            folder = DataFolder(Path(str(config["data_dir"])).expanduser(), host)
+            path = prepare(source, folder, self.workspace.cache)
+            dataset = read_dataset(path)
+            size = {"nodes": dataset.adjacency.nodes, "edges": dataset.adjacency.edges}
+            self._prepared[key] = _Prepared(path, dataset.fingerprint, size, dataset.homophily)
+        return self._prepared[key]
+
+    def _audit(self, dataset: Path, fingerprint: str, config: Json) -> None:
+        from fairsweep.audit.findings import audit
+        from fairsweep.data.cache import read_dataset
+
+        path = self.workspace.audits / f"{fingerprint}.json"
+        if not path.exists():
+            tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
+            write_json(path, audit(read_dataset(dataset), tau))
+
+
+def _unnamed(section: Json) -> Json:
+    return {key: value for key, value in section.items() if key != "name"}

@@ -1,0 +1,106 @@
+"""Mirror result files to MLflow from another process, through a folder of unsent records.
+
+Training never waits for the store, and what could not be sent is sent by the next run.
+"""
+
+import os
+import time
+import uuid
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import Timeout
+
+from fairsweep.components import check_value
+from fairsweep.files import Json, digest, read_json, write_json
+from fairsweep.sweep.passwords import redact
+from fairsweep.sweep.processes import child
+from fairsweep.sweep.workspace import Workspace
+
+RETRY_SECONDS = 20
+WILL = "will.json"  # sent only by a later run, and so only if this one dies
+PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "CRITICAL"}
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
+
+
+class Tracking(NamedTuple):
+    workspace: Workspace
+    uri: str | None
+    experiment: str
+    send_people: bool
+
+
+class Outbox:
+    def __init__(self, workspace: Workspace, config: Json) -> None:
+        self.tracking = Tracking(
+            workspace,
+            check_value("tracking.uri", config["uri"], str | None) or None,
+            str(check_value("tracking.experiment", config["experiment"], str | int)),
+            check_value("tracking.send_people", config["send_people"], bool),
+        )
+        store = digest(redact(self.tracking.uri or ""), self.tracking.experiment)
+        self.folder = workspace.root / "unsent" / f"{store}-{uuid.uuid4().hex}"
+        self._lock = workspace.lock(self.folder.name)
+        self._lock.acquire()
+        self._process = child(**PRIVATE, **{k: os.environ.get(k, v) for k, v in IMPATIENT.items()})
+        self._posted = 0
+        self._send()
+
+    def post(self, record: Json) -> None:
+        self._posted += 1
+        write_json(self.folder / f"{self._posted:08}.json", record)
+        if self._delivery.done() and (not self._error() or time.monotonic() > self._retry):
+            self._send()
+
+    def leave_will(self, record: Json) -> None:
+        write_json(self.folder / WILL, record)
+
+    def close(self, last: Json | None, seconds: float | None = None) -> str | None:
+        """Send what is left, for at most `seconds`. Returns why the store is behind, if it is."""
+        try:
+            if last:
+                self.post(last)
+            (self.folder / WILL).unlink(missing_ok=True)
+            self._send()
+            wait([self._delivery], seconds)
+            return self._error() if self._delivery.done() else "there was no time to send it all"
+        finally:
+            self._process.shutdown(kill_workers=True)
+            with suppress(OSError):
+                self.folder.rmdir()
+            self._lock.release()
+
+    def _send(self) -> None:
+        self._retry = time.monotonic() + RETRY_SECONDS
+        self._delivery: Future[str | None] = Future()
+        try:
+            self._delivery = self._process.submit(_deliver, self.tracking, self.folder)
+        except RuntimeError as error:  # the process was killed
+            self._delivery.set_exception(error)
+
+    def _error(self) -> str | None:
+        return "its process was killed" if self._delivery.exception() else self._delivery.result()
+
+
+def _deliver(tracking: Tracking, own: Path) -> str | None:
+    from fairsweep.sweep.tracking import connect
+
+    try:
+        store = connect(tracking)
+        for folder in sorted(set(own.parent.glob(f"{own.name.partition('-')[0]}-*")) - {own}):
+            with ExitStack() as held, suppress(Timeout, FileNotFoundError):
+                held.enter_context(tracking.workspace.lock(folder.name).acquire(blocking=False))
+                for path in sorted(folder.iterdir()):
+                    if not path.name.startswith("."):
+                        store.send(read_json(path))
+                    path.unlink()
+                folder.rmdir()
+        while paths := sorted(own.glob("[0-9]*.json")):
+            for path in paths:
+                store.send(read_json(path))
+                path.unlink()
+    except Exception as error:
+        return redact(str(error).partition("\n")[0])[:200] or type(error).__name__
+    return None

@@ -1,0 +1,119 @@
+"""Turn a command into grids and searches, and refuse it before any of them starts."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from omegaconf import DictConfig, OmegaConf
+
+from fairsweep.components import check_value
+from fairsweep.errors import UserError
+from fairsweep.files import Json
+from fairsweep.sweep.arguments import Overrides, Point, is_swept, parse, points, read_arguments
+from fairsweep.sweep.compose import GROUPS, SWEEP_KEYS, Composed, Composer, explained, require_used
+from fairsweep.sweep.job import Job, JobBuilder, checked
+from fairsweep.sweep.launchers import Launcher, create_launcher
+from fairsweep.sweep.workspace import Workspace
+
+
+@dataclass(eq=False)
+class Plan:
+    """One job, one grid or one search."""
+
+    composer: Composer
+    fixed: Point
+    composed: list[Composed]  # a grid's jobs; for a search, one per choice of groups
+    swept: Overrides | None = None  # for a search: what the command adds to its space
+    multirun: bool = True
+
+    @cached_property
+    def whole(self) -> DictConfig:
+        return self.composer.whole(self.fixed)
+
+    @property
+    def config(self) -> Json:
+        return self.composed[0].config
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        folder = check_value("output_dir", self.config["output_dir"], str | int)
+        return Workspace(Path(str(folder)).expanduser().resolve())
+
+    @cached_property
+    def launcher(self) -> Launcher:
+        with explained():
+            config = OmegaConf.to_container(self.whole.hydra.launcher, resolve=True)
+        return create_launcher(cast(Json, config))
+
+    @cached_property
+    def builder(self) -> JobBuilder:
+        return JobBuilder(self.composer, self.workspace, self.launcher.device)
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        return [self.builder.build(composed) for composed in self.composed]
+
+
+def plan(words: Sequence[str]) -> list[Plan]:
+    arguments = read_arguments(words)
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # for the user's own components, under the script too
+    composer, typed = Composer(arguments), arguments.overrides
+    for key, override in typed.items():
+        if is_swept(key, override) and key.startswith((*SWEEP_KEYS, "search.", "experiment.")):
+            raise UserError(f"{key} takes one value; put quotes around one that holds a comma")
+    outer = {key: typed[key] for key in ("experiment", "search") if key in typed}
+    plans, keys = [], dict.fromkeys(typed)
+    for chosen in points(outer):
+        inner = {key: override for key, override in typed.items() if key not in outer}
+        fixed = chosen | next(points({k: o for k, o in inner.items() if not is_swept(k, o)}))
+        whole = composer.whole(fixed)
+        grids = [grid | inner for grid in _configured_grids(whole)]
+        multirun = arguments.multirun or bool(grids)
+        keys |= dict.fromkeys(key for grid in grids for key in grid)
+        if "search" in whole:
+            plans += [p for grid in grids or [inner] for p in _searches(composer, chosen, grid)]
+            continue
+        if not multirun:
+            _refuse_sweeps(typed)
+        jobs = [composer.compose(chosen | p) for grid in grids or [inner] for p in points(grid)]
+        plans.append(Plan(composer, fixed, jobs, multirun=multirun))
+
+    jobs = [job for each in plans for job in each.composed]
+    require_used(keys, jobs)
+    for job in jobs:
+        checked(job.config)
+    return plans
+
+
+def _configured_grids(whole: DictConfig) -> list[Overrides]:
+    """The grids of an experiment, or the one of Hydra's basic sweeper."""
+    with explained():
+        lines = [shlex.split(line) for line in OmegaConf.select(whole, "experiment.grids") or []]
+        if "search" not in whole and (params := whole.hydra.sweeper.params):
+            lines.append([f"{key}={value}" for key, value in params.items()])
+    return [parse(line) for line in lines]
+
+
+def _searches(composer: Composer, chosen: Point, overrides: Overrides) -> Iterator[Plan]:
+    """One per dataset, since results on different data must never compete."""
+    swept = {k: o for k, o in overrides.items() if is_swept(k, o) and not k.startswith("dataset")}
+    groups = {key: override for key, override in swept.items() if key in GROUPS}
+    for point in points({key: o for key, o in overrides.items() if key not in swept}):
+        fixed = chosen | point
+        variants = [composer.compose(fixed | choice) for choice in points(groups)]
+        for variant in variants:
+            variant.used.update(key for key in swept if variant.has(key))
+        yield Plan(composer, fixed, variants, swept)
+
+
+def _refuse_sweeps(overrides: Overrides) -> None:
+    for key, override in overrides.items():
+        if is_swept(key, override):
+            listed = str(override.input_line).replace("=", "=[", 1) + "]"
+            alternative = "" if key in GROUPS else f", or write {listed} for a list"
+            raise UserError(f"{override.input_line}: add -m to run one job per value{alternative}")

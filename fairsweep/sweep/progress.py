@@ -1,0 +1,76 @@
+"""One progress bar, and one line for each job as it ends."""
+
+from collections import Counter
+from typing import Self
+
+import rich.progress
+from rich.console import Console
+
+from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.sweep.job import Outcome
+from fairsweep.sweep.labels import Labels
+from fairsweep.sweep.passwords import redact
+from fairsweep.sweep.sweep import Sweep
+
+console = Console(markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    console.print(redact(text), style=style, soft_wrap=True)
+
+
+class Progress:
+    def __init__(self, sweep: Sweep, labels: Labels, total: int) -> None:
+        self.sweep, self.labels, self.total = sweep, labels, total
+        self._done = self._reused_jobs = 0
+        self._seeds: Counter[str] = Counter()
+        self._bar = rich.progress.Progress(
+            rich.progress.TextColumn("{task.description}", markup=False),
+            rich.progress.BarColumn(),
+            rich.progress.TaskProgressColumn(),
+            rich.progress.TimeElapsedColumn(),
+            rich.progress.TimeRemainingColumn(),
+            "left",
+            console=console,
+            transient=True,
+            refresh_per_second=2,
+            speed_estimate_period=300,
+            disable=not (console.is_terminal or console.is_jupyter),
+        )
+        self._task = self._bar.add_task("Training", total=total)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+        trained, reused = self._seeds["trained"], self._seeds["reused"]
+        hint = " (rerun=true trains them again)" if reused else ""
+        say(f"Seeds: {trained} trained, {reused} reused{hint}.")
+
+    def under_way(self, jobs: float) -> None:
+        """Reused jobs leave the bar, since they say nothing about the time that is left."""
+        done, total = self._done - self._reused_jobs, self.total - self._reused_jobs
+        self._bar.update(self._task, completed=min(done + jobs, 0.999 * total), total=total)
+
+    def ended(self, outcome: Outcome, reused: int) -> None:
+        if outcome.result or self.sweep.kind != "search":
+            self._done += 1
+        label = self.labels.line(outcome)
+        place = f"[{self._done:>{len(str(self.total))}}/{self.total}]"
+        if not outcome.result:
+            return say(f"{place} FAILED {label}: {outcome.error}", "red")
+        runs = outcome.result["runs"]
+        self._seeds.update(trained=len(runs) - reused, reused=reused)
+        self._reused_jobs += reused == len(runs)
+        auc, gap = objectives(runs, self.sweep.gap)
+        collapsed = sum(run["collapsed"] for run in runs)
+        notes = [
+            f"{n} of {len(runs)} seeds {what}"
+            for n, what in [(collapsed, "collapsed"), (reused, "reused")]
+            if n
+        ]
+        scores = f"val AUC {auc:.1f}, {GAP_NAMES[self.sweep.gap]} {gap:.1f}"
+        say(f"{place} {label}  {scores}" + (f"  ({'; '.join(notes)})" if notes else ""))

@@ -1,0 +1,67 @@
+"""Gather a job's seeds into its result files."""
+
+import shutil
+
+import pandas as pd
+
+from fairsweep.evaluation.summary import summarise
+from fairsweep.files import Json, atomic, read_json, write_json, write_text
+from fairsweep.provenance import versions
+from fairsweep.sweep.job import Job
+from fairsweep.sweep.seed import Failure, SeedTask
+from fairsweep.sweep.workspace import FORMAT
+
+
+def stored_result(job: Job) -> Json | None:
+    path = job.folder / "result.json"
+    return read_json(path) if path.exists() else None
+
+
+def write_result(job: Job) -> Json:
+    """`result.json` comes last, so a folder that has it is whole."""
+    runs = [_identity(task) | read_json(task.folder / "run.json") for task in job.tasks]
+    predictions, curves = _stacked(job, "nodes.parquet"), _stacked(job, "curve.parquet")
+    result = _described(job) | {"runs": runs, "summary": summarise(runs, predictions)}
+    printed = [path for task in job.tasks for path in task.folder.glob("output.txt")]
+    with job.tasks[0].workspace.lock(job.folder.name):
+        for name, table in (("predictions", predictions), ("curves", curves)):
+            with atomic(job.folder / f"{name}.parquet") as scratch:
+                table.to_parquet(scratch, index=False)
+        with atomic(job.folder / "models") as scratch:
+            for task in job.tasks:
+                split = f"-split-{task.split_seed}" if job.config["splits"] else ""
+                target = scratch / f"seed-{task.seed}{split}"
+                target.mkdir(parents=True)
+                for path in (task.folder / "model").iterdir():
+                    shutil.copyfile(path, target / path.name)
+        if printed:
+            write_text(job.folder / "output.txt", "".join(p.read_text("utf-8") for p in printed))
+        write_json(job.folder / "result.json", result)
+        (job.folder / "failure.json").unlink(missing_ok=True)
+    return read_json(job.folder / "result.json")
+
+
+def write_failure(job: Job, failure: Failure) -> None:
+    write_json(job.folder / "failure.json", _described(job) | failure._asdict())
+
+
+def _described(job: Job) -> Json:
+    return {
+        "format": FORMAT,
+        "overrides": job.overrides,
+        "config": job.config,
+        "versions": versions(),
+        "dataset": job.dataset,
+    }
+
+
+def _identity(task: SeedTask) -> Json:
+    return {"seed": task.seed, "split_seed": task.split_seed}
+
+
+def _stacked(job: Job, name: str) -> pd.DataFrame:
+    tables = []
+    for task in job.tasks:
+        table = pd.read_parquet(task.folder / name)
+        tables.append(table.assign(**_identity(task))[[*_identity(task), *table.columns]])
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,18 @@
+"""The entry point, for the command line and for Python."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from fairsweep.sweep.plan import plan
+
+if TYPE_CHECKING:
+    from fairsweep.sweep.session import Sweep
+
+
+def run(words: Sequence[str]) -> "list[Sweep]":
+    """Do what `fairsweep` does with these arguments."""
+    plans = plan(words)
+    from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
+
+    sessions = [Session(each) for each in plans]
+    return [session.run() for session in sessions]

@@ -1,0 +1,127 @@
+"""What a worker does: train one seed, and leave it in a folder for any job that needs it."""
+
+import io
+import time
+import traceback
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from fairsweep.errors import UserError
+from fairsweep.files import Json, atomic, write_json
+from fairsweep.provenance import code_digest
+from fairsweep.sweep.workspace import Workspace
+
+if TYPE_CHECKING:
+    from fairsweep.data.dataset import Dataset
+
+PROGRESS_SECONDS = 0.5
+
+
+class Failure(NamedTuple):
+    error: str
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class SeedTask:
+    workspace: Workspace
+    key: str  # of the data, the settings, the seed and the code
+    dataset: Path
+    settings: dict[str, Json]
+    seed: int
+    split_seed: int | None
+    code: str
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.seeds / self.key
+
+    @property
+    def progress_file(self) -> Path:
+        return self.workspace.running / f"{self.key}.progress"
+
+    def progress(self) -> float:
+        """The share of its epochs that a worker, on whichever machine, has reported."""
+        with suppress(OSError, ValueError):
+            return float(self.progress_file.read_text())
+        return 0.0
+
+
+def train_seed(task: SeedTask, rerun: bool) -> Failure | None:
+    """A failure to train is returned. A failure to write is raised, as it would hit every job."""
+    printed = io.StringIO()
+    with task.workspace.lock(task.key), redirect_stdout(printed), redirect_stderr(printed):
+        if task.folder.exists() and not rerun:  # another sweep was first
+            return None
+        try:
+            with atomic(task.folder) as scratch:
+                scratch.mkdir()
+                _train(task, scratch)
+                if printed.getvalue():
+                    (scratch / "output.txt").write_text(printed.getvalue(), encoding="utf-8")
+        except (Exception, SystemExit) as error:
+            if isinstance(error, OSError) and str(error.filename).startswith(
+                str(task.workspace.root)
+            ):
+                raise
+            kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+            reason = kind + str(error).partition("\n")[0]
+            return Failure(reason, printed.getvalue() + traceback.format_exc())
+        finally:
+            task.progress_file.unlink(missing_ok=True)
+    return None
+
+
+def _train(task: SeedTask, folder: Path) -> None:
+    import pandas as pd
+
+    from fairsweep.components import factory, locate
+    from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
+    from fairsweep.evaluation.predictions import predict
+    from fairsweep.graph.graph import Graph
+    from fairsweep.saved import save_model
+    from fairsweep.training.fit import fit
+
+    targets = [section["_target_"] for section in task.settings.values()]
+    for target in targets:
+        locate(target)
+    if code_digest(*targets) != task.code:
+        raise UserError("the code or its libraries changed since this sweep started; run it again")
+    dataset = _dataset(task.dataset)
+    graph = Graph(dataset, factory(task.settings["trainer"])().resolve_device())
+    model, history, seconds = fit(graph, task.settings, task.seed, _Reporter(task.progress_file))
+    nodes = predict(model, graph, dataset)
+    parts = {part: nodes[nodes["split"] == part] for part in ("val", "test")}
+    run = {
+        "epoch": history.epoch,
+        "epochs_run": len(history.val_loss),
+        "train_seconds": seconds,
+        "collapsed": bool(collapsed(parts["val"])),
+        **{part: measure(rows) for part, rows in parts.items()},
+        "groups": {part: measure_groups(rows) for part, rows in parts.items()},
+    }
+    write_json(folder / "run.json", run)
+    nodes.to_parquet(folder / "nodes.parquet", index=False)
+    curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
+    curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)
+    save_model(folder / "model", model, task.settings, dataset)
+
+
+@lru_cache(maxsize=1)
+def _dataset(path: Path) -> "Dataset":
+    from fairsweep.data.cache import read_dataset
+
+    return read_dataset(path)
+
+
+class _Reporter:
+    def __init__(self, path: Path) -> None:
+        self.path, self.due = path, time.monotonic() + PROGRESS_SECONDS
+
+    def __call__(self, share: float) -> None:
+        if time.monotonic() > self.due:
+            self.due = time.monotonic() + PROGRESS_SECONDS
+            self.path.write_text(f"{share:.4f}")

@@ -1,0 +1,136 @@
+"""Carry out one plan, keeping its files, its display and its MLflow runs up to date."""
+
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from omegaconf import OmegaConf
+
+from fairsweep.components import check_value
+from fairsweep.evaluation.objectives import objectives
+from fairsweep.files import Json, digest
+from fairsweep.sweep import summary
+from fairsweep.sweep.job import Outcome, slug
+from fairsweep.sweep.labels import Labels
+from fairsweep.sweep.outbox import Outbox
+from fairsweep.sweep.passwords import redact
+from fairsweep.sweep.plan import Plan
+from fairsweep.sweep.progress import Progress, say
+from fairsweep.sweep.scheduler import Scheduler
+from fairsweep.sweep.sweep import Sweep
+
+SAVE_SECONDS = 5
+SECONDS_TO_STOP = 2
+
+
+class Session:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.rerun = check_value("rerun", plan.config["rerun"], bool)
+        self.jobs = list({job.folder: job for job in plan.jobs}.values())
+        root = plan.workspace.root
+        command = [redact(word) for word in plan.composer.arguments.words]
+        self.search = None
+        if plan.swept is not None:
+            from fairsweep.sweep.search import Search
+
+            self.search = search = Search(plan)
+            self.sweep = Sweep("search", search.name, search.key, root, command)
+            self.sweep.gap, self.sweep.max_gap = search.gap, search.max_gap
+            self.labels = Labels(list(search.space))
+        else:
+            datasets = dict.fromkeys(job.dataset["name"] for job in self.jobs)
+            named = OmegaConf.select(plan.whole, "experiment.name")
+            name = slug(str(named)) if named else slug("grid", *datasets)
+            key = digest(name, plan.multirun, sorted(job.folder.name for job in self.jobs))
+            self.sweep = Sweep("grid" if plan.multirun else "job", name, key, root, command)
+            self.labels = Labels.of(self.jobs)
+
+    def run(self) -> Sweep:
+        lock = self.plan.workspace.lock(self.sweep.key)
+        with suppress(TimeoutError):
+            lock.acquire(blocking=False)
+        if not lock.is_locked:
+            say("The same command is running elsewhere. Waiting for it.")
+            lock.acquire()
+        try:
+            self._run_mirrored()
+        finally:
+            lock.release()
+        return self.sweep
+
+    def _run_mirrored(self) -> None:
+        sweep = self.sweep
+        self.outbox = Outbox(self.plan.workspace, self.plan.config["tracking"])
+        status, seconds = "KILLED", SECONDS_TO_STOP
+        try:
+            if sweep.folder:
+                self.outbox.leave_will(self._sweep_record("KILLED"))
+                self.outbox.post(self._sweep_record("RUNNING"))
+            self._train()
+            summary.show(sweep, self.labels)
+            if sweep.folder:
+                from fairsweep.report.page import write_report
+
+                say(f"Report: {summary.shown(write_report(sweep.root, sweep.folder))}")
+            status, seconds = "FINISHED" if sweep.succeeded else "FAILED", 0
+        finally:
+            last = self._sweep_record(status) if sweep.folder else None
+            if (behind := self.outbox.close(last, seconds or None)) and not seconds:
+                say(f"MLflow is behind: {behind}", "yellow")
+                say("No result is lost. The next run sends what is missing.", "yellow")
+
+    def _train(self) -> None:
+        sweep, launcher = self.sweep, self.plan.launcher
+        total = self.search.n_trials if self.search else len(self.jobs)
+        with closing(launcher), Progress(sweep, self.labels, total) as progress:
+            scheduler = Scheduler(launcher, self.rerun, progress.ended, progress.under_way)
+            due = 0.0
+            try:
+                for outcome in self.search.run(scheduler) if self.search else self._grid(scheduler):
+                    sweep.outcomes.append(outcome)
+                    self.outbox.post(self._job_record(outcome))
+                    if time.monotonic() > due:
+                        sweep.save()
+                        due = time.monotonic() + SAVE_SECONDS
+            finally:
+                self._put_in_order()
+                sweep.save()
+
+    def _grid(self, scheduler: Scheduler) -> Iterator[Outcome]:
+        for job in self.jobs:
+            scheduler.submit(job)
+        return (scheduler.next_outcome() for _ in self.jobs)
+
+    def _put_in_order(self) -> None:
+        if self.search:
+            self.sweep.outcomes.sort(key=lambda outcome: outcome.trial or 0)
+        else:
+            ended = {outcome.folder: outcome for outcome in self.sweep.outcomes}
+            self.sweep.outcomes = [ended[j.folder] for j in self.plan.jobs if j.folder in ended]
+
+    def _sweep_record(self, status: str) -> Json:
+        sweep = self.sweep
+        return {
+            "kind": "sweep",
+            "key": sweep.key,
+            "name": sweep.name,
+            "status": status,
+            "folder": sweep.relative(sweep.folder or sweep.root),
+            "tags": {"command": shlex.join(["fairsweep", *sweep.command])},
+        }
+
+    def _job_record(self, outcome: Outcome) -> Json:
+        sweep, trial = self.sweep, outcome.trial
+        scores = objectives(outcome.result["runs"], sweep.gap) if outcome.result else ()
+        return {
+            "kind": "job",
+            "key": digest(sweep.key, outcome.folder.name, trial),
+            "name": f"trial {trial}" if trial is not None else self.labels.line(outcome),
+            "status": "FAILED" if outcome.error else "FINISHED",
+            "folder": sweep.relative(outcome.folder),
+            "tags": {"command": shlex.join(["fairsweep", *outcome.overrides])},
+            "objectives": dict(zip(("objective/auc", "objective/gap"), scores, strict=False)),
+            "sweep": self._sweep_record("RUNNING") if sweep.folder else None,
+        }

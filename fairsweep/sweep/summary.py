@@ -1,0 +1,163 @@
+"""The closing tables in the terminal."""
+
+import shlex
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import pandas as pd
+from rich import box
+from rich.table import Table
+
+from fairsweep.evaluation.metrics import mean_and_std, measure
+from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.files import Json
+from fairsweep.sweep.job import Outcome
+from fairsweep.sweep.labels import Labels
+from fairsweep.sweep.progress import console, say
+from fairsweep.sweep.sweep import Sweep
+
+METRICS = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "f1": "F1",
+    "positive_rate": "Approved",
+    "delta_sp": "ΔSP",
+    "delta_eo": "ΔEO",
+    "delta_sp_at_base_rate": "ΔSP at base rate",
+    "delta_eo_at_base_rate": "ΔEO at base rate",
+    "cf": "CF",
+}
+BRIEF = {"auc": "AUC", "balanced_accuracy": "Bal. acc.", "positive_rate": "Approved"}
+BRIEF |= {"delta_sp": "ΔSP", "delta_eo": "ΔEO"}
+GROUP_RATES = {"base_rate": "Positive", "positive_rate": "Approved"}
+GROUP_RATES |= {"true_positive_rate": "Approved if positive"}
+MAX_ROWS = 60
+
+
+def show(sweep: Sweep, labels: Labels) -> None:
+    if sweep.kind == "job":
+        for outcome in sweep.complete:
+            _show_job(outcome)
+    elif sweep.kind == "grid":
+        _show_grid(sweep, labels)
+    elif sweep.complete:
+        _show_search(sweep, labels)
+    if sweep.failed:
+        say(f"\n{len(sweep.failed)} of {len(sweep.distinct)} jobs failed:", "red")
+    for outcome in sweep.failed:
+        say(f"  {labels.line(outcome)}: {outcome.error}", "red")
+        say(f"    details in {shown(outcome.folder / 'failure.json')}")
+
+
+def shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _show_job(outcome: Outcome) -> None:
+    assert outcome.result
+    runs, summary = outcome.result["runs"], outcome.result["summary"]
+    baseline = _approving_everyone(outcome)
+    table = _table("%", "Validation", "Test", "95% interval", "Approve everyone")
+    for key, name in METRICS.items():
+        test = summary["test"][key]
+        interval = "" if test.get("low") is None else f"{test['low']:.1f} to {test['high']:.1f}"
+        table.add_row(
+            name, _spread(summary["val"][key]), _spread(test), interval, _number(baseline[key])
+        )
+    console.print(table)
+    table = _table("Test group", "Nodes", *GROUP_RATES.values())
+    for group in list(runs[0]["groups"]["test"])[:MAX_ROWS]:
+        rates = [run["groups"]["test"][group] for run in runs if group in run["groups"]["test"]]
+        means = [_number(mean_and_std(each[key] for each in rates)["mean"]) for key in GROUP_RATES]
+        table.add_row(group, f"{fmean(each['nodes'] for each in rates):.0f}", *means)
+    console.print(table)
+    if collapsed := sum(run["collapsed"] for run in runs):
+        say(
+            f"{collapsed} of {len(runs)} seeds collapsed: they give nearly everyone the same "
+            "decision, so their small gaps do not show fairness.",
+            "yellow",
+        )
+    say(f"Results: {shown(outcome.folder)}")
+
+
+def _show_grid(sweep: Sweep, labels: Labels) -> None:
+    by_data = defaultdict(list)
+    for outcome in sweep.complete[:MAX_ROWS]:
+        assert outcome.result
+        by_data[outcome.result["dataset"]["fingerprint"]].append(outcome)
+    if not by_data:
+        return
+    say("\nTest results in percent, mean ± standard deviation over seeds:", "bold")
+    table = _table(*labels.headings, *BRIEF.values(), "")
+    for outcomes in by_data.values():
+        for outcome in outcomes:
+            assert outcome.result
+            test = outcome.result["summary"]["test"]
+            mark = "collapsed" if any(run["collapsed"] for run in outcome.result["runs"]) else ""
+            table.add_row(*labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark)
+        _add_baseline(table, outcomes[0], len(labels.keys))
+    console.print(table)
+    if len(sweep.complete) > MAX_ROWS:
+        say(f"The report has all {len(sweep.complete)} jobs.")
+
+
+def _show_search(sweep: Sweep, labels: Labels) -> None:
+    front, best, gap = sweep.front(), sweep.recommended(), GAP_NAMES[sweep.gap]
+    if front:
+        say(f"\nPareto front of validation AUC and {gap}, with test means in percent:", "bold")
+        table = _table("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
+        for outcome in front:
+            assert outcome.result
+            table.add_row(
+                f"{outcome.trial}{' *' if outcome is best else ''}",
+                *labels.cells(outcome),
+                *map(_number, objectives(outcome.result["runs"], sweep.gap)),
+                *(_number(outcome.result["summary"]["test"][key]["mean"]) for key in BRIEF),
+                style="bold" if outcome is best else None,
+            )
+        _add_baseline(table, front[0], len(labels.keys) + 3)
+        console.print(table)
+    if best:
+        say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
+        say(f"  {shlex.join(['fairsweep', *best.overrides])}")
+    else:
+        limit = (
+            ""
+            if sweep.max_gap is None
+            else f" with a validation {gap} of at most {sweep.max_gap:g}"
+        )
+        say(f"No recommendation: no trial makes useful decisions{limit}.", "yellow")
+
+
+def _add_baseline(table: Table, outcome: Outcome, indent: int) -> None:
+    baseline = _approving_everyone(outcome)
+    cells = ["Approve all", *[""] * (indent - 1), *(_number(baseline[key]) for key in BRIEF)]
+    table.add_row(*cells, style="dim", end_section=True)
+
+
+def _approving_everyone(outcome: Outcome) -> Json:
+    """The test metrics of the model that looks perfectly fair and is of no use."""
+    rows = [("split", "==", "test"), ("seed", "==", outcome.config["seeds"][0])]
+    nodes = pd.read_parquet(outcome.folder / "predictions.parquet", filters=rows)
+    nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"])
+    splits = [measure(split) for _, split in nodes.groupby("split_seed", dropna=False)]
+    return {key: mean_and_std(split[key] for split in splits)["mean"] for key in METRICS}
+
+
+def _table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    table.add_column(first, overflow="fold")
+    for heading in others:
+        table.add_column(heading, justify="right", overflow="fold")
+    return table
+
+
+def _number(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.1f}"
+
+
+def _spread(estimate: Json) -> str:
+    spread = "" if estimate["std"] is None else f" ± {estimate['std']:.1f}"
+    return _number(estimate["mean"]) + spread
