@@ -16,11 +16,15 @@ def subset(rng: np.random.Generator, pool: np.ndarray, count: int) -> np.ndarray
     expected = count + 3 * math.sqrt(count) + 3
     chosen = np.arange(len(pool)) if expected >= len(pool) else np.arange(0)
     while len(chosen) < count:
-        gaps = rng.standard_exponential(int(expected + 4 * math.sqrt(expected)), dtype=np.float32)
-        gaps *= -1 / math.log1p(-expected / len(pool))
-        steps = gaps.astype(np.int64)
-        steps[1:] += 1
-        places = steps.cumsum()
+        words = rng.integers(2**64, size=int(expected / 2 + 2 * expected**0.5), dtype=np.uint64)
+        gaps = words.view(np.uint32).astype(np.float32)  # two uniform numbers per word
+        gaps += 0.5
+        gaps *= 2**-32
+        np.log(gaps, out=gaps)
+        gaps *= 1 / math.log1p(-expected / len(pool))
+        places = gaps.astype(np.int64)
+        places[1:] += 1
+        places.cumsum(out=places)
         if places[-1] >= len(pool):
             chosen = places[: places.searchsorted(len(pool))]
     surplus = rng.choice(len(chosen), len(chosen) - count, replace=False, shuffle=False)

@@ -1,7 +1,8 @@
 """What every backbone provides, and the classifier built on one."""
 
 from abc import ABC, abstractmethod
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 from torch import Tensor, nn
@@ -21,6 +22,16 @@ def linear(inputs: int, outputs: int, *, bias: bool = True) -> nn.Linear:
     return layer
 
 
+class LinearForm(NamedTuple):
+    """Embeddings as one linear layer on inputs that need no gradient."""
+
+    inputs: Tensor  # views x nodes x columns; columns beyond the layer's are padding
+    layer: nn.Linear
+
+    def embeddings(self, rows: Tensor) -> Tensor:
+        return self.layer(self.inputs.index_select(1, rows)[..., : self.layer.in_features])
+
+
 class Backbone(nn.Module, ABC):
     """Built as `Backbone(number_of_features, **settings)`."""
 
@@ -31,6 +42,10 @@ class Backbone(nn.Module, ABC):
     @abstractmethod
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         """The embeddings of `rows`, or of all nodes."""
+
+    def linear_form(self, views: Sequence[View]) -> LinearForm | None:
+        """An optional shortcut, with which a method need not form every node's embedding."""
+        return None
 
 
 class Model(nn.Module):

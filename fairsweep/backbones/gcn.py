@@ -1,11 +1,13 @@
 """Graph convolutional networks (Kipf and Welling, 2017)."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
-from fairsweep.backbones.base import Backbone, Dropout, Width
+from fairsweep.backbones.base import Backbone, Dropout, LinearForm, Width
 from fairsweep.backbones.layers import Convolution
-from fairsweep.graph.view import View, select
+from fairsweep.graph.view import WIDE, View, propagated, select
 
 
 class GCN(Backbone):
@@ -17,6 +19,11 @@ class GCN(Backbone):
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         return self.layer(view, rows)
+
+    def linear_form(self, views: Sequence[View]) -> LinearForm | None:
+        if any(view.is_kept for view in views) or views[0].x.size(1) > WIDE * self.width:
+            return None
+        return LinearForm(propagated(views), self.layer.linear)
 
 
 class TwoLayerGCN(Backbone):

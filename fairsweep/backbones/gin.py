@@ -19,4 +19,6 @@ class GIN(Backbone):
         early, late = (None, rows) if self.training else (rows, None)  # batch norm needs all rows
         weight = self.first.weight
         total = view.convolve("sum", weight, self.first.bias, early)
-        return self.second(select(self.between(total + F.linear(view.features(early), weight)), late))
+        return self.second(
+            select(self.between(total + F.linear(view.features(early), weight)), late)
+        )

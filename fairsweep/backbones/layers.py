@@ -46,5 +46,5 @@ class AttentionLayer(nn.Module):
         structure = view.edges.structure
         x = self.linear(view.features())
         as_source, as_target = self.attention @ x.T
-        scores = select(as_source, structure.sources) + select(as_target, structure.targets)
+        scores = select(as_source, structure.rows.sources) + select(as_target, structure.targets)
         return select(view.edges.attend(x, F.leaky_relu(scores, 0.2)), rows) + self.bias

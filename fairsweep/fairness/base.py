@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Model
 from fairsweep.components import NonNegative, Positive
+from fairsweep.fairness.adam import Adam
 from fairsweep.graph.graph import Graph
 
 
@@ -38,8 +38,8 @@ class Method(nn.Module, ABC):
     def validate(self) -> float:
         """The validation loss. Called in evaluation mode and without gradients."""
 
-    def adam(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Adam:
-        return torch.optim.Adam(parameters, self.lr, weight_decay=self.weight_decay, fused=True)
+    def adam(self, parameters: Iterable[nn.Parameter]) -> Adam:
+        return Adam(parameters, self.lr, self.weight_decay)
 
     def decide(self) -> Tensor:
         """The decisions on the training nodes of the unperturbed graph, as 0 and 1."""

@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fairsweep.fairness.adam import Adam
 from fairsweep.fairness.base import Method
 from fairsweep.graph.graph import Part
 
@@ -14,7 +14,7 @@ class Plain(Method):
     """Trains on one view per epoch, and validates on the unperturbed graph."""
 
     @cached_property
-    def optimizer(self) -> torch.optim.Adam:
+    def optimizer(self) -> Adam:
         return self.adam(self.parameters())
 
     def loss(self, scores: Tensor, part: Part) -> Tensor:

@@ -1,7 +1,8 @@
 """Sparse propagation over one fixed structure, from which a view may drop entries."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -13,25 +14,13 @@ from fairsweep.data.adjacency import Adjacency
 Norm = Literal["symmetric", "mean", "sum"]
 
 
-class Structure:
-    """An `Adjacency` on a device. Every view of a graph shares it."""
+class Rows(NamedTuple):
+    """Where a sparse matrix has entries, as compressed rows."""
 
-    def __init__(self, adjacency: Adjacency, device: torch.device) -> None:
-        self.adjacency, self.device = adjacency, device
-        self.offsets = self.tensor(adjacency.offsets)
-        self.sources = self.tensor(adjacency.sources)
-        self.targets = self.tensor(adjacency.targets)
-        self.loops = self.tensor(np.flatnonzero(adjacency.sources == adjacency.targets))
-        self.degree = self.offsets.diff().float()
+    offsets: Tensor
+    sources: Tensor
 
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.as_tensor(array, device=self.device)
-
-    @cached_property
-    def mirror(self) -> Tensor:
-        return self.tensor(self.adjacency.mirror)
-
-    def multiply(self, values: Tensor | None, x: Tensor) -> Tensor:
+    def multiply(self, x: Tensor, values: Tensor | None = None) -> Tensor:
         """A X, with `values` (or ones) as A's entries.
 
         An embedding bag is this product under another name, and torch's fastest kernel for it.
@@ -46,78 +35,142 @@ class Structure:
         )
 
 
-class Edges:
-    """The entries that one view keeps. Self-loops always stay, so no degree is zero."""
+class Structure:
+    """An `Adjacency` on a device. Every view of a graph shares it."""
 
-    def __init__(self, structure: Structure, dropped: np.ndarray | None = None) -> None:
-        self.structure = structure
-        self.degree = structure.degree
-        self.kept: Tensor | None = None  # 1 or 0 per entry; None when all are kept
-        if dropped is not None and len(dropped):
-            self._dropped = structure.tensor(dropped)
-            self.kept, restored = self._mask(self._dropped)
-            at = structure.targets.index_select(0, self._dropped)
-            self.degree = self.degree + restored - at.bincount(minlength=len(restored))
+    def __init__(self, adjacency: Adjacency, device: torch.device) -> None:
+        self.adjacency, self.device = adjacency, device
+        self.rows = Rows(self.tensor(adjacency.offsets), self.tensor(adjacency.sources))
+        self.degree = self.rows.offsets.diff()
 
-    def _mask(self, dropped: Tensor) -> tuple[Tensor, Tensor]:
-        """The mask, and for each node whether its self-loop had to be restored."""
-        structure = self.structure
-        mask = torch.ones(len(structure.sources), device=structure.device)
-        restored = 1 - mask.index_fill_(0, dropped, 0).index_select(0, structure.loops)
-        return mask.index_fill_(0, structure.loops, 1), restored
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
 
     @cached_property
-    def kept_transposed(self) -> Tensor | None:
-        if self.kept is None:
-            return None
-        return self._mask(self.structure.mirror.index_select(0, self._dropped).long())[0]
+    def targets(self) -> Tensor:
+        return self.tensor(self.adjacency.targets)
+
+    @cached_property
+    def mirror(self) -> Tensor:
+        return self.tensor(self.adjacency.mirror)
+
+    def part(self, positions: np.ndarray) -> Rows:
+        """The entries at these ascending positions, except self-loops."""
+        sources = self.adjacency.sources.take(positions)
+        targets = self.adjacency.targets.take(positions)
+        proper = sources != targets
+        sources, targets = sources[proper], targets[proper]
+        starts = np.flatnonzero(targets[1:] != targets[:-1]) + 1
+        offsets = np.full(self.adjacency.nodes + 1, len(targets), dtype=np.int32)
+        offsets[targets[:1]], offsets[targets[starts]] = 0, starts
+        offsets = np.minimum.accumulate(offsets[::-1])[::-1]  # an empty row starts with the next
+        return Rows(self.tensor(offsets.copy()), self.tensor(sources))
+
+
+class Edges:
+    """The entries that one view keeps. Self-loops always stay, so no degree is zero.
+
+    A product is the whole structure's minus the dropped entries', so drawing a view touches only
+    the entries that it drops.
+    """
+
+    def __init__(self, structure: Structure, dropped: np.ndarray | None = None) -> None:
+        """`dropped` holds distinct positions of entries."""
+        self.structure = structure
+        self._dropped, self.lost, degree = None, None, structure.degree
+        if dropped is not None and len(dropped):
+            self._dropped = np.sort(dropped, kind="stable")  # merges runs that are in order
+            self.lost = structure.part(self._dropped)
+            degree = degree - self.lost.offsets.diff()
+        self.degree = degree.float().unsqueeze(1)
+
+    @cached_property
+    def kept(self) -> Tensor:
+        """For each entry, whether it stays."""
+        adjacency = self.structure.adjacency
+        kept = np.ones(adjacency.entries, dtype=bool)
+        if (at := self._dropped) is not None:
+            kept[at] = adjacency.sources[at] == adjacency.targets[at]
+        return self.structure.tensor(kept)
 
     @cached_property
     def edge_index(self) -> Tensor:
         """The same edges as PyTorch Geometric lists them."""
-        index = torch.stack([self.structure.sources, self.structure.targets]).long()
-        return index if self.kept is None else index[:, self.kept > 0]
+        ends = (self.structure.rows.sources, self.structure.targets)
+        return torch.stack([end[self.kept] for end in ends]).long()
+
+    @cached_property
+    def _lost_transposed(self) -> Rows | None:
+        if self._dropped is None:
+            return None
+        return self.structure.part(np.sort(self.structure.adjacency.mirror.take(self._dropped)))
+
+    def total(self, x: Tensor, *, transposed: bool = False) -> Tensor:
+        """The sum of each node's incoming (or outgoing) rows of `x`, without a gradient."""
+        lost, x = self._lost_transposed if transposed else self.lost, x.detach()
+        total = self.structure.rows.multiply(x)
+        return total if lost is None else total.sub_(lost.multiply(x))
 
     def propagate(self, x: Tensor, norm: Norm) -> Tensor:
         """Combine each node's incoming rows of `x`."""
         if norm == "symmetric":
-            scale = self.degree.rsqrt().unsqueeze(1)
-            return _Product.apply(x * scale, None, self) * scale
-        total = _Product.apply(x, None, self)
-        return total / self.degree.unsqueeze(1) if norm == "mean" else total
+            scale = self.degree.rsqrt()
+            return _Product.apply(x * scale, self).mul_(scale)
+        total = _Product.apply(x, self)
+        return total.div_(self.degree) if norm == "mean" else total
 
     def attend(self, x: Tensor, scores: Tensor) -> Tensor:
         """Average incoming rows of `x` by the softmax of one score per entry."""
         structure = self.structure
-        if self.kept is not None:
-            scores = scores.masked_fill(self.kept == 0, -torch.inf)
-        peak = torch.segment_reduce(scores.detach(), "max", offsets=structure.offsets)
+        scores = scores.where(self.kept, -torch.inf)
+        peak = torch.segment_reduce(scores.detach(), "max", offsets=structure.rows.offsets)
         weights = (scores - peak.index_select(0, structure.targets)).exp()
-        total = _Product.apply(F.pad(x, (0, 1), value=1.0), weights, self)
+        total = _WeightedProduct.apply(F.pad(x, (0, 1), value=1.0), weights, structure)
         return total[:, :-1] / total[:, -1:]
 
 
-class _Product(torch.autograd.Function):
-    """A X over the kept entries, or with given weights on all entries.
+def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
+    """Symmetric propagation of nodes x views x columns, which it overwrites, without a gradient.
 
-    The structure is symmetric, so the backward pass is the same product with mirrored values.
+    Reading the structure costs more than the columns do, so the views share one pass over it.
     """
+    scale = torch.stack([view.degree for view in edges], 1).rsqrt_()
+    x.mul_(scale)
+    total = edges[0].structure.rows.multiply(x.flatten(1)).view_as(x)
+    for index, view in enumerate(edges):
+        if view.lost is not None:
+            interleaved = Rows(view.lost.offsets, view.lost.sources * len(edges))
+            total[:, index].sub_(interleaved.multiply(x.flatten(0, 1)[index:]))
+    return total.mul_(scale)
+
+
+class _Product(torch.autograd.Function):
+    """A X over the kept entries."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weights: Tensor | None, edges: Edges) -> Tensor:
+    def forward(ctx: Any, x: Tensor, edges: Edges) -> Tensor:
         ctx.edges = edges
-        if weights is None:
-            return edges.structure.multiply(edges.kept, x.detach())
-        ctx.save_for_backward(x, weights)
-        return edges.structure.multiply(weights.detach(), x.detach())
+        return edges.total(x)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor | None, None]:
-        structure = ctx.edges.structure
-        if not ctx.saved_tensors:
-            return structure.multiply(ctx.edges.kept_transposed, grad), None, None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return ctx.edges.total(grad, transposed=True), None
+
+
+class _WeightedProduct(torch.autograd.Function):
+    """A X with one weight per entry. A's structure is symmetric, so A' has mirrored weights."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weights: Tensor, structure: Structure) -> Tensor:
+        ctx.structure = structure
+        ctx.save_for_backward(x, weights)
+        return structure.rows.multiply(x.detach(), weights.detach())
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        rows, mirror = ctx.structure.rows, ctx.structure.mirror
         x, weights = (saved.detach() for saved in ctx.saved_tensors)
-        grad_x = structure.multiply(weights.index_select(0, structure.mirror), grad)
+        grad_x = rows.multiply(grad, weights.index_select(0, mirror))
         with torch.enable_grad():
-            product = structure.multiply(weights.requires_grad_(), x)
+            product = rows.multiply(x, weights.requires_grad_())
         return grad_x, torch.autograd.grad(product, weights, grad)[0], None

@@ -42,7 +42,7 @@ class Graph:
     def pools(self) -> tuple[np.ndarray, np.ndarray]:
         """The positions of same-group entries, and of all others."""
         same = self.structure.adjacency.same_group(self.groups)
-        return np.flatnonzero(same), np.flatnonzero(~same)
+        return np.flatnonzero(same).astype(np.int32), np.flatnonzero(~same).astype(np.int32)
 
     @cached_property
     def correlations(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import torch
 from pydantic import Field
+from torch.nn.utils import parametrize
 
 from fairsweep.components import Count
 from fairsweep.errors import UserError
@@ -48,7 +49,7 @@ class Trainer:
             _set_training(modules, True)
             train_losses.append(_finite(method.step(), "training", epoch))
             _set_training(modules, False)
-            with torch.no_grad():
+            with torch.no_grad(), parametrize.cached():
                 method.augmenter.observe(method.decide)
                 val_losses.append(_finite(method.validate(), "validation", epoch))
             if val_losses[-1] < best_loss:

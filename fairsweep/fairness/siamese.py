@@ -1,0 +1,114 @@
+"""NIFTY's projector and predictor, for both views at once.
+
+    projector: linear, batch norm, ReLU, linear, batch norm
+    predictor: linear, batch norm, ReLU, linear
+
+Batch statistics are over all nodes, while the loss is over a few. Behind linear maps, a batch norm
+needs only the mean and covariance of their input. So all nodes pass through one layer, up to the
+first ReLU, and only the nodes of the loss go further. A bias ahead of a batch norm cancels, and is
+left out.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import LinearForm
+
+MOMENTUM, EPSILON = 0.1, 1e-5  # as in `nn.BatchNorm1d`
+
+
+class Siamese(nn.Module):
+    mean: Tensor  # the running statistics of the three batch norms
+    variance: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        maps = [nn.init.xavier_uniform_(torch.empty(width, width)) for _ in range(4)]
+        self.weight = nn.Parameter(torch.stack(maps))
+        self.gain = nn.Parameter(torch.ones(3, width))
+        self.bias = nn.Parameter(torch.zeros(3, width))  # ahead of each ReLU, and of the output
+        self.register_buffer("mean", torch.zeros(3, width))
+        self.register_buffer("variance", torch.ones(3, width))
+
+    def forward(self, embeddings: Tensor | LinearForm, rows: Tensor) -> Tensor:
+        """The disagreement on `rows`, from the embeddings of all nodes: views x nodes x width."""
+        weights, gains, biases = self.weight.unbind(), self.gain.unbind(), self.bias.unbind()
+        inputs, mapping, first_mean = _centred(embeddings, weights[0])
+        covariance = inputs.mT.bmm(inputs) / inputs.size(1)
+        mapping, first_variance = _normalised(mapping, gains[0], covariance)
+        hidden = torch.baddbmm(biases[0], inputs, mapping.mT).relu_()
+        centred, covariance, mean = _Moments.apply(hidden, rows)
+        project, second_variance = _normalised(weights[1], gains[1], covariance)
+        predict, third_variance = _normalised(weights[2] @ project, gains[2], covariance)
+        with torch.no_grad():
+            means = torch.stack([first_mean, F.linear(mean, weights[1])], 1)
+            variances = torch.stack([first_variance, second_variance, third_variance], 1)
+            variances *= hidden.size(1) / (hidden.size(1) - 1)
+            for view in range(len(means)):
+                self.mean[:2].lerp_(means[view], MOMENTUM)  # the third's input has mean zero
+                self.variance.lerp_(variances[view], MOMENTUM)
+            projected = centred.bmm(project.mT)
+        inner = torch.baddbmm(biases[1], centred, predict.mT).relu_()
+        return _disagreement(F.linear(inner, weights[3], biases[2]), projected)
+
+    def evaluate(self, embeddings: Tensor) -> Tensor:
+        """The disagreement under the running statistics, from views x nodes x width."""
+        weight, bias = self.weight, self.bias
+        scale = self.gain * (self.variance + EPSILON).rsqrt()
+        maps, shifts = weight[:3] * scale.unsqueeze(2), -self.mean * scale
+        hidden = F.linear(embeddings, maps[0], shifts[0] + bias[0]).relu_()
+        projected = F.linear(hidden, maps[1], shifts[1])
+        inner = F.linear(projected, maps[2], bias[1]).relu_()
+        return _disagreement(F.linear(inner, weight[3], bias[2]), projected)
+
+
+def _centred(embeddings: Tensor | LinearForm, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The first linear map's output as centred inputs, a map of them, and its (constant) mean."""
+    if isinstance(embeddings, LinearForm):
+        inputs, layer = embeddings
+        own, mean = layer.weight, inputs.mean(1, keepdim=True)
+        with torch.no_grad():
+            after = F.linear(F.linear(mean[:, 0, : layer.in_features], own, layer.bias), weight)
+        return (inputs - mean)[..., : layer.in_features], weight @ own, after
+    # Embeddings of unscaled features are nearly collinear, and their covariance would lose digits.
+    outputs = F.linear(embeddings, weight)
+    mean = outputs.mean(1, keepdim=True)
+    return outputs - mean, torch.eye(len(weight)).to(weight), mean.detach().squeeze(1)
+
+
+def _normalised(weight: Tensor, gain: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
+    """A linear map and its batch norm as one map of centred inputs, and the batch's variance."""
+    variance = (weight @ covariance * weight).sum(2).relu()  # rounding can take it below zero
+    return weight * (gain * (variance + EPSILON).rsqrt()).unsqueeze(2), variance
+
+
+def _disagreement(predicted: Tensor, projected: Tensor) -> Tensor:
+    """Minus the mean cosine between each view's prediction and the other's projection."""
+    opposite = projected.flip(0)
+    squares = (predicted * predicted).sum(2) * (opposite * opposite).sum(2)
+    return -((predicted * opposite).sum(2) * squares.clamp(min=1e-16).rsqrt()).mean()
+
+
+class _Moments(torch.autograd.Function):
+    """Of each view: the centred `rows`, and the covariance and (constant) mean of all rows."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        mean = x.mean(1, keepdim=True)  # no larger than the spread, so little is lost to rounding
+        ctx.save_for_backward(x, rows, mean)
+        covariance = torch.baddbmm(mean.mT * mean, x.mT, x, beta=-1, alpha=1 / x.size(1))
+        ctx.mark_non_differentiable(constant := mean.squeeze(1))
+        return x.index_select(1, rows).sub_(mean), covariance, constant
+
+    @staticmethod
+    def backward(ctx: Any, of_rows: Tensor, of_covariance: Tensor, _: Tensor) -> tuple[Any, ...]:
+        x, rows, mean = ctx.saved_tensors
+        maps = (of_covariance + of_covariance.mT) / x.size(1)
+        shifts = torch.baddbmm(of_rows.sum(1, True), mean, maps, beta=-1 / x.size(1), alpha=-1)
+        gradient = torch.baddbmm(shifts, x, maps)
+        for view, direct in zip(gradient, of_rows, strict=True):
+            view.index_add_(0, rows, direct)
+        return gradient, None
