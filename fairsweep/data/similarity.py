@@ -1,6 +1,16 @@
 """Edges between nodes with similar features."""
 
+from typing import Literal
+
 import numpy as np
+import pandas as pd
+
+from fairsweep.errors import UserError
+
+Distance = Literal["euclidean", "manhattan", "cosine"]
+
+MAX_WORK = 10**13  # distinct rows squared x features: every pair may have to be compared
+MAX_LINKS = 10**8
 
 
 def similar_pairs(points: np.ndarray, threshold: float) -> np.ndarray:
@@ -12,6 +22,67 @@ def similar_pairs(points: np.ndarray, threshold: float) -> np.ndarray:
 
     tree = KDTree(points)
     nearest = tree.query(points, k=2)[0][:, 1]
-    found = tree.query_ball_point(points, (1 + nearest) / threshold - 1)
+    found = tree.query_ball_point(points, _radius(nearest, threshold))
     sources = np.repeat(np.arange(len(points)), [len(row) for row in found])
     return np.stack([sources, np.concatenate(found)])
+
+
+def neighbour_pairs(
+    points: np.ndarray, ids: np.ndarray, count: int, threshold: float | None, distance: Distance
+) -> np.ndarray:
+    """Link each node to its `count` nearest; with `threshold`, to those that pass the rule above.
+
+    Identical rows take turns as neighbours, so they form neither a clique nor a hub. The turns
+    follow a hash of the ids, since the order of a file's rows often follows the label.
+    """
+    count = min(count, len(points) - 1)
+    if not count:
+        return np.empty((2, 0), dtype=np.int32)
+    distinct, kinds, sizes = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+    if len(distinct) * distinct.size > MAX_WORK or len(points) * count > MAX_LINKS:
+        raise UserError(
+            f"Building edges among {len(points):,} nodes with {points.shape[1]:,} features is beyond "
+            f"the limit (nodes² x features: {MAX_WORK:.0e}; nodes x neighbours: {MAX_LINKS:.0e}). "
+            "Give an edge file, or leave columns out."
+        )
+    order = np.lexsort((pd.util.hash_array(ids), kinds))
+    starts = sizes.cumsum() - sizes
+    own = kinds[order]
+    turn = np.arange(len(points)) - starts[own]
+
+    # Fill each distinct row's `count` places: with its twins first, then with the nearest rows'.
+    distances, nearest = _nearest(distinct, min(count, len(distinct) - 1), distance)
+    supply = sizes[nearest]
+    supply[:, 0] -= 1
+    before = supply.cumsum(axis=1) - supply
+    taken = np.clip(count - before, 0, supply).ravel()
+    kind, first, away = (
+        np.repeat(values.ravel(), taken).reshape(-1, count)[own]
+        for values in (nearest, before, distances)
+    )
+    member = (turn[:, None] + 1 + np.arange(count) - first) % sizes[kind]
+    pairs = np.stack([order.repeat(count), order[starts[kind] + member].ravel()])
+    return (
+        pairs if threshold is None else pairs[:, (away < _radius(away[:, :1], threshold)).ravel()]
+    )
+
+
+def _radius(nearest: np.ndarray, threshold: float) -> np.ndarray:
+    return (1 + nearest) / threshold - 1
+
+
+def _nearest(points: np.ndarray, count: int, distance: Distance) -> tuple[np.ndarray, np.ndarray]:
+    """The distances to, and positions of, each point itself and its `count` nearest others."""
+    from sklearn.neighbors import NearestNeighbors
+    from sklearn.preprocessing import normalize
+
+    distances, nearest = np.zeros((len(points), 1)), np.arange(len(points))[:, None]
+    if not count:
+        return distances, nearest
+    points = points.astype(float)
+    if distance == "cosine":  # half the squared distance between unit vectors, which is faster
+        points = normalize(points)
+    metric = "manhattan" if distance == "manhattan" else "euclidean"
+    away, others = NearestNeighbors(n_neighbors=count, metric=metric).fit(points).kneighbors()
+    away = away**2 / 2 if distance == "cosine" else away
+    return np.hstack([distances, away]), np.hstack([nearest, others])

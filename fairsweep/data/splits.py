@@ -31,3 +31,26 @@ def random_split(labels: np.ndarray, train: float, val: float, seed: int) -> np.
     for part, chosen in enumerate(np.split(rows, cuts)):
         split[chosen] = part
     return split
+
+
+def stratified_split(
+    labels: np.ndarray, groups: np.ndarray, train: float, val: float, seed: int
+) -> np.ndarray:
+    """Split each group by the given shares, with both labels spread evenly over the parts.
+
+    A group of three or more labelled nodes reaches every part.
+    """
+    split = np.full(len(labels), NONE, dtype=np.int8)
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(labels != UNKNOWN))
+    for group in np.unique(groups[shuffled]):
+        rows = shuffled[groups[shuffled] == group]
+        place = np.empty(len(rows))
+        for members in (labels[rows] == 0, labels[rows] == 1):
+            place[members] = (np.arange(members.sum()) + 0.5) / members.sum()
+        first = max(1, min(round(train * len(rows)), len(rows) - 2))
+        second = max(first + 1, min(round((train + val) * len(rows)), len(rows) - 1))
+        for part, chosen in enumerate(
+            np.split(rows[place.argsort(kind="stable")], [first, second])
+        ):
+            split[chosen] = part
+    return split

@@ -1,0 +1,31 @@
+# Your own tables: CSV, TSV, Parquet or xlsx. See docs/own-data.md.
+_target_: fairsweep.data.own.source.Custom
+name: custom
+nodes: ??? # one row per node
+edges: null # two columns of ids; without a file, edges are built by similarity
+id: ??? # the id column; null numbers the rows from zero
+label: ???
+positive: null # the positive value or values; not needed for yes/no, true/false or 1/0
+negative: null # needed only if more than one value is negative
+sensitive: ??? # one column, or several to cross
+cuts: null # groups from a number: [25], or {age:[25,60]}
+
+use_sensitive: false # make the group a feature
+unused: [] # columns to leave out
+categorical: [] # columns whose numbers are codes
+scale: true # standardise numbers
+
+split_column: null # holds train, val and test; otherwise stratified by label and group
+train_share: 0.5
+val_share: 0.25
+split_seed: 20
+
+edge_columns: null # the two ends, if the edge file has more columns
+neighbours: null # link each node to its 10 nearest; with `similarity`, to at most 200
+similarity: null # link to all that are this many times as similar as the nearest, as in 0.8
+distance: euclidean # or manhattan, cosine
+link_by_sensitive: false # let the group count in the distance
+
+missing: null # words that mean an empty cell, in place of NA, N/A, #N/A, NaN, null, ? and -
+decimal: null # point or comma, where the file leaves it open
+text_encoding: utf-8

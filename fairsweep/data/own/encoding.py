@@ -1,0 +1,173 @@
+"""How a table becomes a model's input. It is plain data, so that it can be saved as JSON."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from fairsweep.data.own.groups import Attribute, cross
+from fairsweep.data.own.numbers import days, numbers
+from fairsweep.data.own.table import TRUTH, Table, key, listed
+from fairsweep.data.similarity import Distance, neighbour_pairs
+from fairsweep.errors import UserError
+
+log = logging.getLogger(__name__)
+
+MAX_VALUES = 2 * 10**9  # nodes x features
+LARGEST = 1e30  # leaves single precision some room
+
+Quantity = Literal["number", "date", "boolean"]
+EXPECTED = {"number": "numbers", "date": "dates such as 2024-01-31", "boolean": "yes or no"}
+
+
+class Feature(BaseModel):
+    """One column of the input.
+
+    A quantity is `(value - centre) / scale`, with `fill` for an empty cell. The other kinds are 1
+    or 0: whether the cell is empty, whether it holds `value`, whether the node is in that group.
+    """
+
+    kind: Quantity | Literal["empty", "category", "group"]
+    column: str
+    value: str | None = None
+    fill: float = 0
+    centre: float = 0
+    scale: float = 1
+
+    @property
+    def name(self) -> str:
+        if self.kind == "empty" or (self.kind == "category" and self.value is None):
+            return f"{self.column} is empty"
+        if self.kind == "group":
+            return str(self.value)
+        return f"{self.column}={self.value}" if self.kind == "category" else self.column
+
+
+class Similarity(BaseModel):
+    """How edges are built where there is no edge file."""
+
+    neighbours: int
+    threshold: float | None
+    distance: Distance
+    use_sensitive: bool
+
+
+class Encoding(BaseModel):
+    id: str | None
+    missing: list[str] | None = None
+    features: list[Feature]
+    scale: bool = True  # if not, quantities are scaled for similarity alone
+    sensitive: list[Attribute] = []
+    use_sensitive: bool = False
+    similarity: Similarity | None = None
+
+    @property
+    def inputs(self) -> list[Feature]:
+        return self._features(self.use_sensitive)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that a table must have, apart from its ids."""
+        grouped = self.use_sensitive or (self.similarity and self.similarity.use_sensitive)
+        names = [feature.column for feature in self._features(use_sensitive=False)]
+        names += [attribute.column for attribute in self.sensitive if grouped]
+        return list(dict.fromkeys(names))
+
+    def transform(self, table: Table) -> np.ndarray:
+        return self._matrix(table, self.inputs, self.scale)
+
+    def similar_pairs(self, table: Table, ids: np.ndarray) -> np.ndarray:
+        rule = self.similarity
+        assert rule is not None
+        points = self._matrix(table, self._features(rule.use_sensitive), scale=True)
+        return neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)
+
+    def warn_of_new_values(self, table: Table) -> None:
+        known = defaultdict(list)
+        for feature in self.inputs:
+            if feature.kind == "category":
+                known[feature.column].append(feature.value)
+        for column, values in known.items():
+            cells = table.categories(table.find(column, "the model"))
+            new = cells[cells.notna() & ~cells.isin(values)]
+            if len(new):
+                log.warning(
+                    f"{table.name}, column {column}: {len(new):,} of {len(table):,} rows hold a "
+                    f"value that the model has not learnt ({listed(new.unique(), 3)}), which "
+                    "counts as none of the others."
+                )
+
+    def _features(self, use_sensitive: bool) -> list[Feature]:
+        return [feature for feature in self.features if use_sensitive or feature.kind != "group"]
+
+    def _matrix(self, table: Table, features: Sequence[Feature], scale: bool) -> np.ndarray:
+        if len(table) * len(features) > MAX_VALUES:
+            raise UserError(
+                f"{table.name}: {len(table):,} nodes x {len(features):,} features are beyond the "
+                f"limit of {MAX_VALUES:,} values"
+            )
+        x = np.empty((len(features), len(table)), dtype=np.float32)
+        rows = iter(x)
+        for _, run in groupby(features, lambda feature: (feature.kind == "group", feature.column)):
+            block = list(run)
+            values = self._values(table, block[0])
+            for feature in block:
+                next(rows)[:] = _encoded(feature, values, scale)
+        return np.ascontiguousarray(x.T)
+
+    def _values(self, table: Table, first: Feature) -> np.ndarray | pd.Categorical:
+        if first.kind == "group":
+            return cross([attribute.read(table) for attribute in self.sensitive])
+        column = table.find(first.column, "the model")
+        if first.kind in ("category", "empty"):
+            return table.categories(column)
+        values, stray = quantities(table, column, first.kind)
+        remedy = "Correct or empty these cells."
+        table.refuse(stray, column, f"should hold {EXPECTED[first.kind]}", remedy)
+        return values
+
+
+def range_encoding(
+    features: pd.DataFrame, id: str | None, sensitive: str, value: object, scale: bool
+) -> Encoding:
+    """A published recipe: numbers, scaled to [-1, 1], and whether `sensitive` equals `value`."""
+    described = []
+    for column, low, high in zip(features, features.min(), features.max(), strict=True):
+        if column == sensitive:
+            feature = Feature(kind="group", column=column, value=f"{column}={key(str(value))}")
+        else:
+            half, fill = (high - low or 1) / 2, features[column].median()
+            feature = Feature(
+                kind="number", column=column, fill=fill, centre=low + half, scale=half
+            )
+        described.append(feature)
+    attributes = [Attribute(column=sensitive)]
+    used = sensitive in features
+    return Encoding(
+        id=id, features=described, scale=scale, sensitive=attributes, use_sensitive=used
+    )
+
+
+def quantities(table: Table, column: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
+    """The values, NaN where there is none, and which cells hold something else."""
+    if kind == "boolean":
+        cells = table.categories(column)
+        values = np.array([TRUTH.get(level, np.nan) for level in cells.categories] + [np.nan])
+        return values[cells.codes], np.isnan(values[cells.codes]) & cells.notna()
+    values, stray = days(table, column) if kind == "date" else numbers(table, column)
+    table.refuse(
+        np.abs(values) > LARGEST, column, f"has numbers beyond {LARGEST:g}", "Use a larger unit."
+    )
+    return values, stray
+
+
+def _encoded(feature: Feature, values: np.ndarray | pd.Categorical, scale: bool) -> np.ndarray:
+    if feature.kind in EXPECTED:
+        filled = np.where(np.isnan(values), feature.fill, values)
+        return (filled - feature.centre) / feature.scale if scale else filled
+    return pd.isna(values) if feature.value is None else values.isin([feature.value])

@@ -1,0 +1,101 @@
+"""Tell what each column holds, and fit its encoding on the training rows."""
+
+import numpy as np
+import pandas as pd
+
+from fairsweep.data.own.encoding import EXPECTED, Feature, Quantity, quantities
+from fairsweep.data.own.table import TRUTH, Table
+
+MAX_CATEGORIES = 100  # the most frequent ones get an indicator each
+FEW_VALUES = 20  # this many are categories, however short the table
+_OTHER_DATE = r"\d{1,4}[./-]\d\d?[./-]\d{1,4}( .*)?|\d\d?[ -][a-z]{3,9}\.?[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?, \d{4}"
+
+
+def fit_column(table: Table, column: str, train: np.ndarray, categorical: bool) -> list[Feature]:
+    """The column's features. There are none if it is the same in all training rows."""
+    if not categorical:
+        values, stray = quantities(table, column, "number")
+        if not stray.any():
+            return _quantity("number", column, values[train])
+    cells = table.categories(column)
+    if categorical:
+        return _categories(column, cells[train])
+    if cells.categories.isin(TRUTH).all():
+        return _quantity("boolean", column, quantities(table, column, "boolean")[0][train])
+    _refuse_strays(table, column, cells, stray, "number")
+    values, stray = quantities(table, column, "date")
+    if not stray.any():
+        return _quantity("date", column, values[train])
+    _refuse_strays(table, column, cells, stray, "date")
+    _require_categories(table, column, cells)
+    return _categories(column, cells[train])
+
+
+def _remedies(column: str) -> str:
+    return (
+        f"leave the column out with dataset.unused=[{column}], or take its values as categories "
+        f"with dataset.categorical=[{column}]."
+    )
+
+
+def _refuse_strays(
+    table: Table, column: str, cells: pd.Categorical, stray: np.ndarray, kind: Quantity
+) -> None:
+    """Words among quantities are a fault, unless they are both most cells and most values."""
+    words, others = cells.codes[stray], cells.codes[cells.notna() & ~stray]
+    if len(others) >= len(words) or len(np.unique(others)) > len(np.unique(words)):
+        table.refuse(
+            stray,
+            column,
+            f"holds {EXPECTED[kind]}, except in",
+            f"Correct these cells, list such words in dataset.missing, {_remedies(column)}",
+        )
+
+
+def _require_categories(table: Table, column: str, cells: pd.Categorical) -> None:
+    levels = cells.categories
+    if levels.str.fullmatch(_OTHER_DATE).mean() > 0.5:
+        table.refuse(
+            cells.notna(),
+            column,
+            "holds dates whose order of day and month cannot be told in general",
+            f"Write them as 2024-01-31, {_remedies(column)}",
+        )
+    if len(levels) > FEW_VALUES:
+        table.refuse(
+            cells.notna() & (2 * len(levels) > cells.notna().sum()),
+            column,
+            f"holds {len(levels):,} different texts, like names or ids",
+            f"Either {_remedies(column)}",
+        )
+        table.refuse(
+            cells.notna() & levels.str.fullmatch(r"[-+]?[\d.,]+ ?[^\d]{1,12}").all(),
+            column,
+            "holds numbers with a unit or suffix",
+            f"Remove it, {_remedies(column)}",
+        )
+
+
+def _quantity(kind: Quantity, column: str, values: np.ndarray) -> list[Feature]:
+    from sklearn.impute import SimpleImputer
+    from sklearn.preprocessing import StandardScaler
+
+    empty = np.isnan(values)
+    if empty.all() or (not empty.any() and np.ptp(values) == 0):
+        return []
+    imputer = SimpleImputer(strategy="median")
+    scaler = StandardScaler().fit(imputer.fit_transform(values[:, None]))
+    fill, centre, scale = imputer.statistics_[0], scaler.mean_[0], scaler.scale_[0]
+    features = [Feature(kind=kind, column=column, fill=fill, centre=centre, scale=scale)]
+    return [*features, Feature(kind="empty", column=column)] if empty.any() else features
+
+
+def _categories(column: str, cells: pd.Categorical) -> list[Feature]:
+    from sklearn.preprocessing import OneHotEncoder
+
+    encoder = OneHotEncoder(max_categories=MAX_CATEGORIES + 1).fit(cells.codes[:, None])
+    rare = encoder.infrequent_categories_[0]
+    codes = np.setdiff1d(encoder.categories_[0], [] if rare is None else rare)
+    values = [None if code < 0 else cells.categories[code] for code in codes]
+    features = [Feature(kind="category", column=column, value=value) for value in values]
+    return features if len(features) > 1 else []

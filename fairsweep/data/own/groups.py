@@ -1,0 +1,107 @@
+"""Sensitive columns, cut and crossed into groups."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from fairsweep.data.dataset import SPLITS, UNKNOWN
+from fairsweep.data.own.numbers import strict_numbers
+from fairsweep.data.own.table import Table, listed
+from fairsweep.errors import UserError
+
+MAX_GROUPS = 100
+MAX_UNCUT = 12  # distinct numbers that can pass for codes
+
+
+class Attribute(BaseModel):
+    """A sensitive column. With `cuts`, a number up to and including a cut falls below it."""
+
+    column: str
+    cuts: list[float] = []
+
+    def read(self, table: Table) -> pd.Categorical:
+        column = table.find(self.column, "the sensitive attribute")
+        if not self.cuts:
+            return table.categories(column).rename_categories(lambda name: f"{self.column}={name}")
+        values = strict_numbers(table, column, "Correct or empty these cells.")
+        cuts = [f"{cut:.15g}" for cut in self.cuts]
+        between = [f"{low}<{self.column}<={high}" for low, high in pairwise(cuts)]
+        names = [f"{self.column}<={cuts[0]}", *between, f"{self.column}>{cuts[-1]}"]
+        codes = np.where(np.isnan(values), UNKNOWN, np.searchsorted(self.cuts, values))
+        return pd.Categorical.from_codes(codes, names)
+
+
+def cross(columns: Sequence[pd.Categorical]) -> pd.Categorical:
+    """The combinations that occur. A node with any unknown value has no group."""
+    codes = pd.DataFrame({position: column.codes for position, column in enumerate(columns)})
+    grouped = codes.where(codes != UNKNOWN).groupby(list(codes.columns))
+    names = [
+        " & ".join(column.categories[int(code)] for column, code in zip(columns, row, strict=True))
+        for row in grouped.size().index.to_frame().to_numpy()
+    ]
+    return pd.Categorical.from_codes(grouped.ngroup().fillna(UNKNOWN).astype(int), names)
+
+
+def find_groups(table: Table, attributes: Sequence[Attribute]) -> pd.Categorical:
+    """The groups of a table that is to be trained on."""
+    groups = cross([_checked(table, attribute) for attribute in attributes])
+    if not 2 <= len(groups.categories) <= MAX_GROUPS:
+        columns = listed(attribute.column for attribute in attributes)
+        raise UserError(
+            f"{table.name}: the columns {columns} form {len(groups.categories):,} groups, and 2 to "
+            f"{MAX_GROUPS} are needed. Check dataset.sensitive."
+        )
+    return groups
+
+
+def _checked(table: Table, attribute: Attribute) -> pd.Categorical:
+    column, values = attribute.column, attribute.read(table)
+    where = f"{table.name}, column {column}"
+    sizes = values.value_counts()
+    if (sizes == 0).any():
+        raise UserError(
+            f"{where} has no row in the group {listed(sizes.index[sizes == 0])}. "
+            "Move or remove that cut in dataset.cuts."
+        )
+    if attribute.cuts:
+        return values
+    levels = table.categories(column).categories
+    numeric = levels.str.fullmatch(r"[-+\d.,e]+")
+    if len(levels) < 2:
+        raise UserError(
+            f"{where} holds {f'only {levels[0]}' if len(levels) else 'no value'}, so there is no "
+            "other group to compare with. Check dataset.sensitive."
+        )
+    if numeric.sum() > MAX_UNCUT:
+        raise UserError(
+            f"{where} holds {numeric.sum():,} different numbers. Cut it into groups, as in "
+            f"'dataset.cuts={{{column}:[25,60]}}'"
+        )
+    if table.dialect.missing is None and levels.str.fullmatch("[a-z]{2}").all():
+        table.refuse(
+            table.text(column) == "NA",
+            column,
+            "holds two-letter codes, so NA could be a group or a missing value",
+            "Say which: dataset.missing=[] or dataset.missing=[NA].",
+        )
+    return values
+
+
+def require_in_every_split(
+    table: Table, column: str, groups: pd.Categorical, split: np.ndarray
+) -> None:
+    """A group that a split lacks would drop out of its gaps unseen."""
+    for group, name in enumerate(groups.categories):
+        members = groups.codes == group
+        sizes = np.bincount(split[members], minlength=len(SPLITS))
+        for part in np.flatnonzero(sizes[:3] == 0):
+            table.refuse(
+                members,
+                column,
+                f"has the group {name}, with no labelled node in the {SPLITS[part]} split",
+                "Label more of its nodes, merge it with another group, or empty these cells to "
+                "leave it out of the gaps.",
+            )

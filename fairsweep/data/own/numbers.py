@@ -1,0 +1,122 @@
+"""Read a column as numbers, whichever way its decimals, thousands and signs are written."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fairsweep.data.own.table import Decimal, Table, key
+
+SAMPLE = 1000
+MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_SPACE = " \u00a0\u202f\u2009'’"  # also written between thousands
+_UNIT = f"[{_SPACE}]*[$€£¥₹%][{_SPACE}]*"
+_ISO_DATE = r"\d{4}-\d\d-\d\d([T ].*)?"
+
+
+def _pattern(decimal: Decimal) -> str:
+    mark, thousands = MARKS[decimal]
+    whole = (
+        rf"(\d+|[1-9]\d{{0,2}}(([{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}|([{_SPACE}]\d{{3}})+))"
+    )
+    return rf"[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
+
+
+def numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """The values, NaN where there is none, and which cells hold something else than a number."""
+    missing = set(map(key, table.dialect.missing_words))
+    if table.is_typed(column):
+        values = table.cells[column].to_numpy(dtype=float, na_value=np.nan)
+        stray = np.isinf(values)
+    else:
+        text = table.text(column)
+        values = _parsed(table, column)
+        stray = ~np.isfinite(values)
+        codes, words = pd.factorize(text[stray])
+        stray[stray] = np.array([key(word) not in missing for word in words.tolist()], bool)[codes]
+    sentinels = pd.to_numeric(list(missing), errors="coerce")
+    return np.where(stray | np.isin(values, sentinels), np.nan, values), stray
+
+
+def strict_numbers(table: Table, column: str, remedy: str) -> np.ndarray:
+    values, stray = numbers(table, column)
+    table.refuse(stray, column, "should hold numbers", remedy)
+    return values
+
+
+def days(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """Like `numbers`, for dates written as 2024-01-31: the days since 1970."""
+    text = table.text(column)
+    dated = text.where(text.str.fullmatch(_ISO_DATE))
+    moments = pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce")
+    values = ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy()
+    return values, np.isnan(values) & table.categories(column).notna()
+
+
+def _parsed(table: Table, column: str) -> np.ndarray:
+    text = table.text(column)
+    head = text.head(SAMPLE)
+    if table.dialect.decimal != "comma" and (
+        table.delimiter == "," or _evidence(head) == {"point"}
+    ):
+        try:  # plain numbers, by far the most common case, need no pattern
+            return _cast(text.mask(text.isin(table.dialect.missing_words)))
+        except pa.ArrowInvalid:
+            pass
+    codes, spellings = pd.factorize(text)
+    return _by_style(table, column, _bare(pd.Series(spellings)), codes)
+
+
+def _by_style(table: Table, column: str, spellings: pd.Series, codes: np.ndarray) -> np.ndarray:
+    if table.dialect.decimal:
+        return _read(spellings, table.dialect.decimal)[codes]
+    point, comma = (_read(spellings, decimal)[codes] for decimal in MARKS)
+    lead = np.isfinite(point).sum() - np.isfinite(comma).sum()
+    if lead:
+        return point if lead > 0 else comma
+    unclear = (point != comma) & np.isfinite(point) & np.isfinite(comma)  # 1.234 or 1,234
+    if not unclear.any():
+        return point
+    dotted = not spellings.str.contains(",", regex=False).any()
+    if dotted and table.delimiter not in (";", "\t"):
+        return point
+    elsewhere = _table_evidence(table)
+    if len(elsewhere) == 1:
+        return point if "point" in elsewhere else comma
+    setting = f"{table.dialect.prefix}decimal"
+    table.refuse(
+        unclear & (not dotted or table.delimiter == ";" or bool(elsewhere)),
+        column,
+        "has numbers whose mark could separate decimals or thousands",
+        f"Say which mark the decimals have: {setting}=point or {setting}=comma.",
+    )
+    return point
+
+
+def _bare(text: pd.Series) -> pd.Series:
+    """Without a currency or percent sign, and with a plain minus."""
+    text = text.str.replace(_UNIT, "", regex=True).str.replace("−", "-")
+    return text.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+
+
+def _read(text: pd.Series, decimal: Decimal) -> np.ndarray:
+    mark, thousands = MARKS[decimal]
+    valid = text.where(text.str.fullmatch(_pattern(decimal)))
+    return _cast(
+        valid.str.replace(f"[{thousands}{_SPACE}+]", "", regex=True).str.replace(mark, ".")
+    )
+
+
+def _cast(text: pd.Series) -> np.ndarray:
+    return np.array(pa.array(text).cast(pa.float64()))
+
+
+def _evidence(text: pd.Series) -> set[Decimal]:
+    """The decimal marks without which some of these cells would be no number."""
+    point, comma = (text.str.fullmatch(_pattern(decimal)) for decimal in MARKS)
+    alone = (point & ~comma, comma & ~point)
+    return {decimal for decimal, cells in zip(MARKS, alone, strict=True) if cells.any()}
+
+
+def _table_evidence(table: Table) -> set[Decimal]:
+    heads = [table.text(column).head(SAMPLE) for column in table.columns]
+    return _evidence(_bare(pd.concat(heads)))

@@ -1,0 +1,170 @@
+"""Open a delimited text file, a spreadsheet or a Parquet file as a `Table`."""
+
+import csv
+import datetime
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairsweep.data.own.table import Dialect, Table, key, listed
+from fairsweep.errors import UserError
+
+Input = str | Path | pd.DataFrame
+
+MAX_BYTES = 8 * 2**30
+MAX_WORKBOOK_BYTES = 2**29
+MAX_COLUMNS = 10_000
+MAX_CELLS = 10**9
+EXACT_BELOW = 1e15  # spreadsheets keep 15 digits
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+DELIMITERS = ("\t", ";", "|", ",", " ")  # a tie goes to the one less likely inside a value
+HEAD = 2**20  # characters from which the delimiter is told
+CHUNK_CELLS = 2_000_000
+_SHEET = re.compile(rf"(.+(?:{'|'.join(map(re.escape, WORKBOOKS))})):(.+)", re.IGNORECASE)
+
+
+def locate(address: str) -> tuple[Path, str | None]:
+    """The file and the sheet of `book.xlsx:Sheet`, or of a plain path."""
+    sheet = _SHEET.fullmatch(address)
+    path = Path(sheet[1] if sheet else address).expanduser()
+    if not path.is_file():
+        raise UserError(f"{path.absolute()} is not a file")
+    limit = MAX_WORKBOOK_BYTES if path.suffix.lower() in WORKBOOKS else MAX_BYTES
+    if path.stat().st_size > limit:
+        raise UserError(f"{path} is larger than the limit of {limit / 2**30:g} GiB")
+    return path, sheet[2] if sheet else None
+
+
+def read_table(
+    source: Input, dialect: Dialect, wanted: Iterable[str] = (), role: str = "nodes"
+) -> Table:
+    """The table without its empty rows. `wanted` column names help to tell a file's delimiter."""
+    if isinstance(source, pd.DataFrame):
+        return Table.from_frame(role, with_index(source), dialect)
+    address = str(source)
+    path, sheet = locate(address)
+    delimiter = None
+    try:
+        if path.suffix.lower() in PARQUET:
+            return Table.from_frame(address, _parquet(path), dialect)
+        if path.suffix.lower() in WORKBOOKS:
+            cells = _sheet(path, sheet)
+        else:
+            delimiter, cells = _delimited(path, dialect.text_encoding, set(map(key, wanted)))
+    except UnicodeError:
+        raise UserError(
+            f"{path} is not {dialect.text_encoding} text. Save it as CSV UTF-8, or name its "
+            f"encoding: {dialect.prefix}text_encoding=cp1252 for Excel's plain CSV, or utf-16."
+        ) from None
+    except (OSError, ValueError, LookupError, csv.Error) as error:
+        raise UserError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
+    cells = _tidy(cells)
+    if cells.empty:
+        raise UserError(f"{address} is empty")
+    return Table(address, cells, dialect, delimiter, named=False)
+
+
+def _require_size(path: Path, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise UserError(
+            f"{path} is beyond the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+        )
+
+
+def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    """Trimmed, numbered from 1, and without empty rows, empty columns or footnotes."""
+    columns, filled = {}, np.zeros(len(cells), dtype=np.int16)
+    for position in list(cells.columns):
+        column = cells.pop(position).str.strip()
+        present = (column != "").to_numpy()
+        if present.any():
+            columns[str(position + 1)] = column
+            filled += present
+    keep = filled > 0
+    if (filled > 1).any():  # a footnote is a lone cell after the last full row and a gap
+        end = np.flatnonzero(filled > 1)[-1] + 1
+        keep[end:] &= np.minimum.accumulate(keep[end:])
+    tidy = pd.DataFrame(columns, cells.index, copy=False).set_axis(pd.RangeIndex(1, len(keep) + 1))
+    return tidy if keep.all() else tidy[keep]
+
+
+def _delimited(path: Path, encoding: str, wanted: set[str]) -> tuple[str, pd.DataFrame]:
+    with path.open(encoding=encoding) as file:
+        lines = file.read(HEAD).lstrip("\ufeff").split("\n")[:1000]
+
+    def split(delimiter: str) -> list[list[str]]:
+        spaced = (line.expandtabs() if delimiter == " " else line for line in lines)
+        return list(csv.reader(spaced, delimiter=delimiter, skipinitialspace=True))
+
+    def fit(delimiter: str) -> tuple[int, float]:
+        rows = [row for row in split(delimiter) if len(row) > 1]
+        named = max((len(wanted & set(map(key, row))) for row in rows[:100]), default=0)
+        plain = sum(not row[0].startswith(("#", "%")) for row in rows)  # edge lists have comments
+        return named, plain / 2 if delimiter == " " else plain
+
+    delimiter = max(DELIMITERS, key=fit)
+    width = max(map(len, split(delimiter)), default=0) + 1  # a spare, to catch longer rows
+    _require_size(path, 0, width - 1)
+    chunks = pd.read_csv(
+        path,
+        sep=r"\s+" if delimiter == " " else delimiter,
+        encoding=encoding,
+        header=None,
+        names=range(width),
+        index_col=False,
+        dtype="str",
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+        chunksize=CHUNK_CELLS // width,
+    )
+    with chunks:
+        return delimiter, pd.concat(chunks, ignore_index=True)
+
+
+def _sheet(path: Path, name: str | None) -> pd.DataFrame:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+    except CalamineError as error:
+        raise ValueError(f"it is not a readable workbook ({error})") from error
+    filled = [title for title, sheet in sheets.items() if sheet.end]
+    chosen = [title for title in filled if name is None or key(title) == key(name)]
+    if len(chosen) != 1:
+        raise UserError(
+            f"{path} has the sheets {listed(filled)}. Name one, as in {path}:{filled[0]}"
+            if filled
+            else f"{path} is empty"
+        )
+    rows = sheets[chosen[0]].to_python(skip_empty_area=False)
+    _require_size(path, len(rows), len(rows[0]))
+    return pd.DataFrame([[_cell_text(cell) for cell in row] for row in rows], dtype="str")
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        if abs(cell) >= EXACT_BELOW:
+            return f"{cell:.14e}"
+        return str(int(cell)) if cell.is_integer() else repr(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    shape = parquet.read_metadata(path)
+    _require_size(path, shape.num_rows, shape.num_columns)
+    return with_index(pd.read_parquet(path, dtype_backend="numpy_nullable"))
+
+
+def with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with any named index as a column, since ids are often kept there."""
+    names = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(names) if names else frame

@@ -1,0 +1,194 @@
+"""`dataset=custom`: the recipe for a graph from a node table and an optional edge list."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field, FiniteFloat
+
+from fairsweep.components import Seed
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.data.dataset import Dataset, Source
+from fairsweep.data.download import DataFolder
+from fairsweep.data.own.encoding import Encoding, Feature, Similarity
+from fairsweep.data.own.fitting import fit_column
+from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
+from fairsweep.data.own.labels import read_labels, read_split
+from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
+from fairsweep.data.own.reading import locate, read_table
+from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed
+from fairsweep.data.similarity import Distance
+from fairsweep.data.splits import TRAIN, stratified_split
+from fairsweep.errors import UserError
+
+NEIGHBOURS = 10
+MOST_SIMILAR = 200  # the default `neighbours` under the thesis's rule, where it is a cap
+
+
+def _text(value: Any) -> Any:
+    """Hydra and YAML read `1` and `true` as a number and a boolean; a table holds them as text."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _list(value: Any) -> Any:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _cuts(value: Any) -> Any:
+    """Cuts that name no column are kept under the empty name."""
+    by_column = value if isinstance(value, dict) else {"": value} if _list(value) else {}
+    return {str(column): _list(cuts) for column, cuts in by_column.items()}
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Texts = Annotated[list[Text], BeforeValidator(_list)]
+Word = Annotated[Text, BeforeValidator(lambda value: "null" if value is None else value)]
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+
+
+@dataclass(kw_only=True)
+class Custom(Source):
+    """The settings are described in conf/dataset/custom.yaml and docs/own-data.md."""
+
+    nodes: Text
+    edges: Text | None
+    id: Text | None
+    label: Text
+    positive: Texts
+    negative: Texts
+    sensitive: Annotated[Texts, Field(min_length=1)]
+    cuts: Annotated[dict[str, list[FiniteFloat]], BeforeValidator(_cuts)]
+    use_sensitive: bool
+    unused: Texts
+    categorical: Texts
+    scale: bool
+    split_column: Text | None
+    train_share: Fraction
+    val_share: Fraction
+    split_seed: Seed
+    edge_columns: Annotated[list[Text], Field(min_length=2, max_length=2)] | None
+    neighbours: Annotated[int, Field(ge=0, le=1000)] | None
+    similarity: Fraction | None
+    distance: Distance
+    link_by_sensitive: bool
+    missing: None | Annotated[list[Word], BeforeValidator(_list)]
+    decimal: Decimal | None
+    text_encoding: str
+
+    def __post_init__(self) -> None:
+        if self.train_share + self.val_share >= 1:
+            raise UserError("dataset.train_share and dataset.val_share leave no node for testing")
+        rule = (self.neighbours, self.similarity, self.distance, self.link_by_sensitive)
+        if self.edges and rule != (None, None, "euclidean", False):
+            raise UserError(
+                "dataset.neighbours, .similarity, .distance and .link_by_sensitive build edges, "
+                "so they cannot be combined with dataset.edges"
+            )
+
+    def files(self, folder: DataFolder) -> list[Path]:
+        return [locate(address)[0] for address in (self.nodes, self.edges) if address]
+
+    def load(self, folder: DataFolder) -> Dataset:
+        dialect = Dialect(
+            text_encoding=self.text_encoding, decimal=self.decimal, missing=self.missing
+        )
+        wanted = [name for names in self._roles().values() for name in names]
+        table = read_table(self.nodes, dialect, wanted).with_header(wanted)
+        roles = self._find_roles(table)
+        id_column = next(iter(roles["id"]), None)
+        ids = node_ids(table, id_column)
+        labels = read_labels(table, roles["label"][0], self.positive, self.negative)
+        attributes = self._attributes(table, roles["sensitive"])
+        groups = find_groups(table, attributes)
+        if self.split_column:
+            split = read_split(table, roles["split_column"][0], labels)
+        else:
+            shares = (self.train_share, self.val_share)
+            split = stratified_split(labels, groups.codes, *shares, self.split_seed)
+        require_in_every_split(table, attributes[0].column, groups, split)
+
+        encoding = Encoding(
+            id=id_column,
+            missing=self.missing,
+            features=self._features(table, roles, groups, np.flatnonzero(split == TRAIN)),
+            scale=self.scale,
+            sensitive=attributes,
+            use_sensitive=self.use_sensitive,
+            similarity=None if self.edges else self._similarity(),
+        )
+        inputs = encoding.inputs
+        return Dataset(
+            ids=typed_ids(ids),
+            x=encoding.transform(table),
+            labels=labels,
+            groups=groups.codes.astype(np.int16),
+            split=split,
+            adjacency=Adjacency.from_pairs(self._pairs(table, ids, encoding), len(ids)),
+            feature_names=[feature.name for feature in inputs],
+            group_names=list(groups.categories),
+            sensitive_columns=[j for j, feature in enumerate(inputs) if feature.kind == "group"],
+            encoding=encoding.model_dump(),
+        )
+
+    def _roles(self) -> dict[str, list[str]]:
+        roles = ("id", "label", "sensitive", "split_column", "categorical", "unused")
+        return {role: _list(getattr(self, role)) for role in roles}
+
+    def _find_roles(self, table: Table) -> dict[str, list[str]]:
+        roles = {
+            role: list(dict.fromkeys(table.find(name, f"dataset.{role}") for name in names))
+            for role, names in self._roles().items()
+        }
+        taken: dict[str, str] = {}
+        for role in ("id", "label", "sensitive", "split_column"):
+            for column in roles[role]:
+                if taken.setdefault(column, role) != role:
+                    raise UserError(
+                        f"dataset.{taken[column]} and dataset.{role} both name {column}"
+                    )
+        return roles
+
+    def _attributes(self, table: Table, columns: list[str]) -> list[Attribute]:
+        cuts = {key(name or columns[0]): values for name, values in self.cuts.items()}
+        if cuts.keys() - set(map(key, columns)) or ("" in self.cuts and len(columns) > 1):
+            raise UserError(
+                f"dataset.cuts must name sensitive columns ({listed(columns)}), as in "
+                f"'dataset.cuts={{{columns[-1]}:[25,60]}}'"
+            )
+        return [Attribute(column=c, cuts=sorted(set(cuts.get(key(c), [])))) for c in columns]
+
+    def _features(
+        self, table: Table, roles: dict[str, list[str]], groups: pd.Categorical, train: np.ndarray
+    ) -> list[Feature]:
+        others = {column for role in roles.keys() - {"categorical"} for column in roles[role]}
+        features = [
+            feature
+            for column in table.columns
+            if column not in others
+            for feature in fit_column(table, column, train, column in roles["categorical"])
+        ]
+        if not features:
+            raise UserError(f"{table.name} has no feature column that varies in the training rows")
+        crossed = " & ".join(roles["sensitive"])
+        indicators = [Feature(kind="group", column=crossed, value=g) for g in groups.categories[1:]]
+        return features + indicators
+
+    def _similarity(self) -> Similarity:
+        usual = MOST_SIMILAR if self.similarity else NEIGHBOURS
+        return Similarity(
+            neighbours=usual if self.neighbours is None else self.neighbours,
+            threshold=self.similarity,
+            distance=self.distance,
+            use_sensitive=self.link_by_sensitive,
+        )
+
+    def _pairs(self, table: Table, ids: pd.Series, encoding: Encoding) -> np.ndarray:
+        if not self.edges:
+            return encoding.similar_pairs(table, ids.to_numpy(dtype=object))
+        edges = read_table(self.edges, table.dialect, self.edge_columns or ())
+        pairs = read_pairs(edges, ids, self.edge_columns, table.name)
+        if not pairs.size:
+            raise UserError(f"{self.edges} holds no edge. Without dataset.edges, edges are built.")
+        return pairs

@@ -1,0 +1,168 @@
+"""Cells with the row numbers that their file gives them, and messages that point at them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fairsweep.errors import UserError
+
+Decimal = Literal["point", "comma"]
+
+MISSING = ("NA", "N/A", "#N/A", "NaN", "null", "?", "-")
+HEADER_WITHIN = 100  # rows
+EXAMPLES = 3
+SYNONYMS = {"true": "yes", "false": "no"}
+TRUTH = {"yes": 1, "y": 1, "t": 1, "1": 1, "no": 0, "n": 0, "f": 0, "0": 0}
+_DECIMAL = re.compile(r"(-?\d+)[.,](?:00?|(\d+))")
+_ROW_INDEX = ("", "Unnamed: 0")  # what pandas and R call the row numbers that they add
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """What a file cannot say about itself."""
+
+    text_encoding: str = "utf-8"
+    decimal: Decimal | None = None
+    missing: Sequence[str] | None = None  # words that stand for an empty cell; by default MISSING
+    prefix: str = "dataset."  # how the user spells a setting, for messages
+
+    @property
+    def missing_words(self) -> list[str]:
+        return ["", *(MISSING if self.missing is None else self.missing)]
+
+
+def key(text: str) -> str:
+    """One spelling for values that people mean alike: `Yes`, `yes ` and `TRUE`, or 1 and 1.0."""
+    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    if number := _DECIMAL.fullmatch(text):
+        return ".".join(filter(None, number.groups()))
+    return SYNONYMS.get(text, text)
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    shown = [_short(str(value)) for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of trimmed text, or of numbers where the file has types. The index counts rows."""
+
+    name: str
+    cells: pd.DataFrame
+    dialect: Dialect
+    delimiter: str | None = None
+    named: bool = True  # if not, columns are numbered from 1, and any header is among the cells
+
+    @classmethod
+    def from_frame(cls, name: str, frame: pd.DataFrame, dialect: Dialect) -> Self:
+        columns = [_plain(frame.iloc[:, position]) for position in range(frame.shape[1])]
+        cells = pd.DataFrame(dict(enumerate(columns)), copy=False)
+        table = cls(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), dialect)
+        return table.with_names([str(column).strip() for column in frame.columns])
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def top(self) -> list[list[str]]:
+        """The rows of an unnamed table among which a header may be."""
+        return self.cells.head(HEADER_WITHIN).to_numpy().tolist()
+
+    def with_header(self, wanted: Iterable[str]) -> Self:
+        """The table below the first row that holds the most of the `wanted` column names."""
+        if self.named:
+            return self
+        keys, top = {key(name) for name in wanted}, self.top()
+        marks = [(len(keys & set(map(key, row))), sum(map(bool, row))) for row in top]
+        found = [matches for matches, _ in marks]
+        header = found.index(max(found)) if any(found) else marks.index(max(marks))
+        return self.below(header).with_names(top[header])
+
+    def below(self, position: int) -> Self:
+        return replace(self, cells=self.cells.iloc[position + 1 :])
+
+    def with_names(self, names: list[str]) -> Self:
+        kept = {}
+        for position, (name, column) in enumerate(zip(names, self.columns, strict=True)):
+            if name not in _ROW_INDEX:
+                kept[column] = name
+            elif position or not self._counts_rows(column):
+                self.refuse(
+                    self.text(column) != "",
+                    column,
+                    "has values but no name",
+                    "Name it in the header, or put quotes around values that hold the separator.",
+                    shown_as=f"number {position + 1}",
+                )
+        keys = pd.Index([key(name) for name in kept.values()])
+        if keys.has_duplicates:
+            repeated = listed(keys[keys.duplicated()].unique())
+            raise UserError(f"{self.name} has more than one column named {repeated}. Rename them.")
+        return replace(self, cells=self.cells[list(kept)].rename(columns=kept), named=True)
+
+    def _counts_rows(self, column: str) -> bool:
+        return bool(self.text(column).str.fullmatch(r"\d*").all())
+
+    def find(self, name: str, needed_by: str) -> str:
+        """The column's own spelling of `name`."""
+        for column in self.columns:
+            if key(column) == key(name):
+                return column
+        raise UserError(
+            f"{self.name} has no column {name}, which {needed_by} needs. "
+            f"Its columns are: {listed(self.columns, 40)}."
+        )
+
+    def is_typed(self, column: str) -> bool:
+        return self.cells[column].dtype.kind in "iuf"
+
+    def text(self, column: str) -> pd.Series:
+        return _as_text(self.cells[column]) if self.is_typed(column) else self.cells[column]
+
+    def categories(self, column: str) -> pd.Categorical:
+        """Each cell's `key`, or missing."""
+        codes, spellings = pd.factorize(self.text(column))
+        keys = [key(spelling) for spelling in spellings.tolist()]
+        levels = pd.Index(
+            sorted(set(keys) - set(map(key, self.dialect.missing_words))), dtype="str"
+        )
+        return pd.Categorical.from_codes(levels.get_indexer(keys)[codes], levels)
+
+    def refuse(
+        self, wrong: np.ndarray, column: str, problem: str, remedy: str, shown_as: str | None = None
+    ) -> None:
+        """If any row is `wrong`, stop with the file, the column, example rows and the remedy."""
+        rows = np.flatnonzero(wrong)
+        if len(rows):
+            cells = self.text(column).iloc[rows[:EXAMPLES]]
+            examples = ", ".join(f"row {row} ({_short(cell)!r})" for row, cell in cells.items())
+            more = f" and {len(rows) - EXAMPLES:,} more" if len(rows) > EXAMPLES else ""
+            where = f"{self.name}, column {shown_as or column}"
+            raise UserError(f"{where} {problem}: {examples}{more}. {remedy}")
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """A typed column as numbers, or else as text."""
+    column = column.reset_index(drop=True)
+    if column.dtype.kind in "iuf":
+        return column
+    return column.astype("str").fillna("").str.strip()
+
+
+def _as_text(numbers: pd.Series) -> pd.Series:
+    text = pa.array(numbers, from_pandas=True).cast(pa.large_string()).fill_null("")
+    return pd.Series(pd.array(text, dtype="str"), numbers.index)
