@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fairsweep.errors import UserError
+from fairsweep.evaluation.comparison import COMPARABLE, compare
+from fairsweep.evaluation.metrics import measure
+from tests.evaluation.simulation import CLEAR, PAIRS, TEN, World, people, predictions, verdict_rate
+
+
+def pair(world, other):
+    rng = np.random.default_rng(0)
+    crowd = people(world, rng)
+    return predictions(world, rng, crowd), predictions(other, rng, crowd)
+
+
+def per_seed(table, metric):
+    return np.array([measure(run)[metric] for _, run in table.groupby("seed")])
+
+
+def test_a_higher_auc_and_a_smaller_gap_are_better_and_the_reverse_is_worse():
+    good, bad = pair(replace(TEN, signal=1.6, tilt=0.1), TEN)
+    forward, backward = compare(good, bad, candidates=1), compare(bad, good, candidates=1)
+    for metric, found in forward.items():
+        assert (found.verdict, backward[metric].verdict, found.runs) == ("better", "worse", 10)
+        assert found.mean == pytest.approx((per_seed(good, metric) - per_seed(bad, metric)).mean())
+        assert found.low == pytest.approx(-backward[metric].high, abs=0.2)
+
+
+def test_pairing_finds_a_difference_far_smaller_than_the_noise_of_either_job():
+    baseline, _ = pair(replace(TEN, wobble=0.3), TEN)
+    nudged = baseline.assign(score=baseline["score"] + 0.01 * baseline["label"])
+    found = compare(nudged.sample(frac=1, random_state=0), baseline, candidates=1)["auc"]
+    assert found.verdict == "better"
+    assert found.high < per_seed(baseline, "auc").std() / 10
+
+
+def test_the_correction_is_bonferronis_on_a_paired_t_test():
+    job, baseline = pair(*[World(nodes=20_000, seeds=5, wobble=0.3)] * 2)
+    found = compare(job, baseline, candidates=5, metrics=["auc", "f1"])["auc"]
+    test = stats.ttest_rel(per_seed(job, "auc"), per_seed(baseline, "auc"))
+    assert (found.low, found.high) == pytest.approx(test.confidence_interval(1 - 0.05 / 10), 0.01)
+
+
+def test_a_job_does_not_differ_from_itself():
+    job, _ = pair(CLEAR, CLEAR)
+    found = compare(job, job, candidates=1, metrics=COMPARABLE)
+    assert {difference.verdict for difference in found.values()} == {"not distinguishable"}
+    assert found["auc"].mean == pytest.approx(0)
+    assert found["consistency"].mean is None
+
+
+def test_only_shared_seeds_count_and_one_gives_no_verdict():
+    good, bad = pair(replace(TEN, signal=3), TEN)
+    found = compare(good[good["seed"] == 4], bad, candidates=1)["auc"]
+    assert (found.runs, found.low, found.verdict) == (1, None, "not distinguishable")
+    assert found.mean == pytest.approx(per_seed(good, "auc")[4] - per_seed(bad, "auc")[4])
+
+
+def test_jobs_over_several_splits_are_paired_on_each():
+    world = replace(CLEAR, splits=4, seeds=4, wobble=0.0)
+    found = compare(*pair(replace(world, signal=2), world), candidates=1)["auc"]
+    assert (found.runs, found.verdict) == (16, "better")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.assign(seed=t["seed"] + 3), "share no seed"),
+        (lambda t: t.assign(split_seed=9), "share no seed"),
+        (lambda t: t[t["node"] != 7], "different nodes"),
+        (lambda t: t.assign(label=1 - t["label"]), "different nodes"),
+        (lambda t: t.assign(group="g0"), "different nodes"),
+    ],
+)
+def test_jobs_that_cannot_be_paired_are_refused(change, message):
+    job, baseline = pair(CLEAR, CLEAR)
+    with pytest.raises(UserError, match=message):
+        compare(change(job), baseline, candidates=1)
+
+
+def test_a_metric_without_a_better_side_is_refused():
+    with pytest.raises(UserError, match="Cannot compare on positive_rate"):
+        compare(*pair(CLEAR, CLEAR), candidates=1, metrics=["positive_rate"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "The same method, 3 seeds",
+        "Both gaps zero, one model far noisier",
+        "Equal gaps that favour opposite groups",
+    ],
+)
+def test_false_verdicts_are_rare(name):
+    world, other, metrics = PAIRS[name]
+    assert verdict_rate(world, other, 50, metrics) <= 8
