@@ -39,7 +39,7 @@ class RelatedColumns:
 def _covariance_map(block: Tensor) -> Tensor:
     centred = block.double() - block.double().mean(0)
     spread = centred.square().mean(0).sqrt().clamp(min=1e-12)
-    return (centred / spread / len(block)).T.float().contiguous()
+    return (centred / spread / len(block)).T.to(block.dtype).contiguous()
 
 
 def project_to_simplex(point: np.ndarray) -> np.ndarray:

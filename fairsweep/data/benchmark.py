@@ -12,6 +12,7 @@ from fairsweep.components import Count, Seed
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset, Source
 from fairsweep.data.download import DataFolder
+from fairsweep.data.own.encoding import range_encoding
 from fairsweep.data.similarity import similar_pairs
 from fairsweep.data.splits import budget_split, random_split
 from fairsweep.errors import UserError
@@ -29,7 +30,7 @@ class Benchmark(Source):
     label: str  # values above 0 are positive
     unlabelled: int | None
     sensitive: str
-    group_values: list[str | int]
+    group_values: Annotated[list[str | int], Field(min_length=2, max_length=2)]
     unused: list[str]
     similarity: Fraction | None
     standardised: list[str]
@@ -63,6 +64,9 @@ class Benchmark(Source):
         if not self.use_sensitive:
             features = features.drop(columns=self.sensitive)
         names = list(features.columns)
+        encoding = range_encoding(
+            features, self.id, self.sensitive, self.group_values[1], self.scale
+        )
         return Dataset(
             ids=ids,
             x=self._scaled(features).to_numpy(dtype=np.float32),
@@ -73,6 +77,7 @@ class Benchmark(Source):
             feature_names=names,
             group_names=[f"{self.sensitive}={value}" for value in self.group_values],
             sensitive_columns=[names.index(self.sensitive)] if self.use_sensitive else [],
+            encoding=encoding.model_dump(),
         )
 
     def _read_pairs(self, path: Path, ids: np.ndarray) -> np.ndarray:

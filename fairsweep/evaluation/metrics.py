@@ -15,10 +15,10 @@ def measure(nodes: pd.DataFrame) -> Metrics:
     rationed = decisions_at_rate(scores, int(labels.sum()))
     recalls = [_mean(decisions[labels]), _mean(~decisions[~labels])]
     hits, claims = (labels & decisions).sum(), labels.sum() + decisions.sum()
-    shares = {
+    shares: dict[str, float] = {
         "auc": auc(labels, scores),
         "accuracy": _mean(labels == decisions),
-        "balanced_accuracy": np.mean(recalls),
+        "balanced_accuracy": sum(recalls) / 2,
         "f1": 2 * hits / claims if claims else np.nan,
         "positive_rate": _mean(decisions),
         "delta_sp": gap(decisions, groups),

@@ -37,6 +37,8 @@ class Nifty(Method):
             embeddings = form or self._embeddings(views, None)
             similarity = self.similarity_weight * self.siamese(embeddings, train.rows)
         similarity.backward()
+        if form:  # batch norm cancels this bias, but Adam's weight decay still acts on it
+            form.layer.bias.grad = torch.zeros_like(form.layer.bias)
         self.on_similarity.step()
         # As in the published method, the backbone keeps that gradient for the second step.
         with parametrize.cached():

@@ -82,7 +82,7 @@ class Edges:
             self._dropped = np.sort(dropped, kind="stable")  # merges runs that are in order
             self.lost = structure.part(self._dropped)
             degree = degree - self.lost.offsets.diff()
-        self.degree = degree.float().unsqueeze(1)
+        self.degree = degree.to(torch.get_default_dtype()).unsqueeze(1)
 
     @cached_property
     def kept(self) -> Tensor:

@@ -36,7 +36,7 @@ class Graph:
         self.view = View(self.x, Edges(self.structure)).kept()
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+        return torch.as_tensor(array, dtype=torch.get_default_dtype(), device=self.device)
 
     @cached_property
     def pools(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Timings of fairsweep beside PyTorch Geometric."""
