@@ -1,0 +1,10 @@
+# @package _global_
+defaults: [shared/thesis-question, _self_]
+experiment:
+  name: thesis-question-credit
+  title: The extensions against NIFTY on Credit
+  grids:
+    - dataset=credit augmenter=random
+    - dataset=credit augmenter=biased_edges augmenter.delta=0.499
+    - dataset=credit augmenter=biased_attributes augmenter.beta=0.3,inf
+    - dataset=credit augmenter=biased augmenter.delta=0.499

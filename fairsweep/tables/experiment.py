@@ -1,0 +1,59 @@
+"""The `experiment` configs that stand for a table or a figure."""
+
+import re
+from typing import Any, Literal
+
+from omegaconf import OmegaConf
+from pydantic import BaseModel
+
+from fairsweep.errors import UserError
+from fairsweep.sweep.arguments import read_arguments
+from fairsweep.sweep.compose import CONF, Composer
+
+FAMILIES = ("table", "figure", "thesis-question")
+BY_DEFAULT = ("table", "figure")
+
+
+class Experiment(BaseModel, extra="forbid", frozen=True):
+    name: str
+    kind: Literal["results", "datasets", "heat_map", "scatter", "comparison"]
+    title: str
+    note: str | None = None
+    grids: list[str]
+    settings: list[str] = []  # the config keys that tell a table's rows apart
+    published: list[list[Any]] = []
+    metrics: list[str] = []  # that a scatter plot shows against AUC, or a comparison tests
+    arms: list[str] = []  # a comparison's name for each job
+    pairs: list[tuple[str, str]] = []
+    studies: int = 1  # how many comparison experiments share one correction
+
+    @property
+    def caption(self) -> str:
+        family, _, number = self.name.partition("-")
+        return f"{family.title()} {number}. {self.title}" if family in BY_DEFAULT else self.title
+
+
+def load(name: str) -> Experiment:
+    config = Composer(read_arguments([])).whole({"experiment": name})
+    return Experiment.model_validate(OmegaConf.to_container(config.experiment, resolve=True))
+
+
+def names(*families: str) -> list[str]:
+    """The experiments whose names start with these words, in the thesis's order."""
+    folder = CONF / "experiment"
+    found = ([path.stem for path in folder.glob(f"{family}-*.yaml")] for family in families)
+    return [name for family in found for name in sorted(family, key=_natural)]
+
+
+def select(words: list[str]) -> list[str]:
+    """Each word is an experiment or a family of them. None means every table and figure."""
+    known, chosen = names(*FAMILIES), []
+    for word in words or BY_DEFAULT:
+        if word not in (*FAMILIES, *known):
+            raise UserError(f"{word}: no such table. There are: {', '.join([*known, *FAMILIES])}")
+        chosen += names(word) if word in FAMILIES else [word]
+    return list(dict.fromkeys(chosen))
+
+
+def _natural(name: str) -> tuple[list[int], str]:
+    return [int(number) for number in re.findall(r"\d+", name)], name

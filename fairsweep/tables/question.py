@@ -1,0 +1,78 @@
+"""The thesis's question: which arms of an experiment are better than their baselines?"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from fairsweep.errors import UserError
+from fairsweep.evaluation.comparison import Difference, compare
+from fairsweep.files import Json
+from fairsweep.tables.agreement import Estimate
+from fairsweep.tables.experiment import Experiment
+from fairsweep.tables.labels import collapsed, heading
+from fairsweep.tables.sheet import BLANK, Sheet
+
+Job = TypeVar("Job")
+CONTEXT = ("balanced_accuracy", "positive_rate")  # they show whether a small gap is worth having
+
+
+def means_sheet(experiment: Experiment, results: list[Json], notes: list[str]) -> Sheet:
+    rows, records = [], []
+    for arm, result in _by_arm(experiment, results).items():
+        row = {"Method": arm}
+        for metric in (*experiment.metrics, *CONTEXT):
+            summary = result["summary"]["test"][metric]
+            row[heading(metric)] = str(Estimate(summary["mean"], summary["std"]))
+            job = {"dataset": result["dataset"]["name"], "method": arm}
+            records.append({**job, "metric": metric, "runs": len(result["runs"]), **summary})
+        rows.append(row | {"Collapsed": collapsed(result)})
+    legend = "Test metrics in percent, mean ± standard deviation over the runs."
+    return Sheet(f"{experiment.caption}: means", rows, records, [legend, *notes])
+
+
+def comparison_sheet(experiment: Experiment, folders: list[Path], notes: list[str]) -> Sheet:
+    predictions = {
+        arm: pd.read_parquet(folder / "predictions.parquet", filters=[("split", "==", "test")])
+        for arm, folder in _by_arm(experiment, folders).items()
+    }
+    candidates = len(experiment.pairs) * experiment.studies
+    rows, records = [], []
+    for arm, baseline in experiment.pairs:
+        found = compare(
+            predictions[arm],
+            predictions[baseline],
+            candidates=candidates,
+            metrics=experiment.metrics,
+        )
+        cells = {heading(metric): _cell(difference) for metric, difference in found.items()}
+        rows.append({"Method": arm, "Baseline": baseline, **cells})
+        records += [
+            {"method": arm, "baseline": baseline, "metric": metric, **asdict(difference)}
+            for metric, difference in found.items()
+        ]
+    legend = (
+        "Method minus baseline in points, paired on seeds and test nodes. The 95% intervals are "
+        f"corrected for {candidates * len(experiment.metrics)} comparisons. "
+        "A difference with no verdict is not distinguishable from zero."
+    )
+    return Sheet(f"{experiment.caption}: differences", rows, records, [legend, *notes])
+
+
+def _by_arm(experiment: Experiment, jobs: list[Job]) -> dict[str, Job]:
+    if len(jobs) != len(experiment.arms):
+        raise UserError(
+            f"{experiment.name} compares {len(experiment.arms)} jobs, but its grids gave "
+            f"{len(jobs)}. Leave out the overrides that fix what the grids vary."
+        )
+    return dict(zip(experiment.arms, jobs, strict=True))
+
+
+def _cell(difference: Difference) -> str:
+    if difference.mean is None:
+        return BLANK
+    if difference.low is None:
+        return f"{difference.mean:+z.2f}"
+    verdict = "" if difference.verdict == "not distinguishable" else f" {difference.verdict}"
+    return f"{difference.mean:+z.2f} ({difference.low:+.2f}, {difference.high:+.2f}){verdict}"

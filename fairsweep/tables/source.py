@@ -1,0 +1,72 @@
+"""Results and datasets from the normal entry point, with a stand-in for Credit's edges."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from fairsweep.data.download import UnavailableError
+from fairsweep.errors import UserError
+from fairsweep.sweep.arguments import is_swept, read_arguments
+from fairsweep.sweep.compose import SWEEP_KEYS
+from fairsweep.sweep.job import Job, Outcome
+from fairsweep.sweep.plan import plan
+from fairsweep.sweep.run import run
+from fairsweep.tables.experiment import Experiment
+
+Found = TypeVar("Found")
+
+PUBLISHED, STAND_IN = "credit", "credit_rebuilt"
+STAND_IN_NOTE = (
+    f"The published Credit edges were not available, so this ran on {STAND_IN}, whose edges are "
+    "built from the same table."
+)
+
+
+class Source:
+    """What the user's overrides make of any experiment."""
+
+    def __init__(self, words: list[str]) -> None:
+        overrides = read_arguments(words).overrides
+        for key, override in overrides.items():
+            if key.partition(".")[0] in ("experiment", "search") or is_swept(key, override):
+                raise UserError(
+                    f"{override.input_line}: a table has its own grid; "
+                    "use python -m fairsweep for other grids and searches"
+                )
+        self.words = words
+        self._may_stand_in = "dataset" not in overrides
+        self._stood_in = False  # remembered, so that a download is tried only once
+        changed = [str(o.input_line) for k, o in overrides.items() if not k.startswith(SWEEP_KEYS)]
+        self._notes = [f"Run with {shlex.join(changed)}."] if changed else []
+        place = [str(o.input_line) for key, o in overrides.items() if key == "output_dir"]
+        self.folder: Path = plan(place)[0].workspace.root / "tables"
+
+    def outcomes(self, experiment: Experiment) -> list[Outcome]:
+        words = [f"experiment={experiment.name}"]
+        return self._attempt(experiment.grids[0], words, lambda words: run(words)[0].outcomes)
+
+    def job(self, grid: str) -> Job:
+        """Prepared but not trained, for tables and figures that only describe the data."""
+        return self._attempt(grid, shlex.split(grid), lambda words: plan(words)[0].jobs[0])
+
+    def notes(self, experiment: Experiment) -> list[str]:
+        """What a reader must know about how the experiment ran."""
+        stood_in = self._stood_in and any(map(self._needs_credit, experiment.grids))
+        own = [experiment.note] if experiment.note else []
+        return [*own, *[STAND_IN_NOTE] * stood_in, *self._notes]
+
+    def _attempt(self, grid: str, words: list[str], get: Callable[[list[str]], Found]) -> Found:
+        words = [*words, *self.words]
+        if not self._needs_credit(grid):
+            return get(words)
+        if not self._stood_in:
+            with suppress(UnavailableError):
+                return get(words)
+        found = get([*words, f"dataset={STAND_IN}"])
+        self._stood_in = True
+        return found
+
+    def _needs_credit(self, grid: str) -> bool:
+        return self._may_stand_in and f"dataset={PUBLISHED}" in shlex.split(grid)
