@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
+from fairsweep.data.own.encoding import Encoding, Feature
+from fairsweep.data.own.table import listed
 from fairsweep.data.proxies import sensitive_correlations
 from fairsweep.evaluation.metrics import auc
 from fairsweep.files import Json
@@ -19,12 +21,21 @@ LEAK_AUC = 90
 SHOWN = 5  # columns that are listed even when nothing is wrong with them
 BINS = 16
 LOTTERIES = 20_000
+READINGS = {
+    "number": "Numbers",
+    "boolean": "Yes or no",
+    "date": "Dates",
+    "category": "Categories",
+    "empty": "With empty cells filled in",
+    "constant": "Left out, as constant in training",
+}
 
 
 def audit(dataset: Dataset, tau: float) -> Json:
     seen = np.concatenate([dataset.rows("train"), dataset.rows("val")])
     sections = [
         _graph(dataset),
+        *([_readings(dataset)] if dataset.encoding else []),
         _groups(dataset, seen),
         _homophily(dataset),
         _proxies(dataset, tau),
@@ -58,6 +69,28 @@ def _graph(dataset: Dataset) -> Json:
     }
     note = f"The sensitive attribute is {'a' if dataset.sensitive_columns else 'not a'} feature."
     return _section("Graph", note, list(counts), [[int(count) for count in counts.values()]])
+
+
+def _features(dataset: Dataset) -> list[Feature]:
+    return Encoding.model_validate(dataset.encoding).inputs if dataset.encoding else []
+
+
+def _readings(dataset: Dataset) -> Json:
+    columns: dict[str, dict[str, None]] = defaultdict(dict)
+    for feature in _features(dataset):
+        columns[feature.kind][feature.column] = None
+    columns["constant"] = dict.fromkeys(dataset.encoding["constant"])
+    return _section(
+        "Columns",
+        "How the table's columns were read. A number that is really a code belongs in "
+        "dataset.categorical.",
+        ["Read as", "Columns", "Names"],
+        [
+            [reading, len(columns[kind]), listed(columns[kind])]
+            for kind, reading in READINGS.items()
+            if columns[kind]
+        ],
+    )
 
 
 def _groups(dataset: Dataset, seen: np.ndarray) -> Json:
@@ -144,11 +177,11 @@ def _leaks(dataset: Dataset) -> Json:
 def _columns(dataset: Dataset, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """Each feature, with the indicators of a categorical column joined into one code."""
     x = dataset.x[rows]
-    features = dataset.encoding.get("features") or [{} for _ in dataset.feature_names]
+    features = _features(dataset)
     indicators = defaultdict(list)
-    for position, (name, feature) in enumerate(zip(dataset.feature_names, features, strict=True)):
-        if feature.get("kind") == "category":
-            indicators[feature["column"]].append(position)
+    for position, name in enumerate(dataset.feature_names):
+        if features and features[position].kind == "category":
+            indicators[features[position].column].append(position)
         else:
             yield name, x[:, position]
     for name, positions in indicators.items():

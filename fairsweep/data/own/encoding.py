@@ -61,6 +61,7 @@ class Encoding(BaseModel):
     id: str | None
     missing: list[str] | None = None
     features: list[Feature]
+    constant: list[str] = []  # columns that gave no feature
     scale: bool = True  # if not, quantities are scaled for similarity alone
     sensitive: list[Attribute] = []
     use_sensitive: bool = False

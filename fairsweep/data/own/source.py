@@ -1,6 +1,7 @@
 """`dataset=custom`: the recipe for a graph from a node table and an optional edge list."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -109,10 +110,14 @@ class Custom(Source):
             split = stratified_split(labels, groups.codes, *shares, self.split_seed)
         require_in_every_split(table, attributes[0].column, groups, split)
 
+        fitted = self._fit(table, roles, np.flatnonzero(split == TRAIN))
+        crossed = " & ".join(roles["sensitive"])
+        indicators = [Feature(kind="group", column=crossed, value=g) for g in groups.categories[1:]]
         encoding = Encoding(
             id=id_column,
             missing=self.missing,
-            features=self._features(table, roles, groups, np.flatnonzero(split == TRAIN)),
+            features=[*chain.from_iterable(fitted.values()), *indicators],
+            constant=[column for column, features in fitted.items() if not features],
             scale=self.scale,
             sensitive=attributes,
             use_sensitive=self.use_sensitive,
@@ -159,21 +164,18 @@ class Custom(Source):
             )
         return [Attribute(column=c, cuts=sorted(set(cuts.get(key(c), [])))) for c in columns]
 
-    def _features(
-        self, table: Table, roles: dict[str, list[str]], groups: pd.Categorical, train: np.ndarray
-    ) -> list[Feature]:
+    def _fit(
+        self, table: Table, roles: dict[str, list[str]], train: np.ndarray
+    ) -> dict[str, list[Feature]]:
         others = {column for role in roles.keys() - {"categorical"} for column in roles[role]}
-        features = [
-            feature
+        fitted = {
+            column: fit_column(table, column, train, column in roles["categorical"])
             for column in table.columns
             if column not in others
-            for feature in fit_column(table, column, train, column in roles["categorical"])
-        ]
-        if not features:
+        }
+        if not any(fitted.values()):
             raise UserError(f"{table.name} has no feature column that varies in the training rows")
-        crossed = " & ".join(roles["sensitive"])
-        indicators = [Feature(kind="group", column=crossed, value=g) for g in groups.categories[1:]]
-        return features + indicators
+        return fitted
 
     def _similarity(self) -> Similarity:
         usual = MOST_SIMILAR if self.similarity else NEIGHBOURS

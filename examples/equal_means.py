@@ -1,0 +1,24 @@
+"""A method from outside the package: `fairness=equal_means`."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fairsweep.components import NonNegative
+from fairsweep.fairness.plain import Plain
+from fairsweep.graph.graph import Part
+
+
+class EqualMeans(Plain):
+    """Cross-entropy, plus the spread of the groups' mean probabilities."""
+
+    def __init__(self, *parts: Any, strength: NonNegative, **settings: Any) -> None:
+        super().__init__(*parts, **settings)
+        self.strength = strength
+        self.groups = self.graph.tensor(self.graph.groups)  # -1 where unknown
+
+    def loss(self, scores: Tensor, part: Part) -> Tensor:
+        groups, probabilities = self.groups[part.rows], scores.sigmoid()
+        means = torch.stack([probabilities[groups == g].mean() for g in groups.unique() if g >= 0])
+        return super().loss(scores, part) + self.strength * (means.max() - means.min())

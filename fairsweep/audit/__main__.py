@@ -1,0 +1,3 @@
+from fairsweep.audit.command import main
+
+main()

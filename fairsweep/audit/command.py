@@ -1,0 +1,59 @@
+"""`python -m fairsweep.audit`: audit the datasets that a `fairsweep` command would train on."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from fairsweep.files import Json
+from fairsweep.sweep.cli import exit_on_user_error
+
+USAGE = """\
+usage: python -m fairsweep.audit dataset=NAME [key=value ...]
+
+Shows groups, homophily, proxy columns, label leaks and the smallest measurable gap, without
+training. Takes the same arguments as fairsweep; augmenter.tau sets the threshold for proxies."""
+
+
+def audits(words: Sequence[str]) -> Iterator[tuple[str, Json]]:
+    """The name and the audit of each dataset and τ that the arguments lead to."""
+    from fairsweep.audit.findings import audit
+    from fairsweep.data.cache import read_dataset
+    from fairsweep.sweep.job import AUDIT_TAU
+    from fairsweep.sweep.plan import plan
+
+    wanted = {}
+    for job in (job for each in plan(["-m", *words]) for job in each.jobs):
+        tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
+        wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job.dataset["name"]
+    for (path, tau), name in wanted.items():
+        yield name, audit(read_dataset(path), tau)
+
+
+def show(name: str, audit: Json) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = min(console.width, 100)
+    console.rule(f"Audit of {name}", style="dim")
+    for section in audit["sections"]:
+        console.print(f"\n{section['title']}", style="bold")
+        console.print(section["note"])
+        example = next(iter(section["rows"]), section["columns"])
+        columns = [
+            Column(title, justify="left" if isinstance(cell, str) else "right", overflow="fold")
+            for title, cell in zip(section["columns"], example, strict=True)
+        ]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+        for row in section["rows"]:
+            table.add_row(*(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row))
+        console.print(table)
+
+
+@exit_on_user_error
+def main() -> None:
+    words = sys.argv[1:]
+    if {"-h", "--help"} & set(words):
+        return print(USAGE)
+    for name, audit in audits(words):
+        show(name, audit)
