@@ -87,10 +87,10 @@ def _title(job: Job, firsts: Sequence[Job]) -> str:
 def _constraint(
     jobs: Sequence[Job], sweeps: Sequence[Json], gap: Gap | None, max_gap: float | None
 ) -> tuple[Gap, float | None]:
-    """What was asked for now, else by the latest sweep on this data, preferring one with a limit."""
+    """What is asked for now, else by the latest sweep on this data, preferably with a limit."""
     names = {job.folder.name for job in jobs if job.folder}
     own = [s for s in sweeps if any(Path(j["folder"] or "").name in names for j in s["jobs"])]
-    latest = ([{}] + own + [sweep for sweep in own if sweep["max_gap"] is not None])[-1]
+    latest = max(reversed(own), key=lambda sweep: sweep["max_gap"] is not None, default={})
     stated = latest.get("gap") or DEFAULT_GAP
     if max_gap is None and gap in (None, stated):  # a limit on one gap says nothing of another
         max_gap = latest.get("max_gap")

@@ -32,6 +32,7 @@ METRIC_NAMES = {
     "cf": "Changed by flipping the group",
     "consistency": "Consistency",
 }
+DIGITS = 6  # enough that rounding again gives what the terminal shows
 CURVE_POINTS = 60  # per run
 CURVE_RUNS = 5  # per job
 
@@ -76,6 +77,7 @@ def _job(job: Job, board: Board) -> Json:
     runs = job.record["runs"]
     return {
         "number": job.number,
+        "folder": job.folder and job.folder.name,
         "label": board.label(job),
         "method": describe(job, ["fairness", "augmenter", "backbone"]),
         "described": describe(job, board.varied),
@@ -95,7 +97,7 @@ def _guarded(runs: Sequence[Json], gap: Gap) -> float | None:
     needed = ("auc", *GAP_PARTS[gap])
     if any(run["val"][metric] is None for run in runs for metric in needed):
         return None
-    return round(objectives([run | {"collapsed": False} for run in runs], gap)[1], 3)
+    return round(objectives([run | {"collapsed": False} for run in runs], gap)[1], DIGITS)
 
 
 def _intervals(summary: Json) -> Json:
@@ -113,8 +115,8 @@ def _run(run: Json) -> list[Any]:
 
 def _groups(runs: Sequence[Json]) -> list[list[Any]]:
     """Each group's test counts and rates, averaged over the runs in which they are defined."""
-    fields = ("nodes", "positives", "base_rate", "positive_rate", "true_positive_rate")
-    fields += ("false_positive_rate", "precision", "auc")
+    fields = ["nodes", "positives", "base_rate", "positive_rate", "true_positive_rate"]
+    fields += ["false_positive_rate", "precision", "auc"]
     seen: dict[str, list[Json]] = {}
     for run in runs:
         for name, group in run["groups"]["test"].items():
@@ -122,7 +124,7 @@ def _groups(runs: Sequence[Json]) -> list[list[Any]]:
 
     def mean(groups: list[Json], field: str) -> float | None:
         defined = [group[field] for group in groups if group[field] is not None]
-        return round(fmean(defined), 2) if defined else None
+        return round(fmean(defined), DIGITS) if defined else None
 
     return [[name, *(mean(groups, field) for field in fields)] for name, groups in seen.items()]
 
@@ -138,7 +140,7 @@ def _curves(path: Path) -> list[Json]:
     for run in np.split(rows, starts, axis=1)[:CURVE_RUNS] if len(table) else []:
         edges = np.unique(np.linspace(0, run.shape[1], CURVE_POINTS + 1).astype(int))
         means = np.add.reduceat(run, edges[:-1], axis=1) / np.diff(edges)
-        epochs, train, val = np.where(np.isfinite(means), means.round(4), None).tolist()
+        epochs, train, val = np.ma.masked_invalid(means.round(4)).tolist()
         curves.append({"epochs": [round(epoch) for epoch in epochs], "train": train, "val": val})
     return curves
 
@@ -163,4 +165,4 @@ def _comparison(comparison: "Comparison") -> Json:
 
 
 def _rounded(value: Any) -> Any:
-    return round(value, 3) if isinstance(value, float) else value
+    return round(value, DIGITS) if isinstance(value, float) else value

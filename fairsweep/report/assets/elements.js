@@ -17,7 +17,7 @@ const status = (text) => classed("span", `status ${text.replace(" ", "-")}`, tex
 
 function plain(value) {
   if (typeof value !== "number") return value === null || value === undefined ? "–" : String(value);
-  return Math.abs(value) >= 100 ? value.toLocaleString("en") : String(+value.toPrecision(3));
+  return Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : String(+value.toPrecision(3));
 }
 
 function commandBox(command) {

@@ -14,10 +14,9 @@ function jobHeading(title, job) {
 }
 
 function tile(job, metric) {
-  const name = metric === "balanced_accuracy" ? "balanced accuracy" : NAMES.get(metric);
-  const [title, interval] = [`Test ${name}`, span(job.test[metric])];
+  const interval = span(job.test[metric]);
   const value = element("b", {}, fixed(job.test[metric][0]));
-  return classed("div", "tile", title, value, classed("span", "note", interval && `95%: ${interval}`));
+  return classed("div", "tile", NAMES.get(metric), value, classed("span", "note", `on test, ${interval || "undefined"}`));
 }
 
 function cost(board, job) {
@@ -49,8 +48,8 @@ function recommendation(board) {
   const warnings = cautions(board, job);
   return [
     jobHeading(`Take job ${job.number}`, job),
-    paragraph(board.reason, ` It has ${fixed(job.val.auc[0])} and ${fixed(job.guarded[board.gap])} there,`, ` and approves ${fixed(job.test.positive_rate[0])}% of test nodes.`),
-    classed("div", "tiles", HEADLINE.map((metric) => tile(job, metric))),
+    paragraph(board.reason),
+    classed("div", "tiles", [...HEADLINE, "positive_rate"].map((metric) => tile(job, metric))),
     cost(board, job),
     ...(warnings.length ? [classed("p", "warning", warnings.join(" "))] : []),
     commandBox(job.command),
@@ -87,7 +86,7 @@ function comparison(board, onPick) {
 }
 
 function showDetails(job) {
-  const heading = [jobHeading(`Job ${job.number} in detail`, job), commandBox(job.command)];
+  const heading = [jobHeading(`Job ${job.number} in detail`, job), note(`Its files are in jobs/${job.folder}.`), commandBox(job.command)];
   byId("job-heading").replaceChildren(...heading);
   const rates = ["Labelled positive", "Approved", "True positive rate", "False positive rate", "Precision", "AUC"];
   const formats = [plain, plain, plain, ...rates.map(() => fixed)];
@@ -97,7 +96,7 @@ function showDetails(job) {
   byId("metrics").replaceChildren(table(columns, [...NAMES.keys()].filter((metric) => metric in job.test)));
   const titles = ["Seed", "Split", "Epoch kept", "Seconds", "Collapsed", "AUC", "Bal. acc.", "ΔSP", "ΔEO"];
   const yesNo = (value) => (value ? status("yes") : "no");
-  byId("runs").replaceChildren(arrayTable(titles, job.runs, [String, plain, plain, fixed, yesNo, fixed, fixed, fixed, fixed]));
+  byId("runs").replaceChildren(arrayTable(titles, job.runs, [String, (split) => String(split ?? "–"), plain, fixed, yesNo, fixed, fixed, fixed, fixed]));
   drawCurves(job);
 }
 
@@ -136,6 +135,6 @@ function jobTable(gap, filter, onPick) {
 }
 
 function audit(board) {
-  const part = ({ title, note: text, columns, rows }) => [element("h3", {}, title), note(text ?? ""), arrayTable(columns, rows)];
-  return [element("h2", {}, "The data before any model"), ...board.audit.flatMap(part)];
+  const part = ({ title, note: text, columns, rows }) => element("div", {}, element("h3", {}, title), note(text ?? ""), arrayTable(columns, rows));
+  return [element("h2", {}, "The data before any model"), classed("div", "pair", board.audit.map(part))];
 }

@@ -1,0 +1,79 @@
+"""Output folders in the documented formats, filled from simulated predictions."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
+from fairsweep.evaluation.summary import summarise
+from fairsweep.files import write_json
+from tests.evaluation.simulation import World, people, predictions
+
+WORLD = World(nodes=1500, seeds=5, shift=-0.7, shared=0.95)
+MODELS = {
+    "accurate": replace(WORLD, signal=2.4, tilt=1.6, shift=-1.1),
+    "fair": replace(WORLD, signal=1.6, tilt=0.0),
+    "beaten": replace(WORLD, signal=1.0, tilt=1.2, shift=-0.3),
+    "collapsed": replace(WORLD, signal=2.4, shift=4.0),
+    "guessing": replace(WORLD, signal=0.0, shift=0.0),
+}
+
+
+@cache
+def measured(model, group="g0"):
+    """A model's predictions, runs and summary. All models are tested on the same people."""
+    tables = {}
+    for seed, part in enumerate(("val", "test")):
+        crowd = people(WORLD, np.random.default_rng(seed))
+        table = predictions(MODELS[model], np.random.default_rng(9), crowd)
+        ids = f"person-{part}-" + table["node"].astype(str)
+        groups = table["group"].cat.rename_categories({"g0": group})
+        tables[part] = table.assign(split=part, node=ids, group=groups)
+    runs = []
+    for seed in range(WORLD.seeds):
+        parts = {part: table[table["seed"] == seed] for part, table in tables.items()}
+        run = {"seed": seed, "split_seed": 0, "epoch": 299, "train_seconds": 1.5}
+        run |= {"collapsed": collapsed(parts["val"])}
+        run |= {part: measure(nodes) for part, nodes in parts.items()}
+        runs.append(run | {"groups": {part: measure_groups(n) for part, n in parts.items()}})
+    table = pd.concat(tables.values(), ignore_index=True)
+    return table, runs, summarise(runs, table)
+
+
+def add_job(root, model, method="nifty", data="loans", fingerprint="f1", group="g0", **augmenter):
+    """Write a job, and return its entry for sweep.json. The model "failed" writes a failure."""
+    folder = root / "jobs" / f"job-{len(list(root.glob('jobs/*'))):04}"
+    overrides = [f"fairness={method}", *(f"augmenter.{k}={v}" for k, v in augmenter.items())]
+    config = {"dataset": {"name": data}, "fairness": {"name": method}, "augmenter": augmenter}
+    dataset = {"name": data, "nodes": 3000, "edges": 9000, "fingerprint": fingerprint}
+    record = {"format": 1, "overrides": overrides, "config": config, "dataset": dataset}
+    error = f"{method} ran out of memory" if model == "failed" else None
+    if error:
+        write_json(folder / "failure.json", record | {"error": error, "details": "a traceback"})
+    else:
+        table, runs, summary = measured(model, group)
+        write_json(folder / "result.json", record | {"runs": runs, "summary": summary})
+        table.to_parquet(folder / "predictions.parquet")
+        seed, epoch = np.divmod(np.arange(WORLD.seeds * 300), 300)
+        losses = {"train_loss": 1 - epoch / 300, "val_loss": np.nan if method == "none" else 0.5}
+        curves = pd.DataFrame({"seed": seed, "split_seed": 0, "epoch": epoch, **losses})
+        curves.to_parquet(folder / "curves.parquet")
+    entry = {"folder": f"jobs/{folder.name}", "trial": None, "error": error, "overrides": overrides}
+    return entry | {"status": "failed" if error else "complete"}
+
+
+def add_sweep(root, jobs, name="tuning", gap="delta_sp", max_gap=None):
+    folder = root / "sweeps" / f"sweep-{len(list(root.glob('sweeps/*')))}"
+    about = {"format": 1, "name": name, "kind": "grid", "command": [f"search.name={name}"]}
+    write_json(folder / "sweep.json", about | {"gap": gap, "max_gap": max_gap, "jobs": jobs})
+    return folder
+
+
+def add_mixed_sweep(root, **constraint):
+    """Jobs 0 to 5: accurate (the baseline), fair, beaten, collapsed, guessing and failed."""
+    jobs = [add_job(root, "accurate", method="none")]
+    for number, model in enumerate(["fair", "beaten", "collapsed", "guessing", "failed"], 1):
+        jobs.append(add_job(root, model, delta=number / 10, beta="inf" if number == 2 else 0.3))
+    return add_sweep(root, jobs, **constraint)

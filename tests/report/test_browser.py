@@ -1,0 +1,147 @@
+import shlex
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from fairsweep.files import write_json
+from fairsweep.report.baseline import compare_boards
+from fairsweep.report.page import read_report, write_page, write_report
+from tests.report.outputs import add_job, add_mixed_sweep, add_sweep, measured
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+FLAGS += ["--disable-background-networking", "--disable-component-update"]
+HOSTILE = "</script><!--<img src=x onerror=alert(1)><a href='x'>a</a><b>&amp; %{x} $x$ {{7}} é"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture
+def show(browser):
+    """Open a report offline. Any request, dialog, script error or blocked load fails the test."""
+    page, incidents = browser.new_page(offline=True), []
+    page.on("request", lambda r: r.url.endswith("/report.html") or incidents.append(r.url))
+    page.on("console", lambda message: message.type == "error" and incidents.append(message.text))
+    page.on("pageerror", lambda error: incidents.append(error))
+    page.on("dialog", lambda dialog: incidents.append(dialog.message) or dialog.dismiss())
+
+    def open_report(path):
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert incidents == []
+
+
+def traces(page, plot):
+    return {trace["name"]: trace for trace in page.locator(plot).evaluate("plot => plot.data")}
+
+
+def column(page, section, position):
+    return page.locator(f"{section} tbody td:nth-child({position})").all_inner_texts()
+
+
+def point_at(page, plot, trace):
+    point = page.locator(f"{plot} .scatterlayer .trace").nth(trace).locator(".point").first
+    point.scroll_into_view_if_needed()
+    box = point.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    return page.locator(f"{plot} .hovertext")
+
+
+def test_the_page_recommends_plots_compares_and_sorts(tmp_path, show):
+    report = read_report(tmp_path, add_mixed_sweep(tmp_path, max_gap=8))
+    page = show(write_page(report, compare_boards(report.boards, ["fairness=none"], ["auc"])))
+    _, runs, summary = measured("fair")
+    test = summary["test"]
+
+    advice = page.locator("#recommendation")
+    expect(advice).to_contain_text("Take job 1")
+    balanced = "Balanced accuracy{mean:.1f}on test, {low:.1f} to {high:.1f}"
+    expect(advice).to_contain_text(balanced.format(**test["balanced_accuracy"]))
+    cost = measured("accurate")[2]["test"]["auc"]["mean"] - test["auc"]["mean"]
+    expect(advice).to_contain_text(f"AUC −{cost:.1f}")
+    command = "fairsweep fairness=nifty augmenter.delta=0.1 augmenter.beta=0.3"
+    expect(advice.locator("code")).to_have_text(command)
+
+    drawn = {name: trace["customdata"] for name, trace in traces(page, "#plot-val").items()}
+    apart = {"Other": [2], "Collapsed": [3], "Near chance": [4]}
+    assert drawn == apart | {"Front": [1, 0], "Baseline": [0], "Recommended": [1]}
+    for name, metric in (("ΔSP", "delta_sp"), ("ΔEO", "delta_eo")):
+        page.locator("#gaps").get_by_role("button", name=name, exact=True).click()
+        star = traces(page, "#plot-test")["Recommended"]
+        assert star["x"] == pytest.approx([test[metric]["mean"]], abs=1e-5)
+        assert star["x"][0] + star["error_x"]["array"][0] == pytest.approx(test[metric]["high"])
+
+    expect(page.locator("#comparison tbody tr").first).to_contain_text("worse")
+    page.locator("#effect-plots").scroll_into_view_if_needed()
+    expect(page.locator("#effect-plots .xtitle")).to_have_text(["fairness", "δ", "β"])
+    expect(page.locator("#effect-plots .plot").last.locator(".xtick")).to_have_text(["0.3", "inf"])
+    groups = runs[0]["groups"]["test"].values()
+    assert column(page, "#groups", 2) == [str(group["nodes"]) for group in groups]
+    assert traces(page, "#curves")["Training"]["y"][0] == pytest.approx(1 - 2 / 300, abs=1e-4)
+
+    for expected in ("421035", "301245"):  # the failure stays last
+        page.locator("#jobs").get_by_role("button", name="Val. AUC").click()
+        assert column(page, "#jobs", 1) == list(expected)
+    page.locator("#filter").fill("Failed")
+    expect(page.locator("#jobs tbody tr")).to_contain_text(["nifty ran out of memory"])
+
+    expect(point_at(page, "#plot-val", 0)).to_contain_text("δ 0.2β inf")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator("#job-heading")).to_contain_text("Job 2 in detail")
+
+
+def test_names_stay_text(tmp_path, show):
+    named = {"data": HOSTILE, "group": HOSTILE, "method": HOSTILE}
+    jobs = [add_job(tmp_path, "fair", **named, **{HOSTILE: HOSTILE})]
+    jobs += [add_job(tmp_path, model, **named, **{HOSTILE: 1}) for model in ("beaten", "failed")]
+    section = {"title": HOSTILE, "note": HOSTILE, "columns": [HOSTILE], "rows": [[HOSTILE]]}
+    write_json(tmp_path / "audits" / "f1.json", {"format": 1, "sections": [section]})
+    page = show(write_report(tmp_path, add_sweep(tmp_path, jobs, name=HOSTILE)))
+
+    assert page.title().startswith(HOSTILE)
+    for place in ("h1", "#about", "#recommendation .chips", "#groups", "#jobs"):
+        expect(page.locator(place)).to_contain_text(HOSTILE)
+    assert page.locator("#audit").inner_text().count(HOSTILE) == 4
+    command = page.locator("#recommendation code").inner_text()
+    assert shlex.split(command) == ["fairsweep", *jobs[0]["overrides"]]
+    expect(point_at(page, "#plot-val", 1)).to_contain_text(f"augmenter.{HOSTILE} {HOSTILE}")
+    page.locator("#effect-plots").scroll_into_view_if_needed()
+    expect(page.locator("#effect-plots .xtitle")).to_have_text(f"augmenter.{HOSTILE}")
+    expect(page.locator("#effect-plots .xtick")).to_have_text(["1", HOSTILE])
+    assert page.locator("img, main a").count() == 0
+
+
+def test_each_dataset_has_its_own_advice_and_long_tables_unfold(tmp_path, show):
+    jobs = [add_job(tmp_path, "fair", delta=number / 100) for number in range(30)]
+    jobs.append(add_job(tmp_path, "collapsed", data="bail", fingerprint="f2"))
+    page = show(write_report(tmp_path, add_sweep(tmp_path, jobs, max_gap=0.01)))
+    expect(page.locator("#recommendation")).to_contain_text("Nothing qualifies")
+    expect(page.locator("#recommendation")).to_contain_text("The nearest is job 0")
+    page.locator("#dataset").select_option("bail")
+    expect(page.locator("#recommendation")).to_contain_text("1 collapsed")
+    assert list(traces(page, "#plot-test")) == ["Collapsed"]
+    expect(page.locator("#jobs tbody tr")).to_have_count(25)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#jobs tbody tr")).to_have_count(31)
+    page.locator("#jobs tbody tr").nth(7).press("Enter")
+    expect(page.locator("#about")).to_contain_text("loans")
+    expect(page.locator("#job-heading")).to_contain_text("Job 7 in detail")
+
+
+def test_a_sweep_in_which_every_job_failed(tmp_path, show):
+    page = show(write_report(tmp_path, add_sweep(tmp_path, [add_job(tmp_path, "failed")])))
+    expect(page.locator("#recommendation")).to_contain_text("No job finished")
+    expect(page.locator("#jobs")).to_contain_text("nifty ran out of memory")
+    expect(page.locator("#tradeoff")).to_be_hidden()
