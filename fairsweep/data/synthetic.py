@@ -15,7 +15,6 @@ from fairsweep.errors import UserError
 
 MAX_CELLS = 10**9
 NEIGHBOUR_SPREAD = 0.1  # how far apart neighbours rank in merit, as a share of the group
-LABEL_NOISE = 0.5
 
 
 @dataclass(kw_only=True)
@@ -23,7 +22,7 @@ class Synthetic(Source):
     """Two groups with the same distribution of a hidden merit.
 
     Features measure merit with noise, and neighbours have similar merit. A label is positive when
-    merit, plus noise, plus or minus half of `label_bias`, is above zero. Proxy columns follow the
+    merit, plus luck, plus or minus half of `label_bias`, is above zero. Proxy columns follow the
     group and say nothing else.
     """
 
@@ -34,6 +33,7 @@ class Synthetic(Source):
     proxy_strength: NonNegative
     homophily: Share
     label_bias: NonNegative
+    label_noise: NonNegative
     graph_seed: Seed
     split_seed: Seed
     scale: bool
@@ -46,7 +46,7 @@ class Synthetic(Source):
         groups = rng.permutation(np.arange(self.nodes) % 2).astype(np.int16)
         side = groups - np.float32(0.5)
         merit = rng.standard_normal(self.nodes, dtype=np.float32)
-        outcome = merit - self.label_bias * side + LABEL_NOISE * rng.standard_normal(self.nodes)
+        outcome = merit - self.label_bias * side + self.label_noise * rng.standard_normal(self.nodes)
         labels = (outcome > 0).astype(np.int8)
 
         x = rng.standard_normal((self.nodes, self.features + self.proxy_columns), dtype=np.float32)
