@@ -61,7 +61,8 @@ def csv_text(records: list[Json]) -> str:
 
 def markdown_text(text: str) -> str:
     """An underscore inside a word is no markup, so names such as credit_rebuilt stay legible."""
-    return re.sub(r"[\\`*\[\]<>|&$~#]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+    markup = r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(markup, r"\\\g<0>", " ".join(text.split()))
 
 
 def _latex_text(text: str) -> str:
