@@ -2,13 +2,12 @@
 
 import argparse
 import math
+from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
-from rich.console import Console
-from rich.table import Table
-
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import COMPARABLE, METRICS, Difference
+from fairsweep.evaluation.comparison import COMPARABLE, METRICS
 from fairsweep.evaluation.objectives import GAP_NAMES
 from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json
@@ -31,12 +30,11 @@ def main() -> None:
     comparisons = compare_boards(report.boards, args.baseline, metrics) if args.baseline else []
     path = write_page(report, comparisons)
 
-    console = Console(markup=False, emoji=False, highlight=False)
     for board in report.boards:
-        console.print(_advice(board), soft_wrap=True)
+        print(_advice(board))
     for comparison in comparisons:
-        console.print(_table(comparison, metrics))
-    console.print(f"Report: {path.resolve()}", soft_wrap=True)
+        print(*_verdicts(comparison), sep="\n")
+    print(f"Report: {path.resolve()}")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -87,25 +85,19 @@ def _interval(entry: Json, sign: str = "") -> str:
     return f"{mean} [{entry['low']:{sign}.1f}, {entry['high']:{sign}.1f}]"
 
 
-def _table(comparison: Comparison, metrics: list[str]) -> Table:
+def _verdicts(comparison: Comparison) -> Iterator[str]:
     board, baseline = comparison.board, comparison.baseline
-    table = Table(
-        "Job",
-        "Settings",
-        *(METRIC_NAMES[metric] for metric in metrics),
-        title=f"{board.title}: each job minus job {baseline.number} ({board.label(baseline)})",
-        caption="On test nodes. All intervals hold together with 95% confidence.",
-    )
+    yield f"{board.title}: each job minus job {baseline.number} ({board.label(baseline)}), on test"
     for job, found in comparison.rows:
-        cells = [found] if isinstance(found, str) else map(_cell, found.values())
         problem = flaw(job.record, board.gap)
-        label = f"{board.label(job)} ({problem})" if problem else board.label(job)
-        table.add_row(str(job.number), label, *cells)
-    return table
-
-
-def _cell(difference: Difference) -> str:
-    return f"{_interval(vars(difference), '+')}\n{difference.verdict}"
+        yield f"  Job {job.number}: {board.label(job)}" + (f" ({problem})" if problem else "")
+        if isinstance(found, str):
+            yield f"    {found}"
+            continue
+        for metric, difference in found.items():
+            interval = _interval(asdict(difference), "+")
+            yield f"    {METRIC_NAMES[metric]:<21}{interval:>25}  {difference.verdict}"
+    yield f"{comparison.note}\n"
 
 
 if __name__ == "__main__":

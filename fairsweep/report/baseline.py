@@ -13,6 +13,7 @@ from fairsweep.report.boards import Board
 from fairsweep.report.jobs import Job
 
 SHOWN = 5
+FEW_SEEDS = 5
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Comparison:
     baseline: Job
     rows: list[tuple[Job, dict[str, Difference] | str]]
 
+    @property
+    def note(self) -> str:
+        note = "Paired on seeds and test nodes. All intervals hold together with 95% confidence."
+        jobs = [self.baseline, *(job for job, _ in self.rows)]
+        if min(len({run["seed"] for run in job.record["runs"]}) for job in jobs) < FEW_SEEDS:
+            note += f" With fewer than {FEW_SEEDS} seeds only large differences show: try 10."
+        return note
+
 
 def compare_boards(
     boards: Sequence[Board], names: Sequence[str], metrics: Sequence[str]
@@ -31,7 +40,8 @@ def compare_boards(
     named = [(board, job) for board in boards if (job := _find(board, names))]
     if not named:
         raise UserError(
-            f"No finished job has {' '.join(names)}. Run that job first, with the same output_dir."
+            f"No finished job here has {' '.join(names)}. Run that job, and report on the"
+            " output_dir that holds it and the others."
         )
     candidates = sum(len(board.jobs) - 1 for board, _ in named)
     comparisons = []

@@ -161,7 +161,7 @@ def _comparison(comparison: "Comparison") -> Json:
         else {"number": job.number, "found": {name: asdict(d) for name, d in found.items()}}
         for job, found in comparison.rows
     ]
-    return {"baseline": comparison.baseline.number, "rows": rows}
+    return {"baseline": comparison.baseline.number, "note": comparison.note, "rows": rows}
 
 
 def _rounded(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Read the jobs of a sweep, or of a whole output folder."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -88,6 +89,8 @@ def describe(job: Job, keys: Sequence[str]) -> list[str]:
 
 
 def _shown(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 

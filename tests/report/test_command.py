@@ -124,7 +124,7 @@ def test_a_job_that_cannot_be_compared_says_why_and_stops_no_other(root):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("fairness=nifty", "4 jobs on loans.*job-0001"), ("fairness=fairrf", "No finished job has")],
+    [("fairness=nifty", "4 jobs on loans.*job-0001"), ("fairness=fairrf", "No finished job here")],
 )
 def test_a_baseline_must_be_one_job(root, name, message):
     with pytest.raises(UserError, match=message):
@@ -137,7 +137,7 @@ def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
     assert done.returncode == 0, done.stderr
     assert "loans: take job 0." in done.stdout
     assert "\n  fairsweep fairness=none\n" in done.stdout
-    assert re.search(r"worse.*worse.*better.*better", done.stdout)
+    assert re.search(r"Job 1: .*\n.*worse\n.*worse\n +ΔSP .*better\n.*better\n", done.stdout)
     assert "(collapsed)" in done.stdout
     assert done.stdout.endswith(f"Report: {sweep / 'report.html'}\n")
 

@@ -12,12 +12,15 @@ function element(tag, properties = {}, ...children) {
 const classed = (tag, className, ...children) => element(tag, { className }, ...children);
 const fixed = (value) => (value === null || value === undefined ? "–" : value.toFixed(1));
 const signed = (value) => (value === null ? "–" : (value < 0 ? "−" : "+") + fixed(Math.abs(value)));
-const span = ([, low, high], format = fixed) => (low === null ? "" : `${format(low)} to ${format(high)}`);
+const span = ([, low, high], format = fixed) =>
+  low === null ? "" : `${format(low)} to ${format(high)}`;
 const status = (text) => classed("span", `status ${text.replace(" ", "-")}`, text);
 
 function plain(value) {
   if (typeof value !== "number") return value === null || value === undefined ? "–" : String(value);
-  return Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : String(+value.toPrecision(3));
+  return Math.abs(value) >= 100
+    ? Math.round(value).toLocaleString("en")
+    : String(+value.toPrecision(3));
 }
 
 function commandBox(command) {
@@ -79,6 +82,11 @@ function table(columns, rows, onPick = null) {
 // A table whose rows are arrays. `formats` holds one format per column, where it is not `plain`.
 function arrayTable(titles, rows, formats = []) {
   const text = (i) => rows.some((row) => typeof row[i] === "string");
-  const column = (title, i) => ({ title, value: (row) => row[i], text: text(i), format: formats[i] });
+  const column = (title, i) => ({
+    title,
+    value: (row) => row[i],
+    text: text(i),
+    format: formats[i],
+  });
   return table(titles.map(column), rows);
 }

@@ -53,7 +53,8 @@ function showRecommendation(board) {
 function showBoard(board) {
   state.board = board;
   byId("dataset").selectedIndex = DATA.boards.indexOf(board);
-  byId("about").textContent = `· ${board.title}: ${plain(board.nodes)} nodes, ${plain(board.edges)} edges`;
+  byId("about").textContent =
+    `· ${board.title}: ${plain(board.nodes)} nodes, ${plain(board.edges)} edges`;
   byId("tradeoff").hidden = byId("details").hidden = false;
   byId("effects").hidden = !board.varied.length;
   showRecommendation(board);

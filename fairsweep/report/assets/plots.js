@@ -6,7 +6,12 @@ const CROWDED = 200; // jobs, beyond which points are drawn smaller
 const BINS = 6;
 
 function axis(title, more = {}) {
-  const look = { gridcolor: "#edf0f4", linecolor: colour("line"), zeroline: false, automargin: true };
+  const look = {
+    gridcolor: "#edf0f4",
+    linecolor: colour("line"),
+    zeroline: false,
+    automargin: true,
+  };
   return { title: { text: inert(title), standoff: 8 }, ...look, ...more };
 }
 
@@ -51,13 +56,26 @@ function layers(board, gap) {
   const only = (number) => board.jobs.filter((job) => job.number === number);
   const size = board.jobs.length > CROWDED ? 4 : 7;
   const [other, warning] = [colour("other"), colour("flawed")];
-  const star = { symbol: "star", size: 18, color: colour("chosen"), line: { color: "white", width: 1 } };
+  const star = {
+    symbol: "star",
+    size: 18,
+    color: colour("chosen"),
+    line: { color: "white", width: 1 },
+  };
   return [
-    ["Other", flawed(null).filter((job) => !front.includes(job)), { color: other, size, opacity: 0.7 }],
+    [
+      "Other",
+      flawed(null).filter((job) => !front.includes(job)),
+      { color: other, size, opacity: 0.7 },
+    ],
     ["Collapsed", flawed("collapsed"), { color: warning, size, symbol: "x-thin-open" }],
     ["Near chance", flawed("near chance"), { color: warning, size, symbol: "circle-open" }],
     ["Front", front, { color: colour("front"), size: 9 }],
-    ["Baseline", only(board.comparison?.baseline), { color: colour("ink"), size: 14, symbol: "diamond-open" }],
+    [
+      "Baseline",
+      only(board.comparison?.baseline),
+      { color: colour("ink"), size: 14, symbol: "diamond-open" },
+    ],
     ["Recommended", only(board.recommended), star],
   ]
     .filter(([, jobs]) => jobs.length)
@@ -80,20 +98,45 @@ function drawTradeoff(board, gap, onPick) {
   for (const part of ["val", "test"]) {
     const [x, y] = [(job) => gapOf(job, part, gap), (job) => job[part].auc];
     const traces = layers(board, gap).map((layer) => {
-      const trace = points(layer, gap, (job) => x(job)[0], (job) => y(job)[0]);
+      const trace = points(
+        layer,
+        gap,
+        (job) => x(job)[0],
+        (job) => y(job)[0],
+      );
       if (part === "val" && layer.name === "Front") {
-        return { ...trace, mode: "lines+markers", line: { shape: "hv", width: 1.5, color: colour("front") } };
+        return {
+          ...trace,
+          mode: "lines+markers",
+          line: { shape: "hv", width: 1.5, color: colour("front") },
+        };
       }
-      if (part === "val" || !["Front", "Baseline", "Recommended"].includes(layer.name)) return trace;
+      if (part === "val" || !["Front", "Baseline", "Recommended"].includes(layer.name))
+        return trace;
       const look = layer.name === "Front" ? [`${colour("front")}50`, 1] : [layer.marker.color, 1.5];
-      return { ...trace, error_x: bars(layer.jobs.map(x), ...look), error_y: bars(layer.jobs.map(y), ...look) };
+      return {
+        ...trace,
+        error_x: bars(layer.jobs.map(x), ...look),
+        error_y: bars(layer.jobs.map(y), ...look),
+      };
     });
     const limited = board.maxGap !== null && gap.key === board.gap;
     const limit = { type: "line", x0: board.maxGap, x1: board.maxGap, yref: "paper", y0: 0, y1: 1 };
     limit.line = { dash: "dot", width: 1.5, color: colour("soft") };
-    limit.label = { text: "limit", textposition: "start", textangle: 0, xanchor: "left", yanchor: "bottom" };
+    limit.label = {
+      text: "limit",
+      textposition: "start",
+      textangle: 0,
+      xanchor: "left",
+      yanchor: "bottom",
+    };
     const axes = { xaxis: axis(gap.name, { rangemode: "tozero" }), yaxis: axis("AUC") };
-    draw(byId(`plot-${part}`), traces, { ...axes, showlegend: true, shapes: limited ? [limit] : [] }, onPick);
+    draw(
+      byId(`plot-${part}`),
+      traces,
+      { ...axes, showlegend: true, shapes: limited ? [limit] : [] },
+      onPick,
+    );
   }
 }
 
@@ -107,7 +150,8 @@ function scale(values, name) {
   const distinct = [...new Map(values.map((value) => [String(value), value])).values()];
   const numbers = distinct.filter((value) => typeof value === "number").sort((a, b) => a - b);
   if (numbers.length === distinct.length && numbers.length > BINS) {
-    const log = numbers[0] > 0 && numbers.at(-1) / numbers[0] > 25;
+    const [least, most] = [numbers[0], numbers.at(-1)];
+    const log = least > 0 && most > 25 * least && median(numbers) < most / 3;
     const look = log ? { type: "log", dtick: 1 } : {};
     return { place: (value) => value, axis: axis(name, look), binned: true, ordered: true };
   }
@@ -126,13 +170,18 @@ function medians(jobs, x, y, { binned, ordered }) {
   const bins = [...Map.groupBy(sorted, bin).values()];
   const [across, up] = [x, y].map((read) => bins.map((held) => median(held.map(read))));
   const line = { color: colour("ink"), width: 2 };
-  const look = ordered ? { mode: "lines", line } : { mode: "markers", marker: { symbol: "line-ew", size: 22, line } };
+  const look = ordered
+    ? { mode: "lines", line }
+    : { mode: "markers", marker: { symbol: "line-ew", size: 22, line } };
   return { x: across, y: up, hoverinfo: "skip", ...look };
 }
 
 function drawEffect(node, board, gap, { key, name }, onPick) {
   const having = (jobs) => jobs.filter((job) => key in job.settings);
-  const along = scale(having(board.jobs).map((job) => job.settings[key]), name);
+  const along = scale(
+    having(board.jobs).map((job) => job.settings[key]),
+    name,
+  );
   const x = (job) => along.place(job.settings[key]);
   const useful = having(board.jobs).filter((job) => job.flaws[gap.key] === null);
   const rows = { y: (job) => job.val.auc[0], y2: (job) => job.guarded[gap.key] };
@@ -154,11 +203,21 @@ function drawEffect(node, board, gap, { key, name }, onPick) {
 }
 
 function drawCurves(job) {
-  const losses = [["train", "Training", "other"], ["val", "Validation", "front"]];
+  const losses = [
+    ["train", "Training", "other"],
+    ["val", "Validation", "front"],
+  ];
   const traces = losses.flatMap(([key, name, tint]) =>
     job.curves.map((curve, i) => {
       const look = { mode: "lines", line: { color: colour(tint), width: 1.5 } };
-      return { x: curve.epochs, y: curve[key], name, legendgroup: key, showlegend: i === 0, ...look };
+      return {
+        x: curve.epochs,
+        y: curve[key],
+        name,
+        legendgroup: key,
+        showlegend: i === 0,
+        ...look,
+      };
     }),
   );
   draw(byId("curves"), traces, { xaxis: axis("Epoch"), yaxis: axis("Loss"), showlegend: true });

@@ -9,14 +9,22 @@ const note = (text) => classed("p", "note", text);
 const withInterval = (values) => [fixed(values[0]), " ", element("small", {}, span(values))];
 
 function jobHeading(title, job) {
-  const chips = [...new Set([...job.method, ...job.described])].map((text) => classed("span", "chip", text));
+  const chips = [...new Set([...job.method, ...job.described])].map((text) =>
+    classed("span", "chip", text),
+  );
   return classed("div", "chips", element("h2", {}, title), chips);
 }
 
 function tile(job, metric) {
   const interval = span(job.test[metric]);
   const value = element("b", {}, fixed(job.test[metric][0]));
-  return classed("div", "tile", NAMES.get(metric), value, classed("span", "note", `on test, ${interval || "undefined"}`));
+  return classed(
+    "div",
+    "tile",
+    NAMES.get(metric),
+    value,
+    classed("span", "note", `on test, ${interval || "undefined"}`),
+  );
 }
 
 function cost(board, job) {
@@ -24,9 +32,16 @@ function cost(board, job) {
   const other = board.byNumber.get(baseline ?? board.fronts[board.gap].at(-1));
   const role = baseline === undefined ? "the most accurate on validation" : "the baseline";
   if (other === job) return paragraph(`This job is also ${role}.`);
-  const measured = HEADLINE.filter((metric) => job.test[metric][0] !== null && other.test[metric][0] !== null);
-  const changes = measured.map((m) => `${NAMES.get(m).replace("Bal", "bal")} ${signed(job.test[m][0] - other.test[m][0])}`);
-  return paragraph(element("b", {}, "What it costs. "), `Against job ${other.number}, ${role}, on test: ${changes.join(", ")}.`);
+  const measured = HEADLINE.filter(
+    (metric) => job.test[metric][0] !== null && other.test[metric][0] !== null,
+  );
+  const changes = measured.map(
+    (m) => `${NAMES.get(m).replace("Bal", "bal")} ${signed(job.test[m][0] - other.test[m][0])}`,
+  );
+  return paragraph(
+    element("b", {}, "What it costs. "),
+    `Test values against job ${other.number}, ${role}: ${changes.join(", ")}.`,
+  );
 }
 
 function cautions(board, job) {
@@ -34,10 +49,15 @@ function cautions(board, job) {
   const [tested, , high] = gapOf(job, "test", gap);
   const limit = board.maxGap ?? Infinity;
   return [
-    tested > limit && `On test nodes its ${gap.name} is ${fixed(tested)}, above the limit of ${limit}.`,
-    tested <= limit && high > limit && `The test nodes cannot confirm the limit: ${gap.name} may be as large as ${fixed(high)}.`,
-    new Set(job.runs.map(([seed]) => seed)).size === 1 && "With one seed, the intervals leave out how much another seed would differ.",
-    board.selectedOnTest && "This protocol validates on its test nodes, so the test values are optimistic.",
+    tested > limit &&
+      `On test nodes its ${gap.name} is ${fixed(tested)}, above the limit of ${limit}.`,
+    tested <= limit &&
+      high > limit &&
+      `The test nodes cannot confirm the limit: ${gap.name} may be as large as ${fixed(high)}.`,
+    new Set(job.runs.map(([seed]) => seed)).size === 1 &&
+      "With one seed, the intervals leave out how much another seed would differ.",
+    board.selectedOnTest &&
+      "This protocol validates on its test nodes, so the test values are optimistic.",
   ].filter(Boolean);
 }
 
@@ -49,7 +69,11 @@ function recommendation(board) {
   return [
     jobHeading(`Take job ${job.number}`, job),
     paragraph(board.reason),
-    classed("div", "tiles", [...HEADLINE, "positive_rate"].map((metric) => tile(job, metric))),
+    classed(
+      "div",
+      "tiles",
+      [...HEADLINE, "positive_rate"].map((metric) => tile(job, metric)),
+    ),
     cost(board, job),
     ...(warnings.length ? [classed("p", "warning", warnings.join(" "))] : []),
     commandBox(job.command),
@@ -67,7 +91,12 @@ function comparison(board, onPick) {
   }
   function settings(row) {
     const flaw = job(row).flaws[board.gap];
-    return [job(row).label, " ", flaw && status(flaw), classed("small", "block", row.problem ?? "")];
+    return [
+      job(row).label,
+      " ",
+      flaw && status(flaw),
+      classed("small", "block", row.problem ?? ""),
+    ];
   }
   const columns = [
     { title: "Job", value: (row) => row.number, format: String },
@@ -80,23 +109,73 @@ function comparison(board, onPick) {
   ];
   return [
     jobHeading(`Against the baseline, job ${baseline}`, board.byNumber.get(baseline)),
-    note("Each job minus the baseline, paired on seeds and test nodes. All intervals hold together with 95% confidence. “Not distinguishable” does not mean equal: more seeds may tell them apart."),
+    note(
+      `Each job minus the baseline. ${board.comparison.note} “Not distinguishable” does not mean equal.`,
+    ),
     table(columns, rows, (row) => onPick(row.number)),
   ];
 }
 
 function showDetails(job) {
-  const heading = [jobHeading(`Job ${job.number} in detail`, job), note(`Its files are in jobs/${job.folder}.`), commandBox(job.command)];
+  const heading = [
+    jobHeading(`Job ${job.number} in detail`, job),
+    note(`Its files are in jobs/${job.folder}.`),
+    commandBox(job.command),
+  ];
   byId("job-heading").replaceChildren(...heading);
-  const rates = ["Labelled positive", "Approved", "True positive rate", "False positive rate", "Precision", "AUC"];
+  const rates = [
+    "Labelled positive",
+    "Approved",
+    "True positive rate",
+    "False positive rate",
+    "Precision",
+    "AUC",
+  ];
   const formats = [plain, plain, plain, ...rates.map(() => fixed)];
-  byId("groups").replaceChildren(arrayTable(["Group", "Nodes", "Positives", ...rates], job.groups, formats));
-  const split = (title, part) => ({ title, value: (m) => job[part][m][0], show: (m) => withInterval(job[part][m]) });
-  const columns = [{ title: "Metric", value: (m) => NAMES.get(m), text: true }, split("Validation", "val"), split("Test", "test")];
-  byId("metrics").replaceChildren(table(columns, [...NAMES.keys()].filter((metric) => metric in job.test)));
-  const titles = ["Seed", "Split", "Epoch kept", "Seconds", "Collapsed", "AUC", "Bal. acc.", "ΔSP", "ΔEO"];
+  byId("groups").replaceChildren(
+    arrayTable(["Group", "Nodes", "Positives", ...rates], job.groups, formats),
+  );
+  const split = (title, part) => ({
+    title,
+    value: (m) => job[part][m][0],
+    show: (m) => withInterval(job[part][m]),
+  });
+  const columns = [
+    { title: "Metric", value: (m) => NAMES.get(m), text: true },
+    split("Validation", "val"),
+    split("Test", "test"),
+  ];
+  byId("metrics").replaceChildren(
+    table(
+      columns,
+      [...NAMES.keys()].filter((metric) => metric in job.test),
+    ),
+  );
+  const titles = [
+    "Seed",
+    "Split",
+    "Epoch kept",
+    "Seconds",
+    "Collapsed",
+    "AUC",
+    "Bal. acc.",
+    "ΔSP",
+    "ΔEO",
+  ];
   const yesNo = (value) => (value ? status("yes") : "no");
-  byId("runs").replaceChildren(arrayTable(titles, job.runs, [String, (split) => String(split ?? "–"), plain, fixed, yesNo, fixed, fixed, fixed, fixed]));
+  byId("runs").replaceChildren(
+    arrayTable(titles, job.runs, [
+      String,
+      (split) => String(split ?? "–"),
+      plain,
+      fixed,
+      yesNo,
+      fixed,
+      fixed,
+      fixed,
+      fixed,
+    ]),
+  );
   drawCurves(job);
 }
 
@@ -108,24 +187,43 @@ function standing(board, job, gap) {
 // Every job of every board, and the failures: the ones that a reader looks for come first.
 function jobTable(gap, filter, onPick) {
   const finished = DATA.boards.flatMap((board) =>
-    board.jobs.map((job) => ({ ...job, board, dataset: board.title, standing: standing(board, job, gap) })),
+    board.jobs.map((job) => ({
+      ...job,
+      board,
+      dataset: board.title,
+      standing: standing(board, job, gap),
+    })),
   );
   const failed = DATA.failures.map((job) => ({ ...job, label: job.command, standing: "failed" }));
   const rank = (row) => ["failed", "front", "recommended"].indexOf(row.standing);
-  const text = (row) => [row.label, row.command, row.dataset, row.standing, row.error].join(" ").toLowerCase();
+  const text = (row) =>
+    [row.label, row.command, row.dataset, row.standing, row.error].join(" ").toLowerCase();
   const rows = [...finished, ...failed]
     .filter((row) => text(row).includes(filter.trim().toLowerCase()))
     .sort((a, b) => rank(b) - rank(a) || a.number - b.number);
-  const settings = (row) => (row.board ? row.label : [element("code", {}, row.command), classed("small", "block", row.error)]);
+  const settings = (row) =>
+    row.board
+      ? row.label
+      : [element("code", {}, row.command), classed("small", "block", row.error)];
   const tested = (metric) => ({
     title: `Test ${metric === "balanced_accuracy" ? "bal. acc." : NAMES.get(metric)}`,
     value: (row) => row.test?.[metric][0],
-    show: (row) => (row.test ? [fixed(row.test[metric][0]), classed("small", "block", span(row.test[metric]))] : "–"),
+    show: (row) =>
+      row.test
+        ? [fixed(row.test[metric][0]), classed("small", "block", span(row.test[metric]))]
+        : "–",
   });
   const columns = [
     { title: "Job", value: (row) => row.number, format: String },
-    ...(new Set(rows.map((row) => row.dataset)).size > 1 ? [{ title: "Dataset", value: (row) => row.dataset, text: true }] : []),
-    { title: "Status", value: (row) => row.standing || null, show: (row) => status(row.standing), text: true },
+    ...(new Set(rows.map((row) => row.dataset)).size > 1
+      ? [{ title: "Dataset", value: (row) => row.dataset, text: true }]
+      : []),
+    {
+      title: "Status",
+      value: (row) => row.standing || null,
+      show: (row) => status(row.standing),
+      text: true,
+    },
     { title: "Settings", value: (row) => row.label, show: settings, text: true },
     { title: "Val. AUC", value: (row) => row.val?.auc[0], format: fixed },
     { title: `Val. ${gap.name}`, value: (row) => row.guarded?.[gap.key], format: fixed },
@@ -135,6 +233,10 @@ function jobTable(gap, filter, onPick) {
 }
 
 function audit(board) {
-  const part = ({ title, note: text, columns, rows }) => element("div", {}, element("h3", {}, title), note(text ?? ""), arrayTable(columns, rows));
-  return [element("h2", {}, "The data before any model"), classed("div", "pair", board.audit.map(part))];
+  const part = ({ title, note: text, columns, rows }) =>
+    element("div", {}, element("h3", {}, title), note(text ?? ""), arrayTable(columns, rows));
+  return [
+    element("h2", {}, "The data before any model"),
+    classed("div", "pair", board.audit.map(part)),
+  ];
 }
