@@ -41,9 +41,9 @@ def neighbour_pairs(
     distinct, kinds, sizes = np.unique(points, axis=0, return_inverse=True, return_counts=True)
     if len(distinct) * distinct.size > MAX_WORK or len(points) * count > MAX_LINKS:
         raise UserError(
-            f"Building edges among {len(points):,} nodes with {points.shape[1]:,} features is beyond "
-            f"the limit (nodes² x features: {MAX_WORK:.0e}; nodes x neighbours: {MAX_LINKS:.0e}). "
-            "Give an edge file, or leave columns out."
+            f"Building edges among {len(points):,} nodes with {points.shape[1]:,} features is "
+            f"beyond the limit (nodes² x features: {MAX_WORK:.0e}; nodes x neighbours: "
+            f"{MAX_LINKS:.0e}). Give an edge file, or leave columns out."
         )
     order = np.lexsort((pd.util.hash_array(ids), kinds))
     starts = sizes.cumsum() - sizes

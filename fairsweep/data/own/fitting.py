@@ -8,7 +8,11 @@ from fairsweep.data.own.table import TRUTH, Table
 
 MAX_CATEGORIES = 100  # the most frequent ones get an indicator each
 FEW_VALUES = 20  # this many are categories, however short the table
-_OTHER_DATE = r"\d{1,4}[./-]\d\d?[./-]\d{1,4}( .*)?|\d\d?[ -][a-z]{3,9}\.?[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?, \d{4}"
+_OTHER_DATE = (
+    r"\d{1,4}[./-]\d\d?[./-]\d{1,4}( .*)?"
+    r"|\d\d?[ -][a-z]{3,9}\.?[ -]\d{2,4}"
+    r"|[a-z]{3,9}\.? \d\d?, \d{4}"
+)
 
 
 def fit_column(table: Table, column: str, train: np.ndarray, categorical: bool) -> list[Feature]:
@@ -58,7 +62,7 @@ def _require_categories(table: Table, column: str, cells: pd.Categorical) -> Non
         table.refuse(
             cells.notna(),
             column,
-            "holds dates whose order of day and month cannot be told in general",
+            "holds dates in a local spelling",
             f"Write them as 2024-01-31, {_remedies(column)}",
         )
     if len(levels) > FEW_VALUES:

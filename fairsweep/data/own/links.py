@@ -16,17 +16,15 @@ MAX_ID_LENGTH = 200
 END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 TOTALS = ("total", "totals", "sum", "grand total")
 _WHOLE = r"0|-?[1-9]\d*"
-_FLOAT = r"-?\d+([.,]\d+)?[eE]\+?\d+|-?\d+[.,]0+"
+_FLOAT = r"-?\d+([.,]\d+)?[eE]\+?\d+|-?\d+[.,](00?|0{4,})"  # but 1,000 may be a thousand
+_COMMENT = re.compile(r"%|#(?![A-Z0/]+[!?]?$)")  # but #DIV/0! is a cell
 
 
 def node_ids(table: Table, column: str | None) -> pd.Series:
     """Each row's id as text. Without a column, rows are numbered from zero."""
     if not 0 < len(table) <= MAX_NODES:
         raise UserError(f"{table.name} has {len(table):,} rows; it needs 1 to {MAX_NODES:,}")
-    first = column or table.columns[0]
-    if key(table.text(first).iloc[-1]).rstrip(":") in TOTALS:
-        last = np.arange(len(table)) == len(table) - 1
-        table.refuse(last, first, "ends with a row of totals", "Delete that row.")
+    _refuse_footer(table, column or table.columns[0])
     if column is None:
         return pd.Series(np.arange(len(table))).astype("str")
     ids = _id_text(table, column)
@@ -46,6 +44,18 @@ def node_ids(table: Table, column: str | None) -> pd.Series:
             "Keep one row for each id.",
         )
     return ids
+
+
+def _refuse_footer(table: Table, column: str) -> None:
+    """A last row that is no node: totals, or a lone cell that looks like none of the ids."""
+    cells = table.text(column)
+    last = np.arange(len(table)) == len(table) - 1
+    if key(cells.iloc[-1]).rstrip(":") in TOTALS:
+        table.refuse(last, column, "ends with a row of totals", "Delete that row.")
+    if len(table) > 1 and (table.cells.iloc[-1].drop(column) == "").all():
+        shapes = cells.tail(1000).map(lambda cell: re.sub(r"\w+", "w", cell))
+        note = last & (not shapes.duplicated().iloc[-1])
+        table.refuse(note, column, "ends with a note, not a node", "Delete that row.")
 
 
 def typed_ids(ids: pd.Series) -> np.ndarray:
@@ -113,7 +123,7 @@ def _below_header(table: Table, ids: pd.Series) -> Table:
 
     def is_edge(row: list[str]) -> bool:
         filled = [cell for cell in row if cell]
-        if len(filled) < 2 or (filled[0].startswith(("#", "%")) and filled[0] not in known):
+        if _COMMENT.match(filled[0]) and filled[0] not in known:
             return False
         alike = [cell for cell in filled if "0" in _shape(cell) and _shape(cell) in shapes]
         return len(alike) > 1 or any(cell in known for cell in filled)
@@ -128,7 +138,7 @@ def _below_header(table: Table, ids: pd.Series) -> Table:
             start = position + 1
             break
     body = table.below(start - 1)
-    if start - 1 in full and not top[start - 1][0].startswith(("#", "%")):
+    if start - 1 in full and not _COMMENT.match(top[start - 1][0]):
         return body.with_names(top[start - 1])
     return body.with_names([name if (body.text(name) != "").any() else "" for name in body.columns])
 

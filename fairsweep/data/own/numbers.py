@@ -10,7 +10,7 @@ SAMPLE = 1000
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 _SPACE = " \u00a0\u202f\u2009'’"  # also written between thousands
 _UNIT = f"[{_SPACE}]*[$€£¥₹%][{_SPACE}]*"
-_ISO_DATE = r"\d{4}-\d\d-\d\d([T ].*)?"
+_ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d([T ].*)?"
 
 
 def _pattern(decimal: Decimal) -> str:
@@ -46,7 +46,7 @@ def strict_numbers(table: Table, column: str, remedy: str) -> np.ndarray:
 def days(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     """Like `numbers`, for dates written as 2024-01-31: the days since 1970."""
     text = table.text(column)
-    dated = text.where(text.str.fullmatch(_ISO_DATE))
+    dated = text.where(text.str.fullmatch(_ISO_DATE)).str.replace("/", "-")
     moments = pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce")
     values = ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy()
     return values, np.isnan(values) & table.categories(column).notna()
@@ -95,7 +95,7 @@ def _by_style(table: Table, column: str, spellings: pd.Series, codes: np.ndarray
 def _bare(text: pd.Series) -> pd.Series:
     """Without a currency or percent sign, and with a plain minus."""
     text = text.str.replace(_UNIT, "", regex=True).str.replace("−", "-")
-    return text.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+    return text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
 
 
 def _read(text: pd.Series, decimal: Decimal) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairsweep.data.own.table import Dialect, Table, key, listed
+from fairsweep.data.own.table import HEADER_WITHIN, Dialect, Table, key, listed
 from fairsweep.errors import UserError
 
 Input = str | Path | pd.DataFrame
@@ -47,14 +47,14 @@ def read_table(
         return Table.from_frame(role, with_index(source), dialect)
     address = str(source)
     path, sheet = locate(address)
-    delimiter = None
+    keys, delimiter = set(map(key, wanted)), None
     try:
         if path.suffix.lower() in PARQUET:
             return Table.from_frame(address, _parquet(path), dialect)
         if path.suffix.lower() in WORKBOOKS:
-            cells = _sheet(path, sheet)
+            cells = _sheet(path, sheet, keys)
         else:
-            delimiter, cells = _delimited(path, dialect.text_encoding, set(map(key, wanted)))
+            delimiter, cells = _delimited(path, dialect.text_encoding, keys)
     except UnicodeError:
         raise UserError(
             f"{path} is not {dialect.text_encoding} text. Save it as CSV UTF-8, or name its "
@@ -92,6 +92,10 @@ def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
     return tidy if keep.all() else tidy[keep]
 
 
+def _most_named(rows: Iterable[Iterable[object]], wanted: set[str]) -> int:
+    return max((len(wanted & {key(str(cell)) for cell in row}) for row in rows), default=0)
+
+
 def _delimited(path: Path, encoding: str, wanted: set[str]) -> tuple[str, pd.DataFrame]:
     with path.open(encoding=encoding) as file:
         lines = file.read(HEAD).lstrip("\ufeff").split("\n")[:1000]
@@ -102,9 +106,8 @@ def _delimited(path: Path, encoding: str, wanted: set[str]) -> tuple[str, pd.Dat
 
     def fit(delimiter: str) -> tuple[int, float]:
         rows = [row for row in split(delimiter) if len(row) > 1]
-        named = max((len(wanted & set(map(key, row))) for row in rows[:100]), default=0)
         plain = sum(not row[0].startswith(("#", "%")) for row in rows)  # edge lists have comments
-        return named, plain / 2 if delimiter == " " else plain
+        return _most_named(rows[:HEADER_WITHIN], wanted), plain / 2 if delimiter == " " else plain
 
     delimiter = max(DELIMITERS, key=fit)
     width = max(map(len, split(delimiter)), default=0) + 1  # a spare, to catch longer rows
@@ -127,7 +130,8 @@ def _delimited(path: Path, encoding: str, wanted: set[str]) -> tuple[str, pd.Dat
         return delimiter, pd.concat(chunks, ignore_index=True)
 
 
-def _sheet(path: Path, name: str | None) -> pd.DataFrame:
+def _sheet(path: Path, name: str | None, wanted: set[str]) -> pd.DataFrame:
+    """The named sheet, or else the only one that fits."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -135,14 +139,18 @@ def _sheet(path: Path, name: str | None) -> pd.DataFrame:
             sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
     except CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from error
-    filled = [title for title, sheet in sheets.items() if sheet.end]
-    chosen = [title for title in filled if name is None or key(title) == key(name)]
+    filled = {title: sheet for title, sheet in sheets.items() if sheet.end}
+    if not filled:
+        raise UserError(f"{path} is empty")
+    fits = {
+        title: (sheet.width > 1, _most_named(sheet.to_python(nrows=HEADER_WITHIN), wanted))
+        for title, sheet in filled.items()
+        if name is None or key(title) == key(name)
+    }
+    chosen = [title for title, fit in fits.items() if fit == max(fits.values())]
     if len(chosen) != 1:
-        raise UserError(
-            f"{path} has the sheets {listed(filled)}. Name one, as in {path}:{filled[0]}"
-            if filled
-            else f"{path} is empty"
-        )
+        example = f"{path}:{next(iter(chosen or filled))}"
+        raise UserError(f"{path} has the sheets {listed(filled)}. Name one, as in {example}")
     rows = sheets[chosen[0]].to_python(skip_empty_area=False)
     _require_size(path, len(rows), len(rows[0]))
     return pd.DataFrame([[_cell_text(cell) for cell in row] for row in rows], dtype="str")

@@ -74,7 +74,7 @@ class Custom(Source):
     similarity: Fraction | None
     distance: Distance
     link_by_sensitive: bool
-    missing: None | Annotated[list[Word], BeforeValidator(_list)]
+    missing: Annotated[list[Word], BeforeValidator(_list)] | None
     decimal: Decimal | None
     text_encoding: str
 

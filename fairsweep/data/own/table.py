@@ -39,7 +39,8 @@ class Dialect:
 
 def key(text: str) -> str:
     """One spelling for values that people mean alike: `Yes`, `yes ` and `TRUE`, or 1 and 1.0."""
-    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    text = unicodedata.normalize("NFKC", text).casefold().replace("\0", "")
+    text = " ".join(text.split()).rstrip(".")
     if number := _DECIMAL.fullmatch(text):
         return ".".join(filter(None, number.groups()))
     return SYNONYMS.get(text, text)

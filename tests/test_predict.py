@@ -1,0 +1,178 @@
+"""From two files to a saved model, and from that model to scores."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from fairsweep import UserError, load_model, predict
+from fairsweep.data.cache import read_dataset
+from fairsweep.evaluation.predictions import predict as score
+from fairsweep.graph.graph import Graph
+from fairsweep.saved import save_model
+from fairsweep.sweep.compose import CONF
+from fairsweep.sweep.plan import plan
+from fairsweep.training.fit import fit
+from tests.people import links, people, save
+
+NODES = people(120)
+EDGES = links(NODES)
+ROLES = ["dataset=custom", "dataset.id=person", "dataset.label=repaid", "dataset.positive=yes"]
+
+
+def train(folder, *words):
+    """One seed as a worker trains it, without the processes and stores around that."""
+    [job] = plan([*words, "trainer.epochs=3", "seeds=[0]", f"output_dir={folder}"])[0].jobs
+    settings, dataset = job.tasks[0].settings, read_dataset(job.datasets()[0])
+    graph = Graph(dataset, torch.device("cpu"))
+    model = fit(graph, settings, 0).model
+    save_model(folder / "model", model, settings, dataset)
+    return folder / "model", score(model, graph, dataset)
+
+
+def train_own(folder, *words, nodes=NODES):
+    files = [f"dataset.nodes={save(nodes, folder / 'people.csv')}", "dataset.sensitive=sex"]
+    return train(folder, *ROLES, *files, *words)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    return train_own(folder, f"dataset.edges={save(EDGES, folder / 'links.csv')}")[0]
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path):
+    def run(*words):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["predict", *map(str, words)])
+        predict.main()
+
+    return run
+
+
+def test_the_commands_reproduce_the_logged_scores_by_id(cli, tmp_path):
+    save(NODES, tmp_path / "people.csv")
+    save(EDGES, tmp_path / "links.csv")
+    files = ["dataset.nodes=people.csv", "dataset.edges=links.csv"]
+    groups = ["dataset.sensitive=[sex,age]", "dataset.cuts={age:40}", "dataset.use_sensitive=true"]
+    done = cli(*ROLES, *files, *groups, "trainer.epochs=3", "seeds=[0]")
+    assert done.returncode == 0, done.stderr
+    [job] = (tmp_path / "outputs/jobs").iterdir()
+    shuffled = NODES.drop(columns="repaid").sample(frac=1, random_state=0).iloc[:, ::-1]
+    save(shuffled.to_csv(index=False, sep=";", decimal=","), tmp_path / "new.csv")
+    words = [job, "--nodes", "new.csv", "--edges", "links.csv", "--out", "scores.csv"]
+    done = cli(*words, module="fairsweep.predict")
+    assert done.returncode == 0, done.stderr
+    scores = pd.read_csv(tmp_path / "scores.csv", dtype={"node": str}, index_col="node")
+    logged = pd.read_parquet(job / "predictions.parquet").set_index("node").loc[shuffled["person"]]
+    assert scores.index.tolist() == shuffled["person"].tolist()
+    np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
+    assert scores["decision"].tolist() == logged["decision"].tolist()
+
+
+@pytest.mark.parametrize("backbone", sorted(p.stem for p in (CONF / "backbone").glob("*.yaml")))
+def test_every_backbone_is_restored_and_builds_its_edges_again(tmp_path, backbone):
+    folder, logged = train_own(tmp_path, f"backbone={backbone}", "dataset.similarity=0.8")
+    scores = load_model(folder).predict(NODES.drop(columns=["sex", "repaid"]))
+    np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["german", "bail"])
+def test_a_benchmark_model_scores_the_published_files(tmp_path, shared_data, name):
+    folder, logged = train(tmp_path, f"dataset={name}", f"data_dir={shared_data}")
+    files = (shared_data / name / f"{name}{ending}" for ending in (".csv", "_edges.txt"))
+    np.testing.assert_allclose(
+        load_model(folder).predict(*files)["score"], logged["score"], atol=1e-4
+    )
+
+
+def test_unseen_categories_count_as_none_of_the_known(trained, caplog):
+    model = load_model(trained)
+    pilots, divers = (model.predict(NODES.assign(job=job), EDGES) for job in ("pilot", "diver"))
+    assert pilots.equals(divers)
+    assert not pilots.equals(model.predict(NODES.assign(job="clerk"), EDGES))
+    assert "column job: 120 of 120 rows hold a value that the model has not learnt" in caplog.text
+
+
+def test_one_new_person_without_neighbours(trained):
+    model = load_model(trained)
+    alone = model.predict(NODES[:1], EDGES[:0])
+    assert alone["score"][0] == pytest.approx(model.predict(NODES, EDGES[:0])["score"][0], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "edges", "message"),
+    [
+        (NODES.drop(columns="age"), EDGES, "no column age, which the model needs"),
+        (NODES.assign(age="old"), EDGES, "column age should hold numbers"),
+        (NODES, None, "needs edges"),
+    ],
+)
+def test_tables_that_do_not_fit(trained, nodes, edges, message):
+    with pytest.raises(UserError, match=message):
+        load_model(trained).predict(nodes, edges)
+
+
+def test_ids_stay_text_in_a_spreadsheet_and_inputs_stay_whole(trained, command, tmp_path):
+    save(NODES[:3].assign(person=["=1+1", "-5", "@a"]), tmp_path / "new.csv")
+    words = [trained, "--nodes", "new.csv", "--edges", save(EDGES[:0], tmp_path / "none.csv")]
+    with pytest.raises(SystemExit):
+        command(*words, "--out", tmp_path / "new.csv")
+    command(*words, "--out", "scores.csv")
+    command(*words, "--out", "scores.parquet")
+    assert pd.read_csv("scores.csv")["node"].tolist() == ["'=1+1", "-5", "'@a"]
+    assert pd.read_parquet("scores.parquet")["node"].tolist() == ["=1+1", "-5", "@a"]
+
+
+def edited(trained, tmp_path, **changes):
+    path = shutil.copytree(trained, tmp_path / "copy") / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    return path.parent
+
+
+def test_a_foreign_backbone_is_not_even_imported(trained, tmp_path, monkeypatch):
+    (tmp_path / "stranger.py").write_text("from fairsweep.backbones.gcn import GCN")
+    monkeypatch.syspath_prepend(tmp_path)
+    folder = edited(trained, tmp_path, backbone={"_target_": "stranger.GCN", "width": 16})
+    with pytest.raises(UserError, match="--trust stranger"):
+        load_model(folder)
+    assert "stranger" not in sys.modules
+    scores = load_model(folder, trust=["stranger"]).predict(NODES, EDGES)
+    assert scores.equals(load_model(trained).predict(NODES, EDGES))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"backbone": {"_target_": "fairsweep.backbones.base.nn.Linear"}}, "is no backbone"),
+        ({"backbone": {"_target_": "fairsweep.backbones.gcn.GCN", "width": 3}}, "not a whole"),
+        ({"format": 2}, "has format 2"),
+        ({"encoding": {}}, "not trained on a table"),
+        ({"encoding": {"features": 1}}, "not a whole"),
+    ],
+)
+def test_files_that_are_no_model(trained, tmp_path, changes, message):
+    with pytest.raises(UserError, match=message):
+        load_model(edited(trained, tmp_path, **changes))
+
+
+def test_a_job_with_several_seeds_asks_for_one(trained, tmp_path):
+    for seed in (0, 1):
+        shutil.copytree(trained, tmp_path / f"models/seed-{seed}")
+    with pytest.raises(UserError, match=r"a model per seed \(seed-0, seed-1\)"):
+        load_model(tmp_path)
+
+
+def test_on_a_fixed_split_test_labels_change_no_score(tmp_path):
+    nodes = NODES.assign(part=np.resize(["train", "val", "test"], len(NODES)))
+    other = nodes.assign(repaid=nodes["repaid"].mask(nodes["part"] == "test", "no"))
+    first, second = (
+        train_own(tmp_path, "dataset.split_column=part", nodes=each)[1] for each in (nodes, other)
+    )
+    assert not first["label"].equals(second["label"])
+    assert first["score"].equals(second["score"])
