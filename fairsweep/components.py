@@ -76,8 +76,9 @@ def _parameters(target: str) -> dict[str, tuple[Any, Any]]:
     if not inspect.isclass(component):
         raise UserError(f"_target_: {target} is not a class")
     for owner in (base for base in component.__mro__ if "__init__" in vars(base)):
-        hints = get_type_hints(owner.__init__, include_extras=True)
-        parameters = inspect.signature(owner.__init__).parameters.values()
+        constructor = vars(owner)["__init__"]
+        hints = get_type_hints(constructor, include_extras=True)
+        parameters = inspect.signature(constructor).parameters.values()
         for parameter in parameters:
             if parameter.kind is parameter.KEYWORD_ONLY:
                 annotation = hints.get(parameter.name, Any)

@@ -45,7 +45,7 @@ def read_arguments(words: Sequence[str]) -> Arguments:
     parser.add_argument("--config-dir", "-cd", type=Path)
     parser.add_argument("--version", action="version", version=metadata.version("fairsweep"))
     flags = parser.parse_intermixed_args(words)
-    overrides = parse(flags.overrides)
+    overrides = parse(_rejoined(flags.overrides))
     hydra = [overrides.pop(key) for key in list(overrides) if key.startswith(("hydra.", "hydra/"))]
     for override in hydra:
         if not override.key_or_group[6:].startswith(("launcher", "sweeper", "searchpath", "mode")):
@@ -53,6 +53,17 @@ def read_arguments(words: Sequence[str]) -> Arguments:
     lines = [str(override.input_line) for override in hydra]
     multirun = flags.multirun or "hydra.mode=MULTIRUN" in lines
     return Arguments(list(words), multirun, flags.config_dir, overrides, lines)
+
+
+def _rejoined(words: list[str]) -> list[str]:
+    """The shell splits `seeds=[0, 1]` at the space."""
+    lines: list[str] = []
+    for word in words:
+        if lines and lines[-1].endswith(",") and "=" not in word:
+            lines[-1] += word
+        else:
+            lines.append(word)
+    return lines
 
 
 def parse(lines: Iterable[str]) -> Overrides:

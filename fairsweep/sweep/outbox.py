@@ -3,7 +3,9 @@
 Training never waits for the store, and what could not be sent is sent by the next run.
 """
 
+import io
 import os
+import sys
 import time
 import uuid
 from concurrent.futures import Future, wait
@@ -29,7 +31,6 @@ class Tracking(NamedTuple):
     workspace: Workspace
     uri: str | None
     experiment: str
-    send_people: bool
 
 
 class Outbox:
@@ -38,7 +39,6 @@ class Outbox:
             workspace,
             check_value("tracking.uri", config["uri"], str | None) or None,
             str(check_value("tracking.experiment", config["experiment"], str | int)),
-            check_value("tracking.send_people", config["send_people"], bool),
         )
         store = digest(redact(self.tracking.uri or ""), self.tracking.experiment)
         self.folder = workspace.root / "unsent" / f"{store}-{uuid.uuid4().hex}"
@@ -85,6 +85,7 @@ class Outbox:
 
 
 def _deliver(tracking: Tracking, own: Path) -> str | None:
+    sys.stdout = sys.stderr = io.StringIO()  # MLflow prints addresses, with their passwords
     from fairsweep.sweep.tracking import connect
 
     try:

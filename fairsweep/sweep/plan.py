@@ -66,7 +66,7 @@ def plan(words: Sequence[str]) -> list[Plan]:
     for key, override in typed.items():
         if is_swept(key, override) and key.startswith((*SWEEP_KEYS, "search.", "experiment.")):
             raise UserError(f"{key} takes one value; put quotes around one that holds a comma")
-    outer = {key: typed[key] for key in ("experiment", "search") if key in typed}
+    outer: Overrides = {key: typed[key] for key in ("experiment", "search") if key in typed}
     plans, keys = [], dict.fromkeys(typed)
     for chosen in points(outer):
         inner = {key: override for key, override in typed.items() if key not in outer}

@@ -76,9 +76,9 @@ class Search(OptunaSweeperImpl):
         first = self.plan.jobs[0]
         biased_drop = "edge_drop_rate" in first.config["augmenter"]
         floor = math.floor(1000 * (first.homophily - 0.5)) / 1000 if biased_drop else 0.0
-        OmegaConf.update(self.config, "graph.delta_floor", max(floor, 0.0), force_add=True)
+        OmegaConf.update(self.plan.whole, "graph.delta_floor", max(floor, 0.0), force_add=True)
         with explained():
-            return cast(Json, OmegaConf.to_container(self.config.hydra.sweeper, resolve=True))
+            return cast(Json, OmegaConf.to_container(self.plan.whole.hydra.sweeper, resolve=True))
 
     def _space(self) -> dict[str, BaseDistribution]:
         """The keys that the job has and that the command leaves open, with their ranges checked."""

@@ -28,6 +28,8 @@ class Session:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.rerun = check_value("rerun", plan.config["rerun"], bool)
+        people = plan.config["tracking"]["send_people"]
+        self.send_people = check_value("tracking.send_people", people, bool)
         self.jobs = list({job.folder: job for job in plan.jobs}.values())
         root = plan.workspace.root
         command = [redact(word) for word in plan.composer.arguments.words]
@@ -132,5 +134,6 @@ class Session:
             "folder": sweep.relative(outcome.folder),
             "tags": {"command": shlex.join(["fairsweep", *outcome.overrides])},
             "objectives": dict(zip(("objective/auc", "objective/gap"), scores, strict=False)),
+            "send_people": self.send_people,
             "sweep": self._sweep_record("RUNNING") if sweep.folder else None,
         }

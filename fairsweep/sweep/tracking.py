@@ -78,7 +78,7 @@ class Store:
             if "error" in run.data.tags and not error.value:
                 self.client.delete_tag(run_id, "error")
             self.client.log_artifact(run_id, str(path))
-        if self.tracking.send_people and "runs" in content and "people" not in run.data.tags:
+        if record["send_people"] and "runs" in content and "people" not in run.data.tags:
             self.client.log_artifact(run_id, str(folder / "predictions.parquet"))
             self.client.log_artifacts(run_id, str(folder / "models"), "models")
             self.client.set_tag(run_id, "people", "sent")

@@ -1,0 +1,60 @@
+# Targets take DATA_DIR=, OUTPUT_DIR=, SEEDS=0,1,2 and JOBS=.
+PYTHON ?= python3
+OUTPUT_DIR ?= outputs
+PORT ?= 5000
+
+BIN := .venv/bin
+comma := ,
+SETTINGS := "output_dir='$(OUTPUT_DIR)'" \
+	$(if $(DATA_DIR),"data_dir='$(DATA_DIR)'") \
+	$(if $(SEEDS),"seeds=$(subst $() ,$(comma),$(strip $(subst $(comma), ,$(SEEDS))))") \
+	$(if $(JOBS),hydra.launcher.n_jobs=$(JOBS))
+WITH_DATA := $(if $(DATA_DIR),FAIRSWEEP_DATA_DIR="$(DATA_DIR)")
+
+.PHONY: help install demo test lint ui bench tables thesis-question soak cluster
+
+help: ## List the targets
+	@sed -n 's/^\([a-z%-]*\):.*## /\1\t/p' Makefile | expand -t 18
+
+install: .venv/installed ## Build .venv
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,slurm]'
+	@touch $@
+
+demo: install ## Search on the built-in graph, and write the report
+	$(BIN)/fairsweep search=thesis hydra.sweeper.n_trials=12 $(SETTINGS)
+
+test: install ## Run the tests
+	$(WITH_DATA) $(BIN)/pytest -q -n $(or $(JOBS),auto)
+
+lint: install ## Run ruff on all code, and mypy on the source
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+ui: install ## Open the MLflow UI on the local store
+	$(BIN)/python -m fairsweep.ui "$(OUTPUT_DIR)" --port $(PORT)
+
+bench: install ## Time epochs beside PyTorch Geometric
+	$(BIN)/python -m benchmarks.epochs $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
+
+tables: install ## Build every table and figure of the thesis
+	$(BIN)/python -m fairsweep.tables $(SETTINGS)
+
+table-%: install ## Build one table, as in table-5.11
+	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+
+figure-%: install ## Build one figure, as in figure-5.5
+	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+
+thesis-question: install ## Test over 10 seeds whether the thesis's extensions beat NIFTY
+	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+
+soak: install ## Kill a grid of 200 jobs 20 times, and compare it with an undisturbed one
+	$(BIN)/pytest -q -s tests/long/test_soak.py
+
+cluster: install ## As root: search through Slurm, PostgreSQL and MLflow, on a private loopback
+	unshare --net --uts sh -c 'ip link set lo up && hostname localhost && \
+		$(BIN)/pytest -q -s tests/long/test_cluster.py'

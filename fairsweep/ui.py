@@ -1,0 +1,38 @@
+"""`python -m fairsweep.ui OUTPUT_DIR`: MLflow's UI, for this machine only."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from fairsweep.errors import UserError
+from fairsweep.sweep.cli import exit_on_user_error
+
+# As it comes, MLflow's server sends telemetry, fetches a catalogue, and contacts Docker if on PATH.
+SECLUDED = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "false",
+    "PATH": os.devnull,
+}
+
+
+@exit_on_user_error
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m fairsweep.ui", description=__doc__)
+    parser.add_argument("output_dir", type=Path, nargs="?", default=Path("outputs"))
+    parser.add_argument("--port", type=int, default=5000)
+    arguments = parser.parse_args()
+    store = arguments.output_dir.expanduser().resolve() / "mlflow.db"
+    if not store.exists():
+        raise UserError(f"{store} does not exist yet; run a job first")
+    print(f"Open http://127.0.0.1:{arguments.port} and stop with Ctrl-C.", flush=True)
+    os.chdir(store.parent)
+    command = [sys.executable, "-m", "mlflow", "server", f"--backend-store-uri=sqlite:///{store}"]
+    command += ["--host=127.0.0.1", f"--port={arguments.port}", "--workers=1"]
+    os.execve(sys.executable, command, os.environ | SECLUDED)
+
+
+if __name__ == "__main__":
+    main()

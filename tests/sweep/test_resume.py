@@ -1,0 +1,101 @@
+import json
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.harness import add_plugin, mlflow_runs, results, start, studies, trainings, wait_until
+
+
+def held_at(folder, finished, *args):
+    """Start a sweep on one worker, and return once it is stuck in the next training."""
+    (folder / "gate").write_text(str(finished))
+    sweep = start(folder, *args, "hydra.launcher.n_jobs=1")
+    wait_until(lambda: len(trainings(folder)) > finished or sweep.poll() is not None)
+    wait_until(lambda: len(results(folder / "outputs")) == finished)
+    return sweep
+
+
+def test_a_killed_search_resumes_as_if_nothing_had_happened(cli, tmp_path):
+    search = [*add_plugin(tmp_path), "search=thesis", "seeds=[0]", "hydra.sweeper.n_jobs=2"]
+    search += ["hydra.sweeper.sampler.n_startup_trials=3"]
+    outputs = tmp_path / "outputs"
+    sweep = held_at(tmp_path, 4, *search, "hydra.sweeper.n_trials=10")
+    children = psutil.Process(sweep.pid).children()
+    sweep.kill()
+    sweep.communicate()  # returns only when no orphan holds the pipe
+    assert children
+    (tmp_path / "gate").unlink()
+
+    assert cli(*search, "hydra.sweeper.n_trials=10").returncode == 0
+    (study,) = studies(outputs)
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 10
+    assert len(set(trainings(tmp_path))) == 10
+    assert len(trainings(tmp_path)) == 11  # the interrupted one began twice
+    jobs, sweeps = mlflow_runs(outputs)
+    assert (len(jobs), len(sweeps)) == (10, 1)
+    assert {run.info.status for run in jobs + sweeps} == {"FINISHED"}
+
+    cli(*search, "hydra.sweeper.n_trials=10", "output_dir=undisturbed")
+    assert results(tmp_path / "undisturbed") == results(outputs)
+
+    extended = cli(*search, "hydra.sweeper.n_trials=12")
+    assert "2 trained, 10 reused" in extended.stdout
+    assert [len(runs) for runs in mlflow_runs(outputs)] == [12, 1]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_grid_keeps_what_finished(cli, tmp_path, stop):
+    grid = ["-m", *add_plugin(tmp_path), "seeds=[0]", "fairness.lr=0.1,0.2,0.3,0.4"]
+    sweep = held_at(tmp_path, 2, *grid)
+    os.killpg(sweep.pid, stop)
+    output = sweep.communicate()[0]  # the gate is still shut, so it did not wait for the job
+    assert "Traceback" not in output
+    assert sweep.returncode == (130 if stop == signal.SIGINT else -stop)
+    (tmp_path / "gate").unlink()
+
+    assert "2 trained, 2 reused" in cli(*grid).stdout
+    jobs, sweeps = mlflow_runs(tmp_path / "outputs")
+    assert [run.info.status for run in jobs + sweeps] == ["FINISHED"] * 5
+
+
+def test_a_search_with_no_complete_trial_fails(cli, tmp_path):
+    done = cli(
+        *add_plugin(tmp_path),
+        "search=thesis",
+        "hydra.sweeper.n_trials=3",
+        "fairness.trouble=diverge",
+    )
+    assert done.returncode == 1
+    assert [trial.state.name for trial in studies(tmp_path / "outputs")[0].trials] == ["FAIL"] * 3
+
+
+def test_failed_trials_are_replaced_and_the_recommendation_reruns(cli, tmp_path):
+    search = [*add_plugin(tmp_path), "search=thesis", "hydra.sweeper.n_trials=6", "seeds=[0,1]"]
+    done = cli(*search, "fairness.trouble=raise,none", "trainer.epochs=40")
+    assert done.returncode == 0
+    assert "Pareto front" in done.stdout
+    outputs = tmp_path / "outputs"
+    trials = studies(outputs)[0].trials
+    complete = [trial for trial in trials if trial.state.name == "COMPLETE"]
+    assert len(complete) == 6 < len(trials)
+    for trial in complete:
+        runs = results(outputs)[trial.user_attrs["job"]]["runs"]
+        gaps = [
+            200
+            if run["collapsed"]
+            else max(
+                run["val"]["delta_sp"] + run["val"]["delta_eo"],
+                run["val"]["delta_sp_at_base_rate"] + run["val"]["delta_eo_at_base_rate"],
+            )
+            for run in runs
+        ]
+        assert trial.values == pytest.approx(
+            [sum(run["val"]["auc"] for run in runs) / 2, sum(gaps) / 2]
+        )
+
+    recommendation = json.loads(next(outputs.glob("sweeps/*/recommendation.json")).read_text())
+    cli(*recommendation["overrides"], "output_dir=again")
+    (again,) = results(tmp_path / "again").values()
+    assert again["summary"] == recommendation["summary"]

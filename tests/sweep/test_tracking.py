@@ -1,0 +1,57 @@
+from tests.harness import (
+    SMALL,
+    add_plugin,
+    files_holding,
+    free_port,
+    mlflow_client,
+    mlflow_runs,
+    mlflow_server,
+    results,
+    start,
+    wait_until,
+)
+
+PASSWORD = "s3cretw0rd"
+
+
+def test_a_server_that_goes_away_gets_the_rest_from_the_next_run(cli, tmp_path):
+    port, work = free_port(), tmp_path
+    method = [
+        *add_plugin(work),
+        "seeds=[0]",
+        f"tracking.uri=http://ann:{PASSWORD}@127.0.0.1:{port}",
+    ]
+    (work / "gate").write_text("1")
+    with mlflow_server(tmp_path / "server", port) as address:
+        sweep = start(work, "-m", *method, "fairness.lr=0.1,0.2,0.3", "hydra.launcher.n_jobs=1")
+        wait_until(lambda: [run.info.status for run in mlflow_runs(address)[0]] == ["FINISHED"])
+    (work / "gate").unlink()
+    output = sweep.communicate()[0]
+    assert sweep.returncode == 0
+    assert "MLflow is behind" in output
+    assert len(results(work / "outputs")) == 3
+
+    with mlflow_server(tmp_path / "server", port) as address:
+        other = cli(*method, "fairness.lr=0.4", "tracking.send_people=true")
+        jobs, sweeps = mlflow_runs(address)
+        assert [run.info.status for run in jobs + sweeps] == ["FINISHED"] * 5
+        sent = {
+            run.data.params["fairness.lr"]: [
+                file.path for file in mlflow_client(address).list_artifacts(run.info.run_id)
+            ]
+            for run in jobs
+        }
+    assert sorted(sent.pop("0.4")) == ["models", "predictions.parquet", "result.json"]
+    assert list(sent.values()) == [["result.json"]] * 3
+    assert PASSWORD not in output + other.stdout + other.stderr
+    assert not files_holding(tmp_path, PASSWORD)
+
+
+def test_an_unreachable_optuna_store_is_one_line_without_its_password(cli, tmp_path):
+    storage = f"postgresql+psycopg://ann:{PASSWORD}@127.0.0.1:{free_port()}/optuna"
+    done = cli(*SMALL, "search=thesis", f"hydra.sweeper.storage={storage}")
+    assert done.returncode == 2
+    assert done.stderr.startswith("error: Optuna's store")
+    assert done.stderr.count("\n") == 1
+    assert PASSWORD not in done.stdout + done.stderr
+    assert not files_holding(tmp_path, PASSWORD)
