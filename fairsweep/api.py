@@ -13,7 +13,7 @@ from fairsweep.audit.command import audits
 from fairsweep.data.own.reading import Input, read_table
 from fairsweep.data.own.table import Dialect
 from fairsweep.errors import UserError
-from fairsweep.files import atomic, digest
+from fairsweep.files import Json, atomic, digest
 from fairsweep.sweep.arguments import is_swept, read_arguments, spell, values
 from fairsweep.sweep.compose import PARTS, flatten
 from fairsweep.sweep.job import Outcome
@@ -128,7 +128,9 @@ class Results:
         settings = pd.DataFrame([dict(flatten(job.config)) for job in self.jobs])
         settings = settings.rename(columns={f"{part}.name": part for part in PARTS})
         varying = (settings.astype("str").nunique() > 1) & ~settings.columns.str.endswith("_")
-        summaries = [job.result["summary"][split] if job.result else {} for job in self.jobs]
+        summaries: list[Json] = [
+            job.result["summary"][split] if job.result else {} for job in self.jobs
+        ]
         means = [{name: value["mean"] for name, value in each.items()} for each in summaries]
         table = settings.loc[:, varying].join(pd.DataFrame(means, dtype=float))
         errors = [job.error for job in self.jobs]

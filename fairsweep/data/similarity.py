@@ -1,5 +1,6 @@
 """Edges between nodes with similar features."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,9 @@ from fairsweep.errors import UserError
 
 Distance = Literal["euclidean", "manhattan", "cosine"]
 
-MAX_WORK = 10**13  # distinct rows squared x features: every pair may have to be compared
+TREE_FEATURES = 7  # with more, comparing every pair of rows is faster than a k-d tree
+MAX_ROWS = 500_000
+MAX_WORK = 10**13  # rows squared x features
 MAX_LINKS = 10**8
 
 
@@ -39,12 +42,7 @@ def neighbour_pairs(
     if not count:
         return np.empty((2, 0), dtype=np.int32)
     distinct, kinds, sizes = np.unique(points, axis=0, return_inverse=True, return_counts=True)
-    if len(distinct) * distinct.size > MAX_WORK or len(points) * count > MAX_LINKS:
-        raise UserError(
-            f"Building edges among {len(points):,} nodes with {points.shape[1]:,} features is "
-            f"beyond the limit (nodes² x features: {MAX_WORK:.0e}; nodes x neighbours: "
-            f"{MAX_LINKS:.0e}). Give an edge file, or leave columns out."
-        )
+    _require_feasible(distinct, len(points) * count)
     order = np.lexsort((pd.util.hash_array(ids), kinds))
     starts = sizes.cumsum() - sizes
     own = kinds[order]
@@ -67,6 +65,20 @@ def neighbour_pairs(
     )
 
 
+def _require_feasible(distinct: np.ndarray, links: int) -> None:
+    rows, features = distinct.shape
+    most = min(MAX_ROWS, math.isqrt(MAX_WORK // features))
+    if features > TREE_FEATURES and rows > most:
+        raise UserError(
+            f"With {features:,} features, edges can be built among at most {most:,} different rows, "
+            f"not {rows:,}. Give an edge file."
+        )
+    if links > MAX_LINKS:
+        raise UserError(
+            f"{links:,} links are beyond the limit of {MAX_LINKS:,}; use fewer neighbours"
+        )
+
+
 def _radius(nearest: np.ndarray, threshold: float) -> np.ndarray:
     return (1 + nearest) / threshold - 1
 
@@ -83,6 +95,8 @@ def _nearest(points: np.ndarray, count: int, distance: Distance) -> tuple[np.nda
     if distance == "cosine":  # half the squared distance between unit vectors, which is faster
         points = normalize(points)
     metric = "manhattan" if distance == "manhattan" else "euclidean"
-    away, others = NearestNeighbors(n_neighbors=count, metric=metric).fit(points).kneighbors()
+    algorithm = "kd_tree" if points.shape[1] <= TREE_FEATURES else "brute"
+    search = NearestNeighbors(n_neighbors=count, metric=metric, algorithm=algorithm)
+    away, others = search.fit(points).kneighbors()
     away = away**2 / 2 if distance == "cosine" else away
     return np.hstack([distances, away]), np.hstack([nearest, others])

@@ -18,7 +18,7 @@ def as_set(pairs):
 @given(st.integers(0, 999), st.integers(1, 50), st.integers(1, 50), st.sampled_from(list(METRICS)))
 def test_each_node_gets_its_nearest_even_among_repeated_rows(seed, kinds, count, distance):
     rng = np.random.default_rng(seed)
-    points = rng.normal(size=(kinds, 3))[rng.integers(kinds, size=40)]
+    points = rng.normal(size=(kinds, rng.integers(2, 12)))[rng.integers(kinds, size=40)]
     pairs = neighbour_pairs(points, np.arange(40), count, None, distance)
     distances = cdist(points, points, METRICS[distance]) + np.diag(np.full(40, np.inf))
     assert len(as_set(pairs)) == pairs.shape[1] == 40 * min(count, 39)
@@ -41,6 +41,9 @@ def test_identical_rows_form_no_clique_no_hub_and_no_chain_in_file_order(thresho
     assert (first_half[0] == first_half[1]).mean() == pytest.approx(0.5, abs=0.02)
 
 
-def test_too_many_links_are_refused():
+def test_sizes_beyond_the_limits_are_refused():
+    points = np.random.default_rng(0).random((500_001, 8), dtype=np.float32)
+    with pytest.raises(UserError, match="at most 500,000 different rows"):
+        neighbour_pairs(points, np.arange(len(points)), 10, None, "euclidean")
     with pytest.raises(UserError, match="beyond the limit"):
         neighbour_pairs(np.zeros((200_000, 1)), np.arange(200_000), 1000, None, "euclidean")

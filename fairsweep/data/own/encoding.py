@@ -168,7 +168,9 @@ def quantities(table: Table, column: str, kind: str) -> tuple[np.ndarray, np.nda
 
 
 def _encoded(feature: Feature, values: np.ndarray | pd.Categorical, scale: bool) -> np.ndarray:
-    if feature.kind in EXPECTED:
-        filled = np.where(np.isnan(values), feature.fill, values)
-        return (filled - feature.centre) / feature.scale if scale else filled
-    return pd.isna(values) if feature.value is None else values.isin([feature.value])
+    if not isinstance(values, np.ndarray):
+        return values.isna() if feature.value is None else values.isin([feature.value])
+    if feature.kind == "empty":
+        return np.isnan(values)
+    filled = np.where(np.isnan(values), feature.fill, values)
+    return (filled - feature.centre) / feature.scale if scale else filled

@@ -4,7 +4,9 @@ import csv
 import datetime
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ import pandas as pd
 from fairsweep.data.own.table import HEADER_WITHIN, Dialect, Table, key, listed
 from fairsweep.errors import UserError
 
-Input = str | Path | pd.DataFrame
+Input: TypeAlias = str | Path | pd.DataFrame
 
 MAX_BYTES = 8 * 2**30
 MAX_WORKBOOK_BYTES = 2**29
@@ -111,7 +113,8 @@ def _delimited(path: Path, encoding: str, wanted: set[str]) -> tuple[str, pd.Dat
 
     delimiter = max(DELIMITERS, key=fit)
     width = max(map(len, split(delimiter)), default=0) + 1  # a spare, to catch longer rows
-    _require_size(path, 0, width - 1)
+    rows = path.stat().st_size * len(lines) // sum(len(line.encode()) + 1 for line in lines)
+    _require_size(path, rows, width - 1)
     chunks = pd.read_csv(
         path,
         sep=r"\s+" if delimiter == " " else delimiter,
@@ -136,7 +139,8 @@ def _sheet(path: Path, name: str | None, wanted: set[str]) -> pd.DataFrame:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+            load = partial(book.get_sheet_by_name, load_merged_cells=False)
+            sheets = {title: load(title) for title in book.sheet_names}
     except CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from error
     filled = {title: sheet for title, sheet in sheets.items() if sheet.end}
@@ -151,8 +155,9 @@ def _sheet(path: Path, name: str | None, wanted: set[str]) -> pd.DataFrame:
     if len(chosen) != 1:
         example = f"{path}:{next(iter(chosen or filled))}"
         raise UserError(f"{path} has the sheets {listed(filled)}. Name one, as in {example}")
-    rows = sheets[chosen[0]].to_python(skip_empty_area=False)
-    _require_size(path, len(rows), len(rows[0]))
+    sheet = sheets[chosen[0]]
+    _require_size(path, sheet.height, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
     return pd.DataFrame([[_cell_text(cell) for cell in row] for row in rows], dtype="str")
 
 

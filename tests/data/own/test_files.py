@@ -97,10 +97,11 @@ def test_other_text_encodings_are_named_not_guessed(folder, clean):
 
 
 @given(
-    st.lists(st.integers(-(2**63), 2**63 - 1), min_size=80, max_size=80, unique=True)
-    | st.lists(st.from_regex(r"\A[0a-cA-C,'\"é#=]{1,6}\Z"), min_size=80, max_size=80, unique=True)
+    st.lists(st.integers(-(2**63), 2**63 - 1), min_size=1, max_size=8, unique=True)
+    | st.lists(st.text("0aAN,'\"é#=", min_size=1), min_size=1, max_size=8, unique=True)
 )
-def test_ids_survive(folder, ids):
+def test_ids_survive(folder, odd):
+    ids = [*odd, *(type(odd[0])(n) for n in range(1111, 1211) if n not in odd)][:80]
     nodes = NODES.assign(person=ids)
     edges = links(nodes).set_axis(["source", "target"], axis=1)
     dataset = load(folder, nodes, edges)
@@ -194,10 +195,11 @@ def test_broken_files(folder, name, content, message):
         load(folder, save(content, folder / name))
 
 
-def test_a_huge_file_is_refused_unread(tmp_path):
-    path = save("", tmp_path / "huge.csv")
-    os.truncate(path, reading.MAX_BYTES + 1)  # sparse: it takes no space
-    with pytest.raises(UserError, match="limit of 8 GiB"):
+@pytest.mark.parametrize(("gibibytes", "message"), [(9, "8 GiB"), (4, "1,000,000,000 cells")])
+def test_a_huge_file_is_refused_unread(tmp_path, gibibytes, message):
+    path = save("1,2,3\n" * 2000, tmp_path / "huge.csv")
+    os.truncate(path, gibibytes * 2**30)  # sparse: it takes no space
+    with pytest.raises(UserError, match=message):
         load(tmp_path, path)
     path.unlink()
 
