@@ -70,8 +70,8 @@ def _require_feasible(distinct: np.ndarray, links: int) -> None:
     most = min(MAX_ROWS, math.isqrt(MAX_WORK // features))
     if features > TREE_FEATURES and rows > most:
         raise UserError(
-            f"With {features:,} features, edges can be built among at most {most:,} different rows, "
-            f"not {rows:,}. Give an edge file."
+            f"With {features:,} features, edges can be built among at most {most:,} different "
+            f"rows, not {rows:,}. Give an edge file."
         )
     if links > MAX_LINKS:
         raise UserError(

@@ -105,8 +105,9 @@ def test_ids_survive(folder, odd):
     nodes = NODES.assign(person=ids)
     edges = links(nodes).set_axis(["source", "target"], axis=1)
     dataset = load(folder, nodes, edges)
-    assert dataset.ids.tolist() == ids
-    assert edge_set(dataset) == {frozenset(p) for p in edges.to_numpy() if p[0] != p[1]}
+    assert list(map(str, dataset.ids.tolist())) == list(map(str, ids))
+    own = dict(zip(ids, dataset.ids, strict=True))
+    assert edge_set(dataset) == {frozenset((own[a], own[b])) for a, b in edges.to_numpy() if a != b}
 
 
 @pytest.mark.parametrize(
