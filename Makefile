@@ -55,6 +55,7 @@ thesis-question: install ## Test over 10 seeds whether the thesis's extensions b
 soak: install ## Kill a grid of 200 jobs 20 times, and compare it with an undisturbed one
 	$(BIN)/pytest -q -s tests/long/test_soak.py
 
+# Slurm resolves no address, not even its own, until the host has a second one.
 cluster: install ## As root: search through Slurm, PostgreSQL and MLflow, on a private loopback
-	unshare --net --uts sh -c 'ip link set lo up && hostname localhost && \
-		$(BIN)/pytest -q -s tests/long/test_cluster.py'
+	unshare --net --uts sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && \
+		hostname localhost && $(BIN)/pytest -q -s tests/long/test_cluster.py'

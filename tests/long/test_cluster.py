@@ -64,20 +64,15 @@ def folder():
 
 
 @pytest.fixture
-def slurm(folder, monkeypatch):
+def slurm(folder, tmp_path, monkeypatch):
     """Yields Slurm's own log of completed jobs."""
     (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder))
     monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
     files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
-    log = folder / "slurm.log"
+    log = tmp_path / "slurm.log"
     with ExitStack() as running:
-        running.callback(
-            lambda: (
-                print(log.read_text()[-3000:]) if not log.with_name("completed").exists() else None
-            )
-        )
         running.enter_context(
             daemon(["munged", "-F", f"--socket={folder}/munge.socket", *files], log)
         )
@@ -86,7 +81,7 @@ def slurm(folder, monkeypatch):
             (folder / name).mkdir()
         running.enter_context(daemon(["slurmctld", "-D"], log))
         running.enter_context(daemon(["slurmd", "-D"], log))
-        wait_until(lambda: output_of("sinfo", "-h", "-o", "%T") == "idle", 60)
+        wait_until(lambda: output_of("sinfo", "-h", "-o", "%T") == "idle", 30)
         yield folder / "completed"
 
 
