@@ -1,12 +1,16 @@
 """Tell what each column holds, and fit its encoding on the training rows."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
 from fairsweep.data.own.encoding import EXPECTED, Feature, Quantity, quantities
-from fairsweep.data.own.table import TRUTH, Table
+from fairsweep.data.own.table import TRUTH, Table, typed
+from fairsweep.errors import UserError
 
 MAX_CATEGORIES = 100  # the most frequent ones get an indicator each
+MAX_REFUSALS = 20
 FEW_VALUES = 20  # this many are categories, however short the table
 _OTHER_DATE = (
     r"\d{1,4}[./-]\d\d?[./-]\d{1,4}( .*)?"
@@ -15,7 +19,28 @@ _OTHER_DATE = (
 )
 
 
-def fit_column(table: Table, column: str, train: np.ndarray, categorical: bool) -> list[Feature]:
+def fit_columns(
+    table: Table, columns: list[str], train: np.ndarray, categorical: list[str], unused: list[str]
+) -> dict[str, list[Feature]]:
+    """Each column's features. All columns that cannot be read are named in one message."""
+    fitted, refused = {}, {}
+    for column in columns:
+        try:
+            fitted[column] = _fit_column(table, column, train, column in categorical)
+        except UserError as error:
+            refused[column] = str(error)
+    if refused:
+        remedy = (
+            f"Or leave such columns out: {typed('dataset.unused', [*unused, *refused])}"
+            "\nA column listed in dataset.categorical is taken as categories, whatever it holds."
+        )
+        raise UserError("\n".join([*islice(refused.values(), MAX_REFUSALS), remedy]))
+    if not any(fitted.values()):
+        raise UserError(f"{table.name} has no feature column that varies in the training rows")
+    return fitted
+
+
+def _fit_column(table: Table, column: str, train: np.ndarray, categorical: bool) -> list[Feature]:
     """The column's features. There are none if it is the same in all training rows."""
     if not categorical:
         values, stray = quantities(table, column, "number")
@@ -35,13 +60,6 @@ def fit_column(table: Table, column: str, train: np.ndarray, categorical: bool) 
     return _categories(column, cells[train])
 
 
-def _remedies(column: str) -> str:
-    return (
-        f"leave the column out with dataset.unused=[{column}], or take its values as categories "
-        f"with dataset.categorical=[{column}]."
-    )
-
-
 def _refuse_strays(
     table: Table, column: str, cells: pd.Categorical, stray: np.ndarray, kind: Quantity
 ) -> None:
@@ -52,7 +70,7 @@ def _refuse_strays(
             stray,
             column,
             f"holds {EXPECTED[kind]}, except in",
-            f"Correct these cells, list such words in dataset.missing, {_remedies(column)}",
+            "Correct these cells, or list such words in dataset.missing.",
         )
 
 
@@ -63,20 +81,20 @@ def _require_categories(table: Table, column: str, cells: pd.Categorical) -> Non
             cells.notna(),
             column,
             "holds dates in a local spelling",
-            f"Write them as 2024-01-31, {_remedies(column)}",
+            "Write them as 2024-01-31.",
         )
     if len(levels) > FEW_VALUES:
         table.refuse(
             cells.notna() & (2 * len(levels) > cells.notna().sum()),
             column,
             f"holds {len(levels):,} different texts, like names or ids",
-            f"Either {_remedies(column)}",
+            "A model cannot learn from these.",
         )
         table.refuse(
             cells.notna() & levels.str.fullmatch(r"[-+]?[\d.,]+ ?[^\d]{1,12}").all(),
             column,
             "holds numbers with a unit or suffix",
-            f"Remove it, {_remedies(column)}",
+            "Remove the unit.",
         )
 
 

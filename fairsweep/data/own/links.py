@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairsweep.data.own.table import Table, key, listed
+from fairsweep.data.own.table import Table, key, listed, typed
 from fairsweep.errors import UserError
 
 MAX_NODES = 20_000_000
@@ -160,6 +160,6 @@ def _end_columns(table: Table, known: pa.Array, ends: Sequence[str] | None) -> l
     if len(found) != 2:
         raise UserError(
             f"{table.name} has the columns {listed(table.columns)}. Name the two that hold the "
-            f"ends of an edge, as in {setting}=[{','.join(table.columns[:2])}]"
+            f"ends of an edge, as in {typed(setting, table.columns[:2])}"
         )
     return found

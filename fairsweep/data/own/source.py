@@ -14,7 +14,7 @@ from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset, Source
 from fairsweep.data.download import DataFolder
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
-from fairsweep.data.own.fitting import fit_column
+from fairsweep.data.own.fitting import fit_columns
 from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
 from fairsweep.data.own.labels import read_labels, read_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
@@ -24,6 +24,7 @@ from fairsweep.data.similarity import Distance
 from fairsweep.data.splits import TRAIN, stratified_split
 from fairsweep.errors import UserError
 
+SPECIAL = ("id", "label", "sensitive", "split_column")  # roles that make a column no feature
 NEIGHBOURS = 10
 MOST_SIMILAR = 200  # the default `neighbours` under the thesis's rule, where it is a cap
 
@@ -62,6 +63,7 @@ class Custom(Source):
     sensitive: Annotated[Texts, Field(min_length=1)]
     cuts: Annotated[dict[str, list[FiniteFloat]], BeforeValidator(_cuts)]
     use_sensitive: bool
+    features: Texts
     unused: Texts
     categorical: Texts
     scale: bool
@@ -138,7 +140,7 @@ class Custom(Source):
         )
 
     def _roles(self) -> dict[str, list[str]]:
-        roles = ("id", "label", "sensitive", "split_column", "categorical", "unused")
+        roles = (*SPECIAL, "features", "unused", "categorical")
         return {role: _list(getattr(self, role)) for role in roles}
 
     def _find_roles(self, table: Table) -> dict[str, list[str]]:
@@ -146,8 +148,13 @@ class Custom(Source):
             role: list(dict.fromkeys(table.find(name, f"dataset.{role}") for name in names))
             for role, names in self._roles().items()
         }
+        if set(roles["sensitive"]) & set(roles["features"]):
+            raise UserError(
+                "dataset.features names a sensitive column. Take it out; "
+                "dataset.use_sensitive=true makes the group a feature."
+            )
         taken: dict[str, str] = {}
-        for role in ("id", "label", "sensitive", "split_column"):
+        for role in (*SPECIAL, "features"):
             for column in roles[role]:
                 if taken.setdefault(column, role) != role:
                     raise UserError(
@@ -167,15 +174,9 @@ class Custom(Source):
     def _fit(
         self, table: Table, roles: dict[str, list[str]], train: np.ndarray
     ) -> dict[str, list[Feature]]:
-        others = {column for role in roles.keys() - {"categorical"} for column in roles[role]}
-        fitted = {
-            column: fit_column(table, column, train, column in roles["categorical"])
-            for column in table.columns
-            if column not in others
-        }
-        if not any(fitted.values()):
-            raise UserError(f"{table.name} has no feature column that varies in the training rows")
-        return fitted
+        taken = {column for role in (*SPECIAL, "unused") for column in roles[role]}
+        columns = [column for column in roles["features"] or table.columns if column not in taken]
+        return fit_columns(table, columns, train, roles["categorical"], roles["unused"])
 
     def _similarity(self) -> Similarity:
         usual = MOST_SIMILAR if self.similarity else NEIGHBOURS

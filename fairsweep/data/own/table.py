@@ -1,6 +1,7 @@
 """Cells with the row numbers that their file gives them, and messages that point at them."""
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ EXAMPLES = 3
 SYNONYMS = {"true": "yes", "false": "no"}
 TRUTH = {"yes": 1, "y": 1, "t": 1, "1": 1, "no": 0, "n": 0, "f": 0, "0": 0}
 _DECIMAL = re.compile(r"(-?\d+)[.,](?:00?|(\d+))")
+_PLAIN = re.compile(r"[\w.-]+", re.ASCII)
 _ROW_INDEX = ("", "Unnamed: 0")  # what pandas and R call the row numbers that they add
 
 
@@ -49,6 +51,13 @@ def key(text: str) -> str:
 def listed(values: Iterable[object], most: int = 12) -> str:
     shown = [_short(str(value)) for value in values]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
+
+
+def typed(setting: str, names: Iterable[str]) -> str:
+    """A list setting, with the quotes that Hydra and the shell need."""
+    items = [name if _PLAIN.fullmatch(name) else f'"{name}"' for name in names]
+    text = f"{setting}=[{','.join(items)}]"
+    return shlex.quote(text) if '"' in text else text
 
 
 def _short(text: str) -> str:
@@ -109,10 +118,13 @@ class Table:
                     "Name it in the header, or put quotes around values that hold the separator.",
                     shown_as=f"number {position + 1}",
                 )
-        keys = pd.Index([key(name) for name in kept.values()])
-        if keys.has_duplicates:
-            repeated = listed(keys[keys.duplicated()].unique())
-            raise UserError(f"{self.name} has more than one column named {repeated}. Rename them.")
+        firsts: dict[str, str] = {}
+        for column, name in list(kept.items()):
+            first = firsts.setdefault(key(name), column)
+            if first != column:
+                if not self.cells[column].equals(self.cells[first]):
+                    raise UserError(f"{self.name} has different columns named {name}. Rename one.")
+                del kept[column]  # a join has repeated it
         return replace(self, cells=self.cells[list(kept)].rename(columns=kept), named=True)
 
     def _counts_rows(self, column: str) -> bool:

@@ -89,6 +89,11 @@ def test_row_numbers_that_pandas_adds_are_no_feature(folder, clean):
     assert load(folder, NODES.to_csv(), EDGES.to_csv()).fingerprint == clean.fingerprint
 
 
+def test_a_column_that_a_join_repeated(folder, clean):
+    repeated = pd.concat([NODES, NODES["age"]], axis=1)
+    assert load(folder, repeated, EDGES).fingerprint == clean.fingerprint
+
+
 def test_other_text_encodings_are_named_not_guessed(folder, clean):
     windows = NODES.to_csv(index=False).encode("cp1252")
     with pytest.raises(UserError, match=r"not utf-8 text.*dataset.text_encoding=cp1252"):
@@ -184,7 +189,7 @@ def test_missing_values_can_be_numbers(folder):
         ("a.csv", "person,sex,repaid\n", "has 0 rows"),
         ("a.csv", 'person,sex,repaid\n1,"f,yes\n', "Cannot read"),
         ("a.csv", "person,sex,repaid\n1,f,yes,9\n", "column number 4 has values but no name"),
-        ("a.csv", "person,sex,Sex,repaid\n1,f,f,yes\n", "more than one column named sex"),
+        ("a.csv", "person,sex,Sex,repaid\n1,f,m,yes\n", "different columns named Sex"),
         ("a.csv", "," * 20_000, "limit of 10,000 columns"),
         ("a.xlsx", "person,sex", "not a readable workbook"),
         ("a.parquet", "person,sex", "Cannot read"),

@@ -1,6 +1,7 @@
 """From a table's columns to features, labels, groups and splits."""
 
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairsweep.data.dataset import SPLITS, UNKNOWN
 from fairsweep.errors import UserError
+from fairsweep.sweep.arguments import parse
 from tests.people import edge_set, links, load, people
 
 NODES = people()
@@ -171,10 +173,16 @@ REFUSALS = [
     (NODES.assign(sex=np.resize(["EU", "AS", "NA"], 80)), {}, "NA could be a group"),
     (changed("income", 0, "inf"), {}, r"except in: row 2 \('inf'\)"),
     (changed("income", 0, "1e300"), {}, "numbers beyond"),
-    (NODES.assign(name="Ann " + NODES["person"]), {}, r"different texts.*dataset.unused=\[name\]"),
+    (
+        NODES.assign(name="Ann " + NODES["person"]),
+        {},
+        r"(?s)different texts.*dataset.unused=\[name\]",
+    ),
     (NODES.assign(day="01/02/2024"), {}, "Write them as 2024-01-31"),
     (NODES.assign(part="later"), {"split_column": "part"}, "should hold train, val or test"),
     (NODES[["person", "sex", "repaid"]], {}, "no feature column"),
+    (NODES, {"features": ["age", "repaid"]}, "dataset.label and dataset.features both"),
+    (NODES, {"features": ["age", "sex"]}, "use_sensitive=true"),
     (NODES, {"train_share": 0.8}, "no node for testing"),
     (NODES, {"neighbours": 5}, "cannot be combined with dataset.edges"),
 ]
@@ -184,6 +192,18 @@ REFUSALS = [
 def test_refusals(folder, nodes, settings, message):
     with pytest.raises(UserError, match=message):
         load(folder, nodes, EDGES, **settings)
+
+
+def test_one_message_names_every_unreadable_column_and_its_remedy_works(folder):
+    nodes = NODES.assign(**{"Name (full)": "Ann " + NODES["person"], "day": "1.2.2024"})
+    with pytest.raises(UserError) as caught:
+        load(folder, nodes, EDGES, unused="job")
+    [word] = shlex.split(re.search("columns out: (.*)", str(caught.value))[1])
+    unused = parse([word])["dataset.unused"].value()
+    assert unused == ["job", "Name (full)", "day"]
+    kept = ["income", "age", "debt", "owner"]
+    without, only = load(folder, nodes, unused=unused), load(folder, nodes, features=kept)
+    assert without.fingerprint == only.fingerprint
 
 
 def test_a_node_known_by_its_id_alone(folder):
