@@ -99,6 +99,14 @@ def test_unseen_categories_count_as_none_of_the_known(trained, caplog):
     assert "column job: 120 of 120 rows hold a value that the model has not learnt" in caplog.text
 
 
+def test_a_few_rows_are_no_graph_to_find_neighbours_in(tmp_path, caplog):
+    model = load_model(train_own(tmp_path)[0])
+    assert len(model.predict(NODES)) == 120
+    assert not caplog.text
+    assert len(model.predict(NODES[:1])) == 1
+    assert "Append these rows to the training table" in caplog.text
+
+
 def test_one_new_person_without_neighbours(trained):
     model = load_model(trained)
     alone = model.predict(NODES[:1], EDGES[:0])

@@ -44,6 +44,8 @@ def show(name: str, audit: Json) -> None:
             Column(title, justify="left" if isinstance(cell, str) else "right", overflow="fold")
             for title, cell in zip(section["columns"], example, strict=True)
         ]
+        longest = max((len(str(row[0])) for row in section["rows"]), default=0)
+        columns[0].min_width = min(longest, console.width // 3)  # names fold last
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
         for row in section["rows"]:
             table.add_row(*(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row))

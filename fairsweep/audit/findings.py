@@ -106,7 +106,7 @@ def _groups(dataset: Dataset, seen: np.ndarray) -> Json:
         "Groups",
         "The base rate is the share of positive labels among training and validation nodes. "
         "Where base rates differ, a perfectly accurate model has that difference as its ΔSP.",
-        ["Group", "Nodes", "Share (%)", "Train", "Validation", "Test", "Base rate (%)"],
+        ["Group", "Nodes", "Share (%)", "Train", "Val", "Test", "Base rate (%)"],
         rows,
     )
 

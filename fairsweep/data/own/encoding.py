@@ -51,6 +51,7 @@ class Feature(BaseModel):
 class Similarity(BaseModel):
     """How edges are built where there is no edge file."""
 
+    nodes: int  # in the training graph
     neighbours: int
     threshold: float | None
     distance: Distance
@@ -85,6 +86,12 @@ class Encoding(BaseModel):
     def similar_pairs(self, table: Table, ids: np.ndarray) -> np.ndarray:
         rule = self.similarity
         assert rule is not None
+        if 2 * len(table) < rule.nodes:
+            log.warning(
+                f"{table.name} has {len(table):,} rows, and the model was trained among "
+                f"{rule.nodes:,}. With so few to choose from, neighbours are less alike and scores "
+                "less accurate. Append these rows to the training table, and score that."
+            )
         points = self._matrix(table, self._features(rule.use_sensitive), scale=True)
         return neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)
 

@@ -123,7 +123,7 @@ class Custom(Source):
             scale=self.scale,
             sensitive=attributes,
             use_sensitive=self.use_sensitive,
-            similarity=None if self.edges else self._similarity(),
+            similarity=None if self.edges else self._similarity(len(table)),
         )
         inputs = encoding.inputs
         return Dataset(
@@ -178,9 +178,10 @@ class Custom(Source):
         columns = [column for column in roles["features"] or table.columns if column not in taken]
         return fit_columns(table, columns, train, roles["categorical"], roles["unused"])
 
-    def _similarity(self) -> Similarity:
+    def _similarity(self, nodes: int) -> Similarity:
         usual = MOST_SIMILAR if self.similarity else NEIGHBOURS
         return Similarity(
+            nodes=nodes,
             neighbours=usual if self.neighbours is None else self.neighbours,
             threshold=self.similarity,
             distance=self.distance,
