@@ -8,12 +8,14 @@ from pathlib import Path
 from fairsweep.errors import UserError
 from fairsweep.sweep.cli import exit_on_user_error
 
+RUNS_PAGE = "#/experiments/1/runs?workflowType=machine_learning"  # the home page is about traces
 # As it comes, MLflow's server sends telemetry, fetches a catalogue, and contacts Docker if on PATH.
 SECLUDED = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "false",
+    "PYTHONWARNINGS": "ignore",
     "PATH": os.devnull,
 }
 
@@ -27,10 +29,11 @@ def main() -> None:
     store = arguments.output_dir.expanduser().resolve() / "mlflow.db"
     if not store.exists():
         raise UserError(f"{store} does not exist yet; run a job first")
-    print(f"Open http://127.0.0.1:{arguments.port} and stop with Ctrl-C.", flush=True)
+    print(f"Open http://127.0.0.1:{arguments.port}/{RUNS_PAGE}\nStop with Ctrl-C.", flush=True)
     os.chdir(store.parent)
     command = [sys.executable, "-m", "mlflow", "server", f"--backend-store-uri=sqlite:///{store}"]
     command += ["--host=127.0.0.1", f"--port={arguments.port}", "--workers=1"]
+    command += ["--uvicorn-opts=--log-level warning"]
     os.execve(sys.executable, command, os.environ | SECLUDED)
 
 
