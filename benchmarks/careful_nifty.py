@@ -57,7 +57,7 @@ class CarefulNifty(PlainNifty):
         offsets, sources, loops = self._structure
         nodes, views = len(self.x), []
         for _ in (0, 1):
-            values = (self.draw_kept() | loops).float()
+            values = (self.draw_kept() | loops).to(self.x.dtype)
             with warnings.catch_warnings(action="ignore"):  # torch calls CSR a beta feature
                 matrix = torch.sparse_csr_tensor(offsets, sources, values, (nodes, nodes))
             views.append((matrix, spmm(matrix, torch.ones(nodes, 1)).rsqrt()))

@@ -1,7 +1,9 @@
 """Find published files in the data folder, and download those that are missing."""
 
 import shutil
+import tempfile
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,51 +43,47 @@ class DataFolder:
         remote = path.with_name(Path(published.path).name)
         address = f"{(self.download_from or HOME).rstrip('/')}/{published.path}"
         try:
-            if not remote.exists():
-                self._download(address, remote, published.sha256 if remote == path else None)
-            if remote != path:
-                _unzip(remote, path, published.sha256)
-        except (OSError, ValueError) as error:
+            if remote.exists():  # a zip that was put there by hand
+                _install(remote, path, published.sha256)
+            elif not self.download_from:
+                raise ValueError("downloads are turned off")
+            else:
+                with tempfile.TemporaryDirectory() as folder:
+                    _download(address, arrived := Path(folder, remote.name))
+                    _install(arrived, path, published.sha256)
+        except (OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise UnavailableError(
                 f"Could not get {remote.name} ({_reason(error)}). "
                 f"Download {address} and put it in {path.parent}"
             ) from error
 
-    def _download(self, address: str, path: Path, sha256: str | None) -> None:
-        if not self.download_from:
-            raise ValueError("downloads are turned off")
-        import pooch
 
-        pooch.get_logger().setLevel("WARNING")
-        with atomic(path) as scratch:
-            pooch.HTTPDownloader(progressbar=True, timeout=30)(address, str(scratch), None)
-            if sha256:
-                _require_checksum(scratch, sha256)
-            elif not zipfile.is_zipfile(scratch):
-                raise ValueError("what arrived is not a zip file")
+def _download(address: str, path: Path) -> None:
+    import pooch
+
+    pooch.HTTPDownloader(progressbar=True, timeout=30)(address, str(path), None)
 
 
-def _unzip(archive: Path, path: Path, sha256: str) -> None:
-    try:
-        with zipfile.ZipFile(archive) as zipped, atomic(path) as scratch:
-            member = {Path(name).name: name for name in zipped.namelist()}[path.name]
-            with zipped.open(member) as source, scratch.open("wb") as target:
-                shutil.copyfileobj(source, target)
-            _require_checksum(scratch, sha256)
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise ValueError(f"the copy in the folder holds no readable {path.name}") from error
+def _install(arrived: Path, path: Path, sha256: str) -> None:
+    """Put a file in place, from a copy of it or from a zip that holds it."""
+    with atomic(path) as scratch:
+        if arrived.suffix == ".zip":
+            _unzip(arrived, path.name, scratch)
+        else:
+            shutil.copyfile(arrived, scratch)
+        if file_digest(scratch) != sha256:
+            raise ValueError("its checksum is not the published one")
 
 
-def _require_checksum(path: Path, sha256: str) -> None:
-    if file_digest(path) != sha256:
-        raise ValueError("its checksum is not the published one")
+def _unzip(archive: Path, name: str, path: Path) -> None:
+    with zipfile.ZipFile(archive) as zipped:
+        members = {Path(member).name: member for member in zipped.namelist()}
+        if name not in members:
+            raise ValueError(f"it holds no {name}")
+        with zipped.open(members[name]) as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target)
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: BaseException) -> str:
     """The innermost cause, since HTTP libraries wrap it in several long ones."""
-    cause: BaseException = error
-    while isinstance(cause, OSError) and cause.__context__:
-        cause = cause.__context__
-    while cause is not error and cause.__context__:
-        cause = cause.__context__
-    return getattr(cause, "strerror", None) or str(cause)
+    return _reason(error.__context__) if error.__context__ else str(error)

@@ -39,7 +39,8 @@ def _changed_by_flipping(model: Model, graph: Graph, decisions: np.ndarray) -> n
     if not graph.sensitive_columns:
         return np.full(len(decisions), np.nan)
     views = (View(graph.moved(steps), graph.view.edges) for steps in range(1, graph.group_count))
-    return np.mean([(model(view) > 0).cpu().numpy() != decisions for view in views], axis=0)
+    changed = np.mean([(model(view) > 0).cpu().numpy() != decisions for view in views], axis=0)
+    return np.where(graph.groups == UNKNOWN, np.nan, changed)  # those nodes are never flipped
 
 
 def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:

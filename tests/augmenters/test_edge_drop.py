@@ -1,0 +1,91 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from fairsweep.augmenters.fairdrop import FairDrop
+from fairsweep.augmenters.perturbation import Perturbation
+from fairsweep.augmenters.sampling import subset
+from tests.graphs import load, on_cpu
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return on_cpu(load("dataset.homophily=0.6"))
+
+
+def same_group(graph):
+    adjacency = graph.structure.adjacency
+    return graph.groups[adjacency.sources] == graph.groups[adjacency.targets]
+
+
+def dropped(graph, rate, delta, seed=0):
+    rng = np.random.default_rng(seed)
+    return Perturbation(
+        graph, rng, edge_drop_rate=rate, attribute_rate=0, delta=delta
+    ).draw_dropped()
+
+
+@given(st.integers(0, 3000), st.floats(0, 1), st.integers(0, 100))
+def test_a_subset_has_exactly_its_count_of_distinct_members(size, share, seed):
+    pool, count = 3 * np.arange(size), round(share * size)
+    chosen = subset(np.random.default_rng(seed), pool, count)
+    assert len(chosen) == count
+    np.testing.assert_array_equal(chosen, np.intersect1d(chosen, pool))
+
+
+def test_every_subset_is_equally_likely():
+    rng, pool = np.random.default_rng(0), np.arange(14)
+    seen = Counter(tuple(subset(rng, pool, 2)) for _ in range(4000))
+    assert len(seen) == 14 * 13 / 2
+    assert chisquare(list(seen.values())).pvalue > 0.001
+
+
+def test_the_random_drop_is_a_coin_per_entry(graph):
+    same = same_group(graph)
+    draws = [dropped(graph, 0.2, 0, seed) for seed in range(200)]
+    counts = [len(draw) for draw in draws]
+    assert np.mean(counts) == pytest.approx(0.2 * len(same), rel=0.005)
+    assert np.std(counts) == pytest.approx((0.2 * 0.8 * len(same)) ** 0.5, rel=0.2)
+    assert same[np.concatenate(draws)].mean() == pytest.approx(same.mean(), abs=0.003)
+    assert chisquare(np.bincount(np.concatenate(draws) * 20 // len(same))).pvalue > 0.001
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.3])
+@pytest.mark.parametrize("delta", [0.2, 0.35, 0.5])
+def test_the_biased_drop_meets_its_share_and_keeps_its_count(graph, rate, delta):
+    same, shares = same_group(graph), []
+    for seed in range(30):
+        plain, biased = dropped(graph, rate, 0, seed), dropped(graph, rate, delta, seed)
+        assert len(set(biased)) == len(biased) == len(plain)
+        swaps = int((0.5 + delta - same[plain].mean()) * rate * len(same))
+        assert same[biased].sum() == min(same[plain].sum() + swaps, len(plain))
+        shares.append(same[biased].mean())
+    assert np.mean(shares) == pytest.approx(0.5 + delta, abs=0.006)
+
+
+def test_a_delta_below_the_homophily_does_nothing(graph):
+    np.testing.assert_array_equal(dropped(graph, 0.2, 0.05), dropped(graph, 0.2, 0))
+
+
+def test_the_bias_stops_when_no_same_group_entry_is_left(graph):
+    biased, same = dropped(graph, 0.9, 0.5), same_group(graph)
+    assert same[biased].sum() == same.sum()
+    assert len(biased) == len(dropped(graph, 0.9, 0))
+
+
+def test_the_extreme_rates_drop_nothing_and_everything(graph):
+    assert len(dropped(graph, 0, 0.4)) == 0
+    assert sorted(dropped(graph, 1, 0.4)) == list(range(graph.structure.adjacency.entries))
+
+
+def test_fairdrop_keeps_each_kind_of_edge_at_its_own_rate(graph):
+    kept = FairDrop(graph, np.random.default_rng(0), delta=0.3).view(graph.x).edges.kept.numpy()
+    adjacency, same = graph.structure.adjacency, same_group(graph)
+    loops = adjacency.sources == adjacency.targets
+    assert kept[loops].all()
+    assert kept[same & ~loops].mean() == pytest.approx(0.2, abs=0.015)
+    assert kept[~same].mean() == pytest.approx(0.8, abs=0.015)

@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairsweep.evaluation.objectives import guarded_gap, objectives, pareto_front
+
+
+def run(own, rationed, *, auc=80, collapsed=False):
+    """Without test metrics, so that reading one would fail."""
+    names = ("delta_sp", "delta_eo", "delta_sp_at_base_rate", "delta_eo_at_base_rate")
+    gaps = dict(zip(names, (*own, *rationed), strict=True))
+    return {"collapsed": collapsed, "val": {"auc": auc, **gaps}}
+
+
+@pytest.mark.parametrize(("gap", "expected"), [("sp_eo", 12), ("delta_sp", 10), ("delta_eo", 7)])
+def test_the_gap_is_the_larger_of_the_two_thresholds(gap, expected):
+    assert guarded_gap(run((1, 7), (10, 2)), gap) == expected
+
+
+def test_a_collapsed_or_undefined_seed_is_the_worst_possible():
+    assert guarded_gap(run((0, 0), (0, 0), collapsed=True), "sp_eo") == 200
+    assert guarded_gap(run((0, None), (0, None)), "delta_eo") == 100
+    assert guarded_gap(run((3, None), (0, None)), "delta_sp") == 3
+
+
+def test_objectives_are_means_over_seeds_each_guarded_alone():
+    assert objectives([run((8, 0), (0, 0), auc=70), run((0, 0), (0, 4))], "sp_eo") == (75, 6)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=15))
+def test_the_front_holds_each_unbeaten_point_once(points):
+    unbeaten = {
+        p for p in points if not any(q != p and q[0] >= p[0] and q[1] <= p[1] for q in points)
+    }
+    assert [points[index] for index in pareto_front(points)] == sorted(unbeaten)

@@ -1,0 +1,73 @@
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.edges import Edges, Structure
+from fairsweep.graph.view import View, propagated
+
+
+@st.composite
+def views(draw):
+    """Edges of any small graph with any entries dropped, and the dense matrix that they mean."""
+    nodes = draw(st.integers(1, 9))
+    pairs = draw(st.lists(st.tuples(*[st.integers(0, nodes - 1)] * 2), max_size=25))
+    adjacency = Adjacency.from_pairs(np.array(pairs, dtype=int).reshape(-1, 2).T, nodes)
+    dropped = draw(st.lists(st.integers(0, adjacency.entries - 1), unique=True))
+    dense = torch.zeros(nodes, nodes)
+    for one, other in pairs:
+        dense[one, other] = dense[other, one] = 1
+    for entry in dropped:
+        dense[adjacency.targets[entry], adjacency.sources[entry]] = 0
+    edges = Edges(Structure(adjacency, torch.device("cpu")), np.array(dropped, dtype=int))
+    return edges, dense.fill_diagonal_(1)
+
+
+def normalised(dense, norm):
+    degree = dense.sum(1, keepdim=True)
+    return dense / {"sum": 1, "mean": degree, "symmetric": (degree * degree.T).sqrt()}[norm]
+
+
+def noise(*shape):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
+
+
+@given(views(), st.sampled_from(["sum", "mean", "symmetric"]))
+def test_product_and_gradient_equal_the_dense_ones(view, norm):
+    edges, dense = view
+    matrix, x = normalised(dense, norm), noise(len(dense), 3).requires_grad_()
+    product = edges.propagate(x, norm)
+    torch.testing.assert_close(product, matrix @ x)
+    upstream = x.detach().flip(0)
+    torch.testing.assert_close(torch.autograd.grad(product, x, upstream)[0], matrix.T @ upstream)
+
+
+@given(views())
+def test_edge_list_holds_the_kept_entries_and_every_self_loop(view):
+    edges, dense = view
+    assert edges.edge_index.flip(0).T.tolist() == dense.nonzero().tolist()
+
+
+@given(views())
+def test_views_propagated_together_equal_the_dense_products(view):
+    edges, dense = view
+    whole = Edges(edges.structure)
+    x, shift = noise(len(dense), 3), noise(3)
+    products = propagated([View(x, whole), View(2 * x, edges, shift), View(x, edges)])
+    matrix = normalised(dense, "symmetric")
+    torch.testing.assert_close(products[0, :, :3], whole.propagate(x, "symmetric"))
+    torch.testing.assert_close(products[1, :, :3], matrix @ (2 * x + shift))
+    torch.testing.assert_close(products[2, :, :3], matrix @ x)
+    assert not products[..., 3:].any()
+
+
+@given(views())
+def test_a_kept_view_follows_each_new_shift_and_set_of_rows(view):
+    edges, dense = view
+    x, weight = noise(len(dense), 3), noise(2, 3)
+    kept = View(x, edges).kept()
+    for shift, rows in ((noise(3), torch.tensor([0])), (-noise(3), torch.tensor([len(x) - 1]))):
+        expected = normalised(dense, "symmetric") @ (x + shift) @ weight.T
+        found = kept.shifted(shift).convolve("symmetric", weight, None, rows)
+        torch.testing.assert_close(found, expected[rows])
