@@ -25,9 +25,12 @@ def similar_pairs(points: np.ndarray, threshold: float) -> np.ndarray:
 
     tree = KDTree(points)
     nearest = tree.query(points, k=2)[0][:, 1]
-    found = tree.query_ball_point(points, _radius(nearest, threshold))
+    found = tree.query_ball_point(points, ((1 + nearest) / threshold - 1) * (1 + 1e-9))
     sources = np.repeat(np.arange(len(points)), [len(row) for row in found])
-    return np.stack([sources, np.concatenate(found)])
+    targets = np.concatenate(found)
+    # Whole-number features put many points on the radius. The rule itself decides those.
+    distances = np.sqrt(sum((column[sources] - column[targets]) ** 2 for column in points.T))
+    return np.stack([sources, targets])[:, _similar(distances, nearest[sources], threshold)]
 
 
 def neighbour_pairs(
@@ -60,9 +63,7 @@ def neighbour_pairs(
     )
     member = (turn[:, None] + 1 + np.arange(count) - first) % sizes[kind]
     pairs = np.stack([order.repeat(count), order[starts[kind] + member].ravel()])
-    return (
-        pairs if threshold is None else pairs[:, (away < _radius(away[:, :1], threshold)).ravel()]
-    )
+    return pairs if threshold is None else pairs[:, _similar(away, away[:, :1], threshold).ravel()]
 
 
 def _require_feasible(distinct: np.ndarray, links: int) -> None:
@@ -79,8 +80,8 @@ def _require_feasible(distinct: np.ndarray, links: int) -> None:
         )
 
 
-def _radius(nearest: np.ndarray, threshold: float) -> np.ndarray:
-    return (1 + nearest) / threshold - 1
+def _similar(distances: np.ndarray, nearest: np.ndarray, threshold: float) -> np.ndarray:
+    return 1 / (1 + distances) > threshold * (1 / (1 + nearest))
 
 
 def _nearest(points: np.ndarray, count: int, distance: Distance) -> tuple[np.ndarray, np.ndarray]:
