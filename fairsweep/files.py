@@ -26,7 +26,8 @@ def atomic(path: Path) -> Iterator[Path]:
         else:
             scratch.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)
+        if error.errno and not error.filename:
+            error.filename = str(path)
         raise
     finally:
         if scratch.is_dir():

@@ -50,6 +50,8 @@ def read_arguments(words: Sequence[str]) -> Arguments:
     for override in hydra:
         if not override.key_or_group[6:].startswith(("launcher", "sweeper", "searchpath", "mode")):
             raise UserError(f"{override.key_or_group} is not used; everything goes to output_dir")
+        if override.key_or_group == "hydra.sweeper.direction":
+            raise UserError("hydra.sweeper.direction is fixed; search.gap chooses the objective")
     lines = [str(override.input_line) for override in hydra]
     multirun = flags.multirun or "hydra.mode=MULTIRUN" in lines
     return Arguments(list(words), multirun, flags.config_dir, overrides, lines)

@@ -14,7 +14,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from fairsweep.errors import UserError
@@ -141,7 +141,10 @@ def _apply(point: Point, config: DictConfig) -> set[str]:
 def _plain(config: DictConfig, skip: str) -> Json:
     config = OmegaConf.masked_copy(config, [str(key) for key in config if key != skip])
     with explained():
-        return cast(Json, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+        plain = cast(Json, OmegaConf.to_container(config, resolve=True))
+    if missing := [key for key, value in flatten(plain) if value == MISSING]:
+        raise UserError(f"{', '.join(missing)} must be set")
+    return plain
 
 
 def _search_path(folder: Path | None) -> list[str]:

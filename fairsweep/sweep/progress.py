@@ -1,6 +1,7 @@
 """One progress bar, and one line for each job as it ends."""
 
 from collections import Counter
+from datetime import timedelta
 from typing import Self
 
 import rich.progress
@@ -73,4 +74,7 @@ class Progress:
             if n
         ]
         scores = f"val AUC {auc:.1f}, {GAP_NAMES[self.sweep.gap]} {gap:.1f}"
+        left = self._bar.tasks[0].time_remaining
+        if left and self._bar.disable and self._done < self.total:
+            notes.append(f"{timedelta(seconds=left)} left")
         say(f"{place} {label}  {scores}" + (f"  ({'; '.join(notes)})" if notes else ""))

@@ -1,20 +1,20 @@
 """The closing tables in the terminal."""
 
+import itertools
 import shlex
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
 import pandas as pd
-from rich import box
-from rich.table import Table
 
 from fairsweep.evaluation.metrics import mean_and_std, measure
 from fairsweep.evaluation.objectives import GAP_NAMES, objectives
 from fairsweep.files import Json
+from fairsweep.sweep.columns import Columns
 from fairsweep.sweep.job import Outcome
 from fairsweep.sweep.labels import Labels
-from fairsweep.sweep.progress import console, say
+from fairsweep.sweep.progress import say
 from fairsweep.sweep.sweep import Sweep
 
 METRICS = {
@@ -59,20 +59,20 @@ def _show_job(outcome: Outcome) -> None:
     assert outcome.result
     runs, summary = outcome.result["runs"], outcome.result["summary"]
     baseline = _approving_everyone(outcome)
-    table = _table("%", "Validation", "Test", "95% interval", "Approve everyone")
+    table = Columns("%", "Validation", "Test", "95% interval", "Approve everyone")
     for key, name in METRICS.items():
         test = summary["test"][key]
         interval = "" if test.get("low") is None else f"{test['low']:.1f} to {test['high']:.1f}"
         table.add_row(
             name, _spread(summary["val"][key]), _spread(test), interval, _number(baseline[key])
         )
-    console.print(table)
-    table = _table("Test group", "Nodes", *GROUP_RATES.values())
+    table.show()
+    table = Columns("Test group", "Nodes", *GROUP_RATES.values())
     for group in list(runs[0]["groups"]["test"])[:MAX_ROWS]:
         rates = [run["groups"]["test"][group] for run in runs if group in run["groups"]["test"]]
         means = [_number(mean_and_std(each[key] for each in rates)["mean"]) for key in GROUP_RATES]
         table.add_row(group, f"{fmean(each['nodes'] for each in rates):.0f}", *means)
-    console.print(table)
+    table.show()
     if collapsed := sum(run["collapsed"] for run in runs):
         say(
             f"{collapsed} of {len(runs)} seeds collapsed: they give nearly everyone the same "
@@ -90,15 +90,19 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
     if not by_data:
         return
     say("\nTest results in percent, mean ± standard deviation over seeds:", "bold")
-    table = _table(*labels.headings, *BRIEF.values(), "")
+    table = Columns("Job", *labels.headings, *BRIEF.values(), "")
+    numbers = itertools.count(1)
     for outcomes in by_data.values():
         for outcome in outcomes:
             assert outcome.result
             test = outcome.result["summary"]["test"]
             mark = "collapsed" if any(run["collapsed"] for run in outcome.result["runs"]) else ""
-            table.add_row(*labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark)
-        _add_baseline(table, outcomes[0], len(labels.keys))
-    console.print(table)
+            number = str(next(numbers))
+            table.add_row(
+                number, *labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark
+            )
+        _add_baseline(table, outcomes[0], len(labels.keys) + 1)
+    table.show()
     if len(sweep.complete) > MAX_ROWS:
         say(f"The report has all {len(sweep.complete)} jobs.")
 
@@ -107,7 +111,7 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
     front, best, gap = sweep.front(), sweep.recommended(), GAP_NAMES[sweep.gap]
     if front:
         say(f"\nPareto front of validation AUC and {gap}, with test means in percent:", "bold")
-        table = _table("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
+        table = Columns("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
         for outcome in front:
             assert outcome.result
             table.add_row(
@@ -118,7 +122,7 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
                 style="bold" if outcome is best else None,
             )
         _add_baseline(table, front[0], len(labels.keys) + 3)
-        console.print(table)
+        table.show()
     if best:
         say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
         say(f"  {shlex.join(['fairsweep', *best.overrides])}")
@@ -131,10 +135,10 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
         say(f"No recommendation: no trial makes useful decisions{limit}.", "yellow")
 
 
-def _add_baseline(table: Table, outcome: Outcome, indent: int) -> None:
+def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:
     baseline = _approving_everyone(outcome)
     cells = ["Approve all", *[""] * (indent - 1), *(_number(baseline[key]) for key in BRIEF)]
-    table.add_row(*cells, style="dim", end_section=True)
+    table.add_row(*cells, style="dim")
 
 
 def _approving_everyone(outcome: Outcome) -> Json:
@@ -144,14 +148,6 @@ def _approving_everyone(outcome: Outcome) -> Json:
     nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"])
     splits = [measure(split) for _, split in nodes.groupby("split_seed", dropna=False)]
     return {key: mean_and_std(split[key] for split in splits)["mean"] for key in METRICS}
-
-
-def _table(first: str, *others: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
-    table.add_column(first, overflow="fold")
-    for heading in others:
-        table.add_column(heading, justify="right", overflow="fold")
-    return table
 
 
 def _number(value: float | None) -> str:

@@ -39,12 +39,13 @@ def search(*words):
         ("seeds=[]", "seeds"),
         ("-m seeds=[0],[1]", r"seeds=\[0,1,2\]"),
         ("dataset=germn", "dataset=germn: .*german"),
-        ("dataset=custom", "dataset.nodes must be set"),
+        ("dataset=custom", "dataset.nodes, .*dataset.label.* must be set"),
         ("augmenter.delta=0.1,0.2", "add -m"),
         ("-m output_dir=a,b", "output_dir takes one value"),
         ("hydra.sweeper.n_trials=3", "add search=thesis"),
         ("search.max_gap=3", "add search=thesis"),
         ("hydra.run.dir=here", "output_dir"),
+        ("search=thesis hydra.sweeper.direction=minimize", "search.gap"),
     ],
 )
 def test_a_mistake_is_one_line_that_names_the_key(words, message, tmp_path):
