@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.utils.class_weight import compute_sample_weight
 
+from fairsweep.data.splits import budget_split
 from fairsweep.fairness.adam import Adam
 from fairsweep.training.fit import build_method, fit
 from tests.graphs import load, on_cpu, settings, small_dataset
@@ -29,16 +34,26 @@ def test_the_plain_linear_model_is_logistic_regression():
     np.testing.assert_allclose(model.head.weight.detach(), oracle.coef_, atol=0.01)
 
 
+def test_after_training_on_balanced_labels_the_validation_loss_is_balanced_too():
+    dataset = small_dataset(nodes=600)
+    labels = (dataset.x[:, 5] > -0.8).astype(np.int8)
+    graph = on_cpu(replace(dataset, labels=labels, split=budget_split(labels, 60, 0)))
+    model, history, _ = fit(graph, settings("fairness=none", "trainer.epochs=1"), 0)
+    truth, chances = graph.val.labels.numpy(), model(graph.view, graph.val.rows).detach().sigmoid()
+    expected = log_loss(truth, chances, sample_weight=compute_sample_weight("balanced", truth))
+    assert history.val_loss == pytest.approx([expected], rel=1e-5)
+
+
 def test_fairrf_adds_the_weighted_covariances_to_the_cross_entropy():
     graph = on_cpu(small_dataset(nodes=600))
     chosen = settings("fairness=fairrf", "fairness.eta=2", "fairness.tau=0.35")
     method = build_method(graph, chosen, np.random.default_rng(0)).eval()
-    block, labels = graph.x[graph.val.rows, :2].numpy(), graph.val.labels.numpy()
+    block, labels = graph.x[graph.train.rows, :2].numpy(), graph.train.labels.numpy()
     chances = 1 / (1 + np.exp(block[:, 0]))
     entropy = -np.log(np.where(labels, chances, 1 - chances)).mean()
     covariances = np.cov((block / block.std(0)).T, chances, bias=True)[-1, :-1]
     expected = entropy + 2 * np.abs(covariances) @ graph.correlations[:2]
-    assert method.loss(torch.tensor(-block[:, 0]), graph.val).item() == pytest.approx(
+    assert method.loss(torch.tensor(-block[:, 0]), graph.train).item() == pytest.approx(
         expected, 1e-5
     )
 
