@@ -68,7 +68,7 @@ function layers(board, gap) {
       flawed(null).filter((job) => !front.includes(job)),
       { color: other, size, opacity: 0.7 },
     ],
-    ["Collapsed", flawed("collapsed"), { color: warning, size, symbol: "x-thin-open" }],
+    ["Collapsed", flawed("collapsed"), { color: warning, size, symbol: "x" }],
     ["Near chance", flawed("near chance"), { color: warning, size, symbol: "circle-open" }],
     ["Front", front, { color: colour("front"), size: 9 }],
     [

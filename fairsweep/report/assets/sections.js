@@ -32,6 +32,7 @@ function cost(board, job) {
   const other = board.byNumber.get(baseline ?? board.fronts[board.gap].at(-1));
   const role = baseline === undefined ? "the most accurate on validation" : "the baseline";
   if (other === job) return paragraph(`This job is also ${role}.`);
+  const method = other.method.find((part) => !job.method.includes(part));
   const measured = HEADLINE.filter(
     (metric) => job.test[metric][0] !== null && other.test[metric][0] !== null,
   );
@@ -40,7 +41,7 @@ function cost(board, job) {
   );
   return paragraph(
     element("b", {}, "What it costs. "),
-    `Test values against job ${other.number}, ${role}: ${changes.join(", ")}.`,
+    `Test values against job ${other.number}${method ? ` (${method})` : ""}, ${role}: ${changes.join(", ")}.`,
   );
 }
 
