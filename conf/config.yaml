@@ -18,7 +18,9 @@ trainer:
   _target_: fairsweep.training.trainer.Trainer
   epochs: 1000
   patience: null # stop after this many epochs without a better validation loss
-  selection: val_loss # or last
+  selection: val_loss # or last, or fairest: the smallest validation gaps above two floors
+  min_accuracy: 65.0 # the floors of fairest
+  min_auc: 69.0
   threads: 1
   device: auto
 

@@ -112,7 +112,7 @@ class Results:
     @property
     def recommended(self) -> Outcome:
         """The only job, or the one that validation nodes recommend."""
-        if len(self.jobs) == 1:
+        if len(self.jobs) == 1 and not _selected_on_test(self.jobs[0]):
             return self.jobs[0]
         if len({job.result["dataset"]["fingerprint"] for job in self.jobs if job.result}) > 1:
             raise UserError("These jobs ran on different data, so none is best. Pick one of .jobs")
@@ -133,6 +133,8 @@ class Results:
         ]
         means = [{name: value["mean"] for name, value in each.items()} for each in summaries]
         table = settings.loc[:, varying].join(pd.DataFrame(means, dtype=float))
+        if any(marks := [_selected_on_test(job) for job in self.jobs]):
+            table = table.assign(selected_on_test=marks)
         errors = [job.error for job in self.jobs]
         return table.assign(error=errors) if any(errors) else table
 
@@ -169,6 +171,10 @@ def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:
     if not any(job.result for job in results.jobs):
         raise UserError(results.jobs[0].error if results.jobs else "No job has run")
     return results
+
+
+def _selected_on_test(job: Outcome) -> bool:
+    return bool(job.result and job.result.get("selected_on_test"))
 
 
 def _word(key: str, value: Any) -> str:

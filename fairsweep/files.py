@@ -71,6 +71,10 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def array_digest(*arrays: Any) -> str:
+    return digest([hashlib.sha256(array.tobytes()).hexdigest() for array in arrays])
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

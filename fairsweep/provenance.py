@@ -9,7 +9,10 @@ from pathlib import Path
 from fairsweep.files import digest, file_digest
 
 PACKAGE = Path(__file__).parent
-CANNOT_CHANGE_RESULTS = {"api.py", "audit", "predict.py", "report", "sweep", "tables", "ui.py"}
+CANNOT_CHANGE_RESULTS = {
+    *("api.py", "audit", "embed.py", "export.py", "predict.py"),
+    *("report", "sweep", "tables", "ui.py"),
+}
 LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")
 
 

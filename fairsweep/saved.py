@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from fairsweep.backbones.base import Backbone, Model
+from fairsweep.completion.network import CompletingModel, Completion, Shape
+from fairsweep.completion.topology import carried_over
 from fairsweep.components import check, factory, locate
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
+from fairsweep.data.missing import observed_mean, spread_out
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, read_table
@@ -26,7 +30,7 @@ from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
 
 FORMAT = 1
-DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
+DESCRIPTION, WEIGHTS, TOPOLOGY = "model.json", "model.safetensors", "topology.parquet"
 BUILT_IN = "fairsweep.backbones"
 
 
@@ -34,38 +38,79 @@ def save_model(folder: Path, model: Model, settings: Mapping[str, Json], dataset
     described = {
         "format": FORMAT,
         "backbone": settings["backbone"],
+        "completion": None,
         "feature_names": dataset.feature_names,
+        "mean": observed_mean(dataset.x, dataset.observed).tolist(),
         "encoding": dataset.encoding,
     }
+    if isinstance(model, CompletingModel):
+        described["completion"] = model.completion.shape.model_dump()
     write_json(folder / DESCRIPTION, described)
     weights = {
         name: tensor.cpu().clone().contiguous() for name, tensor in model.state_dict().items()
     }
     save_file(weights, folder / WEIGHTS)
+    if isinstance(model, CompletingModel):
+        by_node(dataset.ids.astype(str), model.topology, "u").to_parquet(folder / TOPOLOGY)
+
+
+def by_node(ids: np.ndarray, vectors: np.ndarray, prefix: str) -> pd.DataFrame:
+    table = pd.DataFrame(vectors).add_prefix(prefix)
+    table.insert(0, "node", ids)
+    return table
 
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """A network with the preprocessing that it was trained with."""
 
+    folder: Path
     network: Model
-    encoding: Encoding
+    encoding: Encoding | None
+    mean: np.ndarray  # the features of a node without attributes
+    topology: pd.DataFrame | None  # by node, if the network completes attributes
 
-    def predict(
+    def predict(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
+        """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
+
+        Nodes that only `edges` names come last. `options` are those of `read`.
+        """
+        ids, view = self.read(nodes, edges, **options)
+        with torch.no_grad():
+            scores = self.network(view)
+        return pd.DataFrame(
+            {
+                "node": ids,
+                "score": scores.numpy(),
+                "probability": scores.sigmoid().numpy(),
+                "decision": (scores > 0).numpy().astype(np.int8),
+            }
+        )
+
+    def embed(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
+        """As `predict`, with FairAC's completed embeddings in place of the scores."""
+        return self.embeddings(*self.read(nodes, edges, **options))
+
+    def embeddings(self, ids: np.ndarray, view: View) -> pd.DataFrame:
+        if not isinstance(self.network, CompletingModel):
+            raise UserError(f"{self.folder} has no completed embeddings; fairness=fairac has")
+        return by_node(ids, self.network.embed(view).numpy(), "h")
+
+    def read(
         self,
         nodes: Input,
-        edges: Input | None = None,
+        edges: Input | None,
         *,
         edge_columns: Sequence[str] | None = None,
+        edge_only_nodes: bool = False,
         decimal: Decimal | None = None,
         text_encoding: str = "utf-8",
         prefix: str = "",
-    ) -> pd.DataFrame:
-        """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
-
-        `prefix` is how messages spell the other options.
-        """
+    ) -> tuple[np.ndarray, View]:
+        """The ids and the network's input. `prefix` is how messages spell the other options."""
         encoding = self.encoding
+        if encoding is None:
+            raise UserError(f"{self.folder} was not trained on a table, so it cannot score one")
         if edges is None and encoding.similarity is None:
             raise UserError(f"This model was trained on given edges, so it needs {prefix}edges")
         dialect = Dialect(
@@ -74,24 +119,25 @@ class SavedModel:
         wanted = [*filter(None, [encoding.id]), *encoding.columns]
         table = read_table(nodes, dialect, wanted).with_header(wanted)
         ids = node_ids(table, encoding.id and table.find(encoding.id, "the model"))
-        x = torch.as_tensor(encoding.transform(table))
+        observed = encoding.observed(table)
+        rows = encoding.transform(table.only(observed))
         encoding.warn_of_new_values(table)
         if edges is None:
-            pairs = encoding.similar_pairs(table, ids.to_numpy(dtype=object))
+            pairs = encoding.similar_pairs(table, ids.to_numpy(dtype=object), observed)
         else:
             links = read_table(edges, dialect, edge_columns or (), "edges")
-            pairs = read_pairs(links, ids, edge_columns, table.name)
-        structure = Structure(Adjacency.from_pairs(pairs, len(ids)), x.device)
-        with torch.no_grad():
-            scores = self.network(View(x, Edges(structure)).kept())
-        return pd.DataFrame(
-            {
-                "node": typed_ids(ids),
-                "score": scores.numpy(),
-                "probability": scores.sigmoid().numpy(),
-                "decision": (scores > 0).numpy().astype(np.int8),
-            }
-        )
+            pairs, ids = read_pairs(links, ids, edge_columns, table.name, edge_only_nodes)
+        observed = np.pad(observed, (0, len(ids) - len(table)))
+        x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))
+        return typed_ids(ids), self.view(ids, x, observed, adjacency)
+
+    def view(self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency) -> View:
+        """The input for this graph. A network that completes attributes is set to its nodes."""
+        if isinstance(self.network, CompletingModel) and self.topology is not None:
+            positions = self.topology.index.get_indexer(pd.Index(ids).astype("str"))
+            vectors = carried_over(self.topology.to_numpy(), positions, adjacency)
+            self.network.place(observed, vectors)
+        return View(torch.as_tensor(x), Edges(Structure(adjacency, torch.device("cpu")))).kept()
 
 
 def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
@@ -103,17 +149,28 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
             raise UserError(
                 f"{folder} has format {described['format']}, and this fairsweep reads {FORMAT}"
             )
-        if not described["encoding"]:
-            raise UserError(f"{folder} was not trained on a table, so it cannot score one")
-        encoding = Encoding.model_validate(described["encoding"])
+        encoding = Encoding.model_validate(described["encoding"]) if described["encoding"] else None
+        features = len(encoding.inputs if encoding else described["feature_names"])
+        mean = np.array(described["mean"], dtype=np.float32).reshape(features)
         _require_trusted(described["backbone"]["_target_"], trust)
         with torch.random.fork_rng(devices=[]):
-            network = Model(factory(check("backbone", described["backbone"]))(len(encoding.inputs)))
+            network = _untrained(described, features)
         network.load_state_dict(load_file(folder / WEIGHTS))
+        topology = None
+        if described["completion"]:
+            topology = pd.read_parquet(folder / TOPOLOGY).set_index("node")
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:200]
         raise UserError(f"{folder} is not a whole, readable model ({reason})") from error
-    return SavedModel(network.eval(), encoding)
+    return SavedModel(folder, network.eval(), encoding, mean, topology)
+
+
+def _untrained(described: Json, features: int) -> Model:
+    backbone = factory(check("backbone", described["backbone"]))
+    if not described["completion"]:
+        return Model(backbone(features))
+    shape = Shape.model_validate(described["completion"])
+    return CompletingModel(backbone(shape.width), Completion(features, shape))
 
 
 def _model_folder(folder: Path) -> Path:

@@ -10,6 +10,7 @@ from fairsweep.components import check, factory
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
 from fairsweep.data.download import DataFolder
+from fairsweep.data.missing import spread_out
 from fairsweep.graph.graph import Graph
 from fairsweep.sweep.plan import plan
 
@@ -32,16 +33,17 @@ def on_cpu(dataset):
     return Graph(dataset, torch.device("cpu"))
 
 
-def small_dataset(*, nodes=120, columns=6, groups=2, unknown=0, seed=0):
+def small_dataset(*, nodes=120, columns=6, groups=2, unknown=0, missing=0, seed=0):
     """Column j follows the group less as j grows. The last three nodes have no neighbours."""
     rng = np.random.default_rng(seed)
     group = rng.permutation(np.arange(nodes) % groups).astype(np.int16)
     x = rng.normal(size=(nodes, columns)) + np.outer(group, 2.0 ** (1 - np.arange(columns)))
     group[:unknown] = -1
     indicators = group[:, None] == np.arange(1, groups)
+    observed = np.arange(nodes) < nodes - missing
     return Dataset(
         ids=np.arange(nodes),
-        x=np.column_stack([x, indicators]).astype(np.float32),
+        x=spread_out(np.column_stack([x, indicators]).astype(np.float32)[observed], observed),
         labels=(x[:, -1] + rng.normal(size=nodes) > 0).astype(np.int8),
         groups=group,
         split=rng.permutation(np.arange(nodes) % 3).astype(np.int8),
@@ -49,6 +51,7 @@ def small_dataset(*, nodes=120, columns=6, groups=2, unknown=0, seed=0):
         feature_names=[f"x{j}" for j in range(columns + groups - 1)],
         group_names=[f"g={j}" for j in range(groups)],
         sensitive_columns=list(range(columns, columns + groups - 1)),
+        missing=np.flatnonzero(~observed),
     )
 
 

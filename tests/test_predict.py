@@ -166,7 +166,7 @@ def test_a_foreign_backbone_is_not_even_imported(trained, tmp_path, monkeypatch)
 )
 def test_files_that_are_no_model(trained, tmp_path, changes, message):
     with pytest.raises(UserError, match=message):
-        load_model(edited(trained, tmp_path, **changes))
+        load_model(edited(trained, tmp_path, **changes)).predict(NODES, EDGES)
 
 
 def test_a_job_with_several_seeds_asks_for_one(trained, tmp_path):

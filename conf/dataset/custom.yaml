@@ -15,6 +15,8 @@ features: null # the columns to use; by default, all that have no other role
 unused: [] # columns to leave out
 categorical: [] # columns whose numbers are codes
 scale: true # standardise numbers
+missing_rate: 0.0 # the share of nodes whose attributes are hidden
+missing_seed: null # which nodes those are; by default each run's seed decides
 
 split_column: null # holds train, val and test; otherwise stratified by label and group
 train_share: 0.5
@@ -22,6 +24,7 @@ val_share: 0.25
 split_seed: 20
 
 edge_columns: null # the two ends, if the edge file has more columns
+edge_only_nodes: false # let ids that only the edge file holds be nodes without attributes
 neighbours: null # link each node to its 10 nearest; with `similarity`, to at most 200
 similarity: null # link to all that are this many times as similar as the nearest, as in 0.8
 distance: euclidean # or manhattan, cosine

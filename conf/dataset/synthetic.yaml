@@ -14,5 +14,7 @@ dataset:
   split_seed: 20
   scale: true
   use_sensitive: true
+  missing_rate: 0.0 # the share of nodes whose attributes are hidden
+  missing_seed: null # which nodes those are; by default each run's seed decides
 trainer:
   epochs: 500

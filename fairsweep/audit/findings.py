@@ -64,6 +64,7 @@ def _graph(dataset: Dataset) -> Json:
         "Edges": dataset.adjacency.edges,
         "Features": dataset.x.shape[1],
         "No neighbour": (np.diff(dataset.adjacency.offsets) == 1).sum(),
+        "No attributes": len(dataset.missing),
         "No label": (dataset.labels == UNKNOWN).sum(),
         "No group": (dataset.groups == UNKNOWN).sum(),
     }
@@ -129,12 +130,13 @@ def _homophily(dataset: Dataset) -> Json:
 
 
 def _proxies(dataset: Dataset, tau: float) -> Json:
-    rows = _sample(dataset, np.arange(len(dataset.ids)))
+    observed = np.flatnonzero(dataset.observed)
+    rows = _sample(dataset, observed)
     found = sensitive_correlations(dataset.x[rows], dataset.groups[rows], dataset.sensitive_columns)
     ranked = pd.Series(found, dataset.feature_names).dropna()
     ranked = ranked.sort_values(ascending=False, kind="stable")
     related = int((ranked >= tau).sum())
-    sampled = f" Measured on {len(rows):,} random nodes." if len(rows) < len(dataset.ids) else ""
+    sampled = f" Measured on {len(rows):,} random nodes." if len(rows) < len(observed) else ""
     return _section(
         "Proxy columns",
         f"Features whose absolute rank correlation with a group is at least τ = {tau:g}: "
@@ -148,7 +150,8 @@ def _proxies(dataset: Dataset, tau: float) -> Json:
 
 
 def _leaks(dataset: Dataset) -> Json:
-    train, val = (_sample(dataset, dataset.rows(part)) for part in ("train", "val"))
+    parts = (dataset.rows("train"), dataset.rows("val"))
+    train, val = (_sample(dataset, rows[dataset.observed[rows]]) for rows in parts)
     rows = np.concatenate([train, val])
     labels = dataset.labels[rows].astype(bool)
     strengths = {

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
+import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor, nn
 
@@ -43,6 +44,10 @@ class Backbone(nn.Module, ABC):
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         """The embeddings of `rows`, or of all nodes."""
 
+    def read_out(self, view: View, weight: Tensor, bias: Tensor, rows: Tensor | None) -> Tensor:
+        """A linear layer on the embeddings, which a backbone may fold into its own last one."""
+        return F.linear(self(view, rows), weight, bias)
+
     def linear_form(self, views: Sequence[View]) -> LinearForm | None:
         """An optional shortcut, with which a method need not form every node's embedding."""
         return None
@@ -57,4 +62,4 @@ class Model(nn.Module):
         self.head = linear(backbone.width, 1)
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        return self.head(self.backbone(view, rows)).squeeze(1)
+        return self.backbone.read_out(view, self.head.weight, self.head.bias, rows).squeeze(1)

@@ -1,27 +1,29 @@
-"""The published benchmark graphs, prepared as in the thesis."""
+"""The published benchmark graphs, prepared as in the thesis or in the study of FairAC."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from fairsweep.components import Count, Seed
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.data.dataset import UNKNOWN, Dataset, Source
+from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.download import DataFolder
+from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import range_encoding
+from fairsweep.data.own.groups import Attribute
 from fairsweep.data.similarity import similar_pairs
-from fairsweep.data.splits import budget_split, random_split
+from fairsweep.data.splits import NONE, TEST, VAL, budget_split, pooled_split, random_split
 from fairsweep.errors import UserError
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
 @dataclass(kw_only=True)
-class Benchmark(Source):
+class Benchmark(HidingSource):
     """A published node table, with a published edge file or with edges built by similarity."""
 
     table: str
@@ -31,12 +33,16 @@ class Benchmark(Source):
     unlabelled: int | None
     sensitive: str
     group_values: Annotated[list[str | int], Field(min_length=2, max_length=2)]
+    sensitive_cut: FiniteFloat | None  # with a cut, the groups are: up to it, and above it
     unused: list[str]
     similarity: Fraction | None
     standardised: list[str]
+    unlinked: list[str]  # features that take no part in the similarity
     scale: bool
     use_sensitive: bool
     label_budget: Count
+    split_rule: Literal["per_class", "pooled", "pooled_all"]
+    validate_on_test: bool
     train_share: Fraction | None  # with a share, a random split replaces the label budget's
     val_share: Fraction
     split_seed: Seed
@@ -50,35 +56,50 @@ class Benchmark(Source):
         table = pd.read_csv(table_file)
         identity = [self.id] if self.id else []
         not_features = [self.label, *identity, *self.unused]
-        for column in {self.sensitive, *not_features, *self.standardised} - set(table.columns):
+        for column in {self.sensitive, *not_features, *self.standardised, *self.unlinked} - {
+            *table
+        }:
             raise UserError(f"{table_file} has no column {column}")
 
         ids = table[self.id].to_numpy() if self.id else np.arange(len(table))
         values = table[self.label].to_numpy()
         labels = np.where(values == self.unlabelled, UNKNOWN, values > 0).astype(np.int8)
-        groups = pd.Index(self.group_values).get_indexer(table[self.sensitive]).astype(np.int16)
+        groups, group_names, attribute = self._groups(table, table_file)
         features = table.drop(columns=not_features).assign(**{self.sensitive: groups == 1})
         features = _numeric(features, table_file)
         pairs = self._read_pairs(edge_files[0], ids) if edge_files else self._build_pairs(features)
 
+        observed = ~self.hidden(len(table))
+        features = features[observed]
         if not self.use_sensitive:
             features = features.drop(columns=self.sensitive)
         names = list(features.columns)
-        encoding = range_encoding(
-            features, self.id, self.sensitive, self.group_values[1], self.scale
-        )
+        encoding = range_encoding(features, self.id, attribute, self.group_values[1], self.scale)
         return Dataset(
             ids=ids,
-            x=self._scaled(features).to_numpy(dtype=np.float32),
+            x=spread_out(self._scaled(features).to_numpy(dtype=np.float32), observed),
             labels=labels,
             groups=groups,
-            split=self._split(labels),
+            split=self._split(labels, groups),
             adjacency=Adjacency.from_pairs(pairs, len(table)),
             feature_names=names,
-            group_names=[f"{self.sensitive}={value}" for value in self.group_values],
+            group_names=group_names,
             sensitive_columns=[names.index(self.sensitive)] if self.use_sensitive else [],
             encoding=encoding.model_dump(),
+            missing=np.flatnonzero(~observed),
+            selected_on_test=self.validate_on_test,
         )
+
+    def _groups(self, table: pd.DataFrame, path: Path) -> tuple[np.ndarray, list[str], Attribute]:
+        if self.sensitive_cut is None:
+            groups = pd.Index(self.group_values).get_indexer(table[self.sensitive])
+            names = [f"{self.sensitive}={value}" for value in self.group_values]
+            return groups.astype(np.int16), names, Attribute(column=self.sensitive)
+        values = _numeric(table[[self.sensitive]], path)[self.sensitive]
+        unstated = values <= 0 if self.sensitive_cut > 0 else values < 0  # Pokec writes no age as 0
+        groups = np.where(unstated, UNKNOWN, values > self.sensitive_cut)
+        attribute = Attribute(column=self.sensitive, cuts=[self.sensitive_cut])
+        return groups.astype(np.int16), attribute.ranges, attribute
 
     def _read_pairs(self, path: Path, ids: np.ndarray) -> np.ndarray:
         try:  # row numbers are written as floats; ids can exceed what a float holds
@@ -94,7 +115,9 @@ class Benchmark(Source):
         if self.similarity is None:
             raise UserError("dataset.similarity must be set when there is no dataset.edges")
         block = features[self.standardised]
-        points = features.assign(**((block - block.mean()) / block.std()))
+        points = features.assign(**((block - block.mean()) / block.std())).drop(
+            columns=self.unlinked
+        )
         return similar_pairs(points.to_numpy(), self.similarity)
 
     def _scaled(self, features: pd.DataFrame) -> pd.DataFrame:
@@ -104,10 +127,19 @@ class Benchmark(Source):
         span = (block.max() - block.min()).replace(0, 1)
         return features.assign(**(2 * (block - block.min()) / span - 1))
 
-    def _split(self, labels: np.ndarray) -> np.ndarray:
-        if self.train_share is None:
-            return budget_split(labels, self.label_budget, self.split_seed)
-        return random_split(labels, self.train_share, self.val_share, self.split_seed)
+    def _split(self, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        use_all = self.split_rule == "pooled_all"
+        if self.train_share is not None:
+            split = random_split(labels, self.train_share, self.val_share, self.split_seed)
+        elif self.split_rule == "per_class":
+            split = budget_split(labels, self.label_budget, self.split_seed)
+        else:
+            split = pooled_split(labels, self.label_budget, self.split_seed, use_all=use_all)
+        if self.validate_on_test:
+            split[split == VAL] = TEST if use_all else NONE
+        if self.split_rule != "per_class":
+            split[(split == TEST) & (groups == UNKNOWN)] = NONE
+        return split
 
 
 def _numeric(features: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -15,8 +15,8 @@ from fairsweep.errors import UserError
 from fairsweep.files import atomic, digest, file_digest
 from fairsweep.provenance import code_digest
 
-ARRAYS = ("ids", "x", "labels", "groups", "split")
-DESCRIPTIONS = ("feature_names", "group_names", "sensitive_columns", "encoding")
+ARRAYS = ("ids", "x", "labels", "groups", "split", "missing")
+DESCRIPTIONS = ("feature_names", "group_names", "sensitive_columns", "encoding", "selected_on_test")
 
 
 def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) -> Path:
@@ -32,7 +32,7 @@ def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) ->
 
 
 def require_usable(dataset: Dataset) -> None:
-    for part in ("train", "val"):
+    for part in ("train", dataset.validating):
         if len(np.unique(dataset.labels[dataset.rows(part)])) < 2:
             raise UserError(f"dataset: the {part} nodes must include both labels")
     if not len(dataset.rows("test")):

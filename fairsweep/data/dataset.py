@@ -30,6 +30,20 @@ class Dataset:
     group_names: list[str]
     sensitive_columns: list[int]  # of `x`: one indicator per group but the first, or none
     encoding: Json = field(default_factory=dict)  # how a table becomes `x`; saved with models
+    missing: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))  # see below
+    selected_on_test: bool = False  # a published protocol whose test nodes also validate
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """Whether each node has attributes. The `missing` rows of `x` hold the others' mean."""
+        observed = np.ones(len(self.ids), dtype=bool)
+        observed[self.missing] = False
+        return observed
+
+    @property
+    def validating(self) -> str:
+        """The split on which epochs are selected."""
+        return "test" if self.selected_on_test else "val"
 
     def rows(self, part: str) -> np.ndarray:
         return np.flatnonzero(self.split == SPLITS.index(part))
@@ -45,9 +59,10 @@ class Dataset:
         names = (self.feature_names, self.group_names, self.sensitive_columns, self.encoding)
         hasher = hashlib.sha256(repr(names).encode())
         edges = (self.adjacency.offsets, self.adjacency.sources)
-        for array in (self.x, self.labels, self.groups, self.split, *edges):
+        for array in (self.x, self.labels, self.groups, self.split, *edges, self.missing):
             hasher.update(np.ascontiguousarray(array).data)
         hasher.update(repr(self.ids.tolist()).encode())
+        hasher.update(b"selected on test" * self.selected_on_test)
         return hasher.hexdigest()[:16]
 
 

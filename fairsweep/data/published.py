@@ -36,6 +36,14 @@ FILES = {
         f"{_NIFTY}/credit/credit_edges.txt.zip",
         "a6e6ea85bd3ba2b245e8ab0a7aaa904f058be5e9921dea15679ab6696c83fce7",
     ),
+    "nba/nba.csv": Published(
+        f"{_FAIRGNN}/NBA/nba.csv",
+        "fe295195cff01f20b785fe9de1e24062123cb146bdae080ce8b3ea8315d45b80",
+    ),
+    "nba/nba_relationship.txt": Published(
+        f"{_FAIRGNN}/NBA/nba_relationship.txt",
+        "14c73245e5d6b6457cce7504e2bb0ded6b81155e25bf0e7d23793df7c01b4873",
+    ),
     "pokec/region_job.csv": Published(
         f"{_FAIRGNN}/pokec/region_job.csv",
         "62f299e688cc07c29fa36f0d4c0f1c15137bd0fdced5931eec15e724e4bda3cd",

@@ -42,7 +42,7 @@ def neighbour_pairs(
     follow a hash of the ids, since the order of a file's rows often follows the label.
     """
     count = min(count, len(points) - 1)
-    if not count:
+    if count < 1:
         return np.empty((2, 0), dtype=np.int32)
     distinct, kinds, sizes = np.unique(points, axis=0, return_inverse=True, return_counts=True)
     _require_feasible(distinct, len(points) * count)

@@ -23,6 +23,20 @@ def budget_split(labels: np.ndarray, budget: int, seed: int) -> np.ndarray:
     return split
 
 
+def pooled_split(labels: np.ndarray, budget: int, seed: int, *, use_all: bool) -> np.ndarray:
+    """FairGNN's split: of all labelled nodes the budget trains, and the last quarters evaluate.
+
+    With `use_all`, validation and test share all that does not train.
+    """
+    split = np.full(len(labels), NONE, dtype=np.int8)
+    rows = np.flatnonzero(labels != UNKNOWN).tolist()
+    random.Random(seed).shuffle(rows)
+    count, train = len(rows), min(len(rows) // 2, budget)
+    val, test = (train, (train + count) // 2) if use_all else (count // 2, count * 3 // 4)
+    split[rows[:train]], split[rows[val:test]], split[rows[test:]] = TRAIN, VAL, TEST
+    return split
+
+
 def random_split(labels: np.ndarray, train: float, val: float, seed: int) -> np.ndarray:
     """The given shares of the labelled nodes train and validate; the rest test."""
     split = np.full(len(labels), NONE, dtype=np.int8)

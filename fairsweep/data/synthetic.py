@@ -8,8 +8,9 @@ from pydantic import Field
 
 from fairsweep.components import NonNegative, Seed, Share
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.data.dataset import Dataset, Source
+from fairsweep.data.dataset import Dataset
 from fairsweep.data.download import DataFolder
+from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.splits import random_split
 from fairsweep.errors import UserError
 
@@ -18,7 +19,7 @@ NEIGHBOUR_SPREAD = 0.1  # how far apart neighbours rank in merit, as a share of 
 
 
 @dataclass(kw_only=True)
-class Synthetic(Source):
+class Synthetic(HidingSource):
     """Two groups with the same distribution of a hidden merit.
 
     Features measure merit with noise, and neighbours have similar merit. A label is positive when
@@ -46,19 +47,25 @@ class Synthetic(Source):
         groups = rng.permutation(np.arange(self.nodes) % 2).astype(np.int16)
         side = groups - np.float32(0.5)
         merit = rng.standard_normal(self.nodes, dtype=np.float32)
-        outcome = merit - self.label_bias * side + self.label_noise * rng.standard_normal(self.nodes)
+        outcome = (
+            merit - self.label_bias * side + self.label_noise * rng.standard_normal(self.nodes)
+        )
         labels = (outcome > 0).astype(np.int8)
 
         x = rng.standard_normal((self.nodes, self.features + self.proxy_columns), dtype=np.float32)
         x[:, : self.features] += merit[:, None]
         x[:, self.features :] += self.proxy_strength * side[:, None]
+        observed = ~self.hidden(self.nodes)
+        x = x[observed]
         if self.scale:
             x = (x - x.mean(0)) / x.std(0)
+        if self.use_sensitive:
+            x = np.column_stack([x, groups[observed]])
         names = [f"skill_{j}" for j in range(self.features)]
         names += [f"proxy_{j}" for j in range(self.proxy_columns)]
         return Dataset(
             ids=np.arange(self.nodes),
-            x=np.column_stack([x, groups]) if self.use_sensitive else x,
+            x=spread_out(x, observed),
             labels=labels,
             groups=groups,
             split=random_split(labels, 0.4, 0.3, self.split_seed),
@@ -66,6 +73,7 @@ class Synthetic(Source):
             feature_names=[*names, "group"] if self.use_sensitive else names,
             group_names=["group=A", "group=B"],
             sensitive_columns=[len(names)] if self.use_sensitive else [],
+            missing=np.flatnonzero(~observed),
         )
 
     def _pairs(self, merit: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -31,6 +31,7 @@ def predict(model: Model, graph: Graph, dataset: Dataset) -> pd.DataFrame:
             "decision": decisions.astype(np.int8),
             "cf": _changed_by_flipping(model, graph, decisions),
             "consistency": _consistency(dataset, decisions),
+            "has_attributes": dataset.observed,
         }
     )
 
@@ -40,7 +41,7 @@ def _changed_by_flipping(model: Model, graph: Graph, decisions: np.ndarray) -> n
         return np.full(len(decisions), np.nan)
     views = (View(graph.moved(steps), graph.view.edges) for steps in range(1, graph.group_count))
     changed = np.mean([(model(view) > 0).cpu().numpy() != decisions for view in views], axis=0)
-    return np.where(graph.groups == UNKNOWN, np.nan, changed)  # those nodes are never flipped
+    return np.where((graph.groups != UNKNOWN) & graph.observed, changed, np.nan)  # those flipped
 
 
 def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:
@@ -54,7 +55,9 @@ def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:
 def _nearest_neighbours(dataset: Dataset) -> list[tuple[np.ndarray, np.ndarray]]:
     """Nodes and their nearest others in the same split, by the non-sensitive features."""
     found = []
-    for rows in (dataset.rows("val"), dataset.rows("test")):
+    for part in ("val", "test"):
+        rows = dataset.rows(part)
+        rows = rows[dataset.observed[rows]]
         if len(rows) <= NEIGHBOURS:
             continue
         points = torch.as_tensor(np.delete(dataset.x[rows], dataset.sensitive_columns, 1)).double()

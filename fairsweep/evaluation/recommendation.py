@@ -7,7 +7,7 @@ from typing import Literal
 from fairsweep.evaluation.objectives import GAP_PARTS, Gap, objectives, pareto_front
 from fairsweep.files import Json
 
-Flaw = Literal["collapsed", "near chance", "undefined"]
+Flaw = Literal["selected on test", "collapsed", "near chance", "undefined"]
 CHANCE = 50.0
 USEFUL_MEAN = 55.0  # balanced accuracy, over the runs
 USEFUL_RUN = 52.0  # and of each, so that no useless run lowers the mean gap
@@ -16,6 +16,8 @@ USEFUL_RUN = 52.0  # and of each, so that no useless run lowers the mean gap
 def flaw(result: Json, gap: Gap) -> Flaw | None:
     """What keeps a job off the front, whatever its AUC and gap."""
     runs = result["runs"]
+    if result.get("selected_on_test"):
+        return "selected on test"
     if any(run["collapsed"] for run in runs):
         return "collapsed"
     needed = ("auc", "balanced_accuracy", *GAP_PARTS[gap])

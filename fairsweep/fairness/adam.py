@@ -6,7 +6,7 @@ That class takes a second to import its compiler hooks, and longer per step than
 from collections.abc import Iterable
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.optim.adam import adam
 
 
@@ -21,6 +21,13 @@ class Adam:
     def zero_grad(self) -> None:
         for parameter, *_ in self._states:
             parameter.grad = None
+
+    def descend(self, loss: Tensor) -> float:
+        """One whole step on `loss`, whose value is returned."""
+        self.zero_grad()
+        loss.backward()
+        self.step()
+        return loss.item()
 
     @torch.no_grad()
     def step(self) -> None:

@@ -1,16 +1,28 @@
 """What the trainer asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from torch import Tensor, nn
 
 from fairsweep.augmenters.base import Augmenter
-from fairsweep.backbones.base import Model
+from fairsweep.backbones.base import Backbone, Model
 from fairsweep.components import NonNegative, Positive
 from fairsweep.fairness.adam import Adam
 from fairsweep.graph.graph import Graph
+
+NewBackbone = Callable[[int], Backbone]  # from the number of features
+NewAugmenter = Callable[[Graph, np.random.Generator], Augmenter]
+
+
+class Stage(NamedTuple):
+    """One run of the trainer's loop. `start` is called when the stages before it have ended."""
+
+    start: Callable[[], "Method"]
+    epochs: int | None = None  # given for a stage that prepares; without, it trains a classifier
+    keep_best: bool = True  # whether a stage that prepares goes back to its best epoch
 
 
 class Method(nn.Module, ABC):
@@ -30,6 +42,23 @@ class Method(nn.Module, ABC):
         self.graph, self.model, self.augmenter, self.rng = graph, model, augmenter, rng
         self.lr, self.weight_decay = lr, weight_decay
 
+    @classmethod
+    def assemble(
+        cls,
+        graph: Graph,
+        backbone: NewBackbone,
+        augmenter: NewAugmenter,
+        rng: np.random.Generator,
+        **settings: Any,
+    ) -> Self:
+        """Override this if the backbone is to see something other than the graph's features."""
+        model = Model(backbone(graph.x.size(1))).to(graph.device)
+        return cls(graph, model, augmenter(graph, rng), rng, **settings)
+
+    def stages(self) -> list[Stage]:
+        """If several stages train a classifier, their epochs compete for the one selection."""
+        return [Stage(lambda: self)]
+
     @abstractmethod
     def step(self) -> float:
         """Train for one epoch, and return the training loss."""
@@ -37,6 +66,10 @@ class Method(nn.Module, ABC):
     @abstractmethod
     def validate(self) -> float:
         """The validation loss. Called in evaluation mode and without gradients."""
+
+    def helper_parts(self, model: Any) -> tuple[Graph, Model, Augmenter, np.random.Generator]:
+        """What builds the method of a preparing stage, which trains `model` without views."""
+        return self.graph, model, Augmenter(self.graph, self.rng), self.rng
 
     def adam(self, parameters: Iterable[nn.Parameter]) -> Adam:
         return Adam(parameters, self.lr, self.weight_decay)

@@ -37,10 +37,7 @@ class Plain(Method):
     def step(self) -> float:
         train = self.graph.train
         loss = self.loss(self.model(self.augmenter.view(self.graph.x), train.rows), train)
-        self.optimizer.zero_grad()
-        loss.backward()
-        self.optimizer.step()
-        return loss.item()
+        return self.optimizer.descend(loss)
 
     def validate(self) -> float:
         val = self.graph.val

@@ -1,13 +1,16 @@
 """What a method may know about a dataset."""
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fairsweep.data.dataset import Dataset
+from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.proxies import sensitive_correlations
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
@@ -22,21 +25,48 @@ class Part:
 class Graph:
     """A dataset on a device. It holds the training and validation labels, and no others."""
 
-    def __init__(self, dataset: Dataset, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, dataset: Dataset, device: torch.device, cache: Path | None = None) -> None:
+        """A method may keep what it derives from the graph in the folder `cache`."""
+        self.device, self.cache = device, cache
         self.structure = Structure(dataset.adjacency, device)
         self.x = self.tensor(dataset.x).contiguous()
+        self.observed = dataset.observed
         self.groups = dataset.groups
         self.group_count = len(dataset.group_names)
         self.sensitive_columns = dataset.sensitive_columns
         self.train, self.val = (
             Part(torch.as_tensor(rows, device=device), self.tensor(dataset.labels[rows]))
-            for rows in (dataset.rows("train"), dataset.rows("val"))
+            for rows in (dataset.rows("train"), dataset.rows(dataset.validating))
         )
+        self._not_evaluated = np.union1d(dataset.rows("train"), dataset.rows("none"))
         self.view = View(self.x, Edges(self.structure)).kept()
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.get_default_dtype(), device=self.device)
+
+    def with_features(self, x: Tensor) -> Self:
+        """The same nodes and edges with a row of other features each, none of them the group."""
+        graph = copy.copy(self)
+        for derived in ("correlations", "_swapped", "_featured_groups"):
+            vars(graph).pop(derived, None)
+        graph.x, graph.view = x, View(x, self.view.edges).kept()
+        graph.sensitive_columns, graph.observed = [], np.ones_like(self.observed)
+        return graph
+
+    def disclose(self, budget: int | None, rng: np.random.Generator) -> Part:
+        """Up to `budget` nodes outside validation and test, with their groups as labels."""
+        rows = self._not_evaluated[self.groups[self._not_evaluated] != UNKNOWN]
+        return self.with_groups(np.sort(rng.permutation(rows)[:budget]))
+
+    def with_groups(self, rows: np.ndarray) -> Part:
+        """Those of the rows whose group is known, with the groups as labels."""
+        rows = rows[self.groups[rows] != UNKNOWN]
+        return Part(self.structure.tensor(rows), self.structure.tensor(self.groups[rows]).long())
+
+    @cached_property
+    def _featured_groups(self) -> np.ndarray:
+        """The groups as far as the features can show them."""
+        return np.where(self.observed, self.groups, UNKNOWN)
 
     @cached_property
     def pools(self) -> tuple[np.ndarray, np.ndarray]:
@@ -47,11 +77,12 @@ class Graph:
     @cached_property
     def correlations(self) -> np.ndarray:
         """Of each column with the sensitive attribute; NaN for the attribute itself."""
-        return sensitive_correlations(self.x.cpu().numpy(), self.groups, self.sensitive_columns)
+        x = self.x.cpu().numpy()
+        return sensitive_correlations(x, self._featured_groups, self.sensitive_columns)
 
     def moved(self, steps: int | np.ndarray) -> Tensor:
-        """The features, had each node of known group been `steps` groups further on."""
-        groups = np.where(self.groups < 0, -1, (self.groups + steps) % self.group_count)
+        """The features, had each node with a group and attributes been `steps` groups on."""
+        groups = np.where(self._featured_groups < 0, -1, (self.groups + steps) % self.group_count)
         x = self.x.clone()
         known = np.flatnonzero(groups >= 0)
         for group, column in enumerate(self.sensitive_columns, start=1):

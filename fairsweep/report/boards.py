@@ -44,6 +44,8 @@ class Board:
     def reason(self) -> str:
         """Why this job is recommended, or why none is."""
         name, usable = GAP_NAMES[self.gap], self.front(self.gap)
+        if self.results[0].get("selected_on_test"):
+            return "These jobs were selected on their test nodes, so their values are optimistic."
         if not usable:
             flaws = [flaw(result, self.gap) for result in self.results]
             counts = ", ".join(f"{flaws.count(kind)} {kind}" for kind in dict.fromkeys(flaws))
@@ -81,6 +83,8 @@ def _title(job: Job, firsts: Sequence[Job]) -> str:
     details = describe(job, keys)
     if sum(describe(other, keys) == details for other in namesakes) > 1:
         details.append(job.dataset["fingerprint"][:8])
+    if job.record.get("selected_on_test"):
+        details.append("selected on test")
     return f"{name} ({', '.join(details)})" if details else name
 
 

@@ -61,7 +61,6 @@ def _board(output_dir: Path, board: Board) -> Json:
         "title": board.title,
         "nodes": dataset["nodes"],
         "edges": dataset["edges"],
-        "selectedOnTest": any(result.get("selected_on_test") for result in board.results),
         "gap": board.gap,
         "maxGap": board.max_gap,
         "recommended": board.recommended.number if board.recommended else None,

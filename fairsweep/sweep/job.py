@@ -28,10 +28,11 @@ class Job:
     config: Json
     dataset: Json  # name, size and fingerprint
     homophily: float
+    selected_on_test: bool
     tasks: list[SeedTask]
 
     def datasets(self) -> list[Path]:
-        """The cached dataset of each split."""
+        """The cached dataset of each split, and of each draw of hidden nodes."""
         return list(dict.fromkeys(task.dataset for task in self.tasks))
 
     def outcome(self, result: Json | None, error: str | None, trial: int | None) -> "Outcome":
@@ -52,6 +53,7 @@ class _Prepared(NamedTuple):
     fingerprint: str
     size: Json
     homophily: float
+    selected_on_test: bool
 
 
 def checked(config: Json) -> Json:
@@ -90,24 +92,31 @@ class JobBuilder:
         code = code_digest(*(section["_target_"] for section in settings.values()))
         source = _unnamed(config["dataset"])
         sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
-        splits = [self._prepare(source, composed.config) for source in sources]
+        splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
+        runs = [
+            (self._prepare(_drawn(source, seed), composed.config), source, seed)
+            for source in sources
+            for seed in config["seeds"]
+        ]
         tasks = [
             SeedTask(
                 self.workspace,
-                digest(split.fingerprint, settings, seed, code),
-                split.path,
+                digest(data.fingerprint, settings, seed, code),
+                data.path,
                 settings,
                 seed,
                 source.get("split_seed"),
                 code,
             )
-            for source, split in zip(sources, splits, strict=True)
-            for seed in config["seeds"]
+            for data, source, seed in runs
         ]
-        first = splits[0]
-        fingerprint = digest([s.fingerprint for s in splits]) if splits[1:] else first.fingerprint
+        first = runs[0][0]
+        prints = [split.fingerprint for split in splits]
+        fingerprint = digest(prints) if prints[1:] else prints[0]
+        if source.get("missing_rate"):  # not the draws, so that jobs with other seeds still compare
+            fingerprint = digest(fingerprint, source["missing_rate"], source["missing_seed"])
         self._audit(first.path, fingerprint, config)
         names = (config["dataset"]["name"], config["fairness"]["name"])
         return Job(
@@ -116,6 +125,7 @@ class JobBuilder:
             config,
             {"name": names[0], **first.size, "fingerprint": fingerprint},
             first.homophily,
+            first.selected_on_test,
             tasks,
         )
 
@@ -130,7 +140,9 @@ class JobBuilder:
             path = prepare(source, folder, self.workspace.cache)
             dataset = read_dataset(path)
             size = {"nodes": dataset.adjacency.nodes, "edges": dataset.adjacency.edges}
-            self._prepared[key] = _Prepared(path, dataset.fingerprint, size, dataset.homophily)
+            self._prepared[key] = _Prepared(
+                path, dataset.fingerprint, size, dataset.homophily, dataset.selected_on_test
+            )
         return self._prepared[key]
 
     def _audit(self, dataset: Path, fingerprint: str, config: Json) -> None:
@@ -141,6 +153,19 @@ class JobBuilder:
         if not path.exists():
             tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
             write_json(path, audit(read_dataset(dataset), tau))
+
+
+def _complete(source: Json) -> Json:
+    """The recipe with nothing hidden."""
+    if not source.get("missing_rate"):
+        return source
+    return source | {"missing_rate": 0.0, "missing_seed": None}
+
+
+def _drawn(source: Json, seed: int) -> Json:
+    """The recipe for one run, whose seed picks the hidden nodes unless another is given."""
+    follows_run = source.get("missing_rate") and source["missing_seed"] is None
+    return source | {"missing_seed": seed} if follows_run else source
 
 
 def _unnamed(section: Json) -> Json:

@@ -107,6 +107,8 @@ def _searches(composer: Composer, chosen: Point, overrides: Overrides) -> Iterat
         fixed = chosen | point
         variants = [composer.compose(fixed | choice) for choice in points(groups)]
         for variant in variants:
+            if variant.config["dataset"].get("validate_on_test"):
+                raise UserError("dataset.validate_on_test: test labels must not steer a search")
             variant.used.update(key for key in swept if variant.has(key))
         yield Plan(composer, fixed, variants, swept)
 

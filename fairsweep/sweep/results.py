@@ -29,8 +29,7 @@ def write_result(job: Job) -> Json:
                 table.to_parquet(scratch, index=False)
         with atomic(job.folder / "models") as scratch:
             for task in job.tasks:
-                split = f"-split-{task.split_seed}" if job.config["splits"] else ""
-                target = scratch / f"seed-{task.seed}{split}"
+                target = scratch / model_name(job, task)
                 target.mkdir(parents=True)
                 for path in (task.folder / "model").iterdir():
                     shutil.copyfile(path, target / path.name)
@@ -39,6 +38,10 @@ def write_result(job: Job) -> Json:
         write_json(job.folder / "result.json", result)
         (job.folder / "failure.json").unlink(missing_ok=True)
     return read_json(job.folder / "result.json")
+
+
+def model_name(job: Job, task: SeedTask) -> str:
+    return f"seed-{task.seed}" + (f"-split-{task.split_seed}" if job.config["splits"] else "")
 
 
 def write_failure(job: Job, failure: Failure) -> None:
@@ -52,6 +55,7 @@ def _described(job: Job) -> Json:
         "config": job.config,
         "versions": versions(),
         "dataset": job.dataset,
+        **({"selected_on_test": True} if job.selected_on_test else {}),
     }
 
 

@@ -91,10 +91,12 @@ def _train(task: SeedTask, folder: Path) -> None:
     if code_digest(*targets) != task.code:
         raise UserError("the code or its libraries changed since this sweep started; run it again")
     dataset = _dataset(task.dataset)
-    graph = Graph(dataset, factory(task.settings["trainer"])().resolve_device())
+    device = factory(task.settings["trainer"])().resolve_device()
+    graph = Graph(dataset, device, task.workspace.cache)
     model, history, seconds = fit(graph, task.settings, task.seed, _Reporter(task.progress_file))
     nodes = predict(model, graph, dataset)
-    parts = {part: nodes[nodes["split"] == part] for part in ("val", "test")}
+    splits = {"val": dataset.validating, "test": "test"}
+    parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
     run = {
         "epoch": history.epoch,
         "epochs_run": len(history.val_loss),

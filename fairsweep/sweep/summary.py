@@ -79,6 +79,8 @@ def _show_job(outcome: Outcome) -> None:
             "decision, so their small gaps do not show fairness.",
             "yellow",
         )
+    if outcome.result.get("selected_on_test"):
+        say("Selected on test: the test nodes chose the epoch, so these are optimistic.", "yellow")
     say(f"Results: {shown(outcome.folder)}")
 
 
@@ -97,6 +99,8 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
             assert outcome.result
             test = outcome.result["summary"]["test"]
             mark = "collapsed" if any(run["collapsed"] for run in outcome.result["runs"]) else ""
+            if outcome.result.get("selected_on_test"):
+                mark = ", ".join(filter(None, ["selected on test", mark]))
             number = str(next(numbers))
             table.add_row(
                 number, *labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark

@@ -116,6 +116,8 @@ def _params(content: Json) -> dict[str, str]:
     config = content["config"]
     params = {part: config[part]["name"] for part in PARTS}
     params["dataset.fingerprint"] = content["dataset"]["fingerprint"]
+    if content.get("selected_on_test"):
+        params["selected_on_test"] = "true"
     for key, value in flatten(config):
         if not key.endswith((".name", "._target_")):
             params[key] = value if isinstance(value, str) else spell(value)

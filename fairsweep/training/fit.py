@@ -10,7 +10,7 @@ import torch
 from torch.nn.utils import parametrize
 
 from fairsweep.backbones.base import Model
-from fairsweep.components import factory
+from fairsweep.components import factory, locate
 from fairsweep.fairness.base import Method
 from fairsweep.files import Json
 from fairsweep.graph.graph import Graph
@@ -37,9 +37,9 @@ def fit(
 
 
 def build_method(graph: Graph, settings: Mapping[str, Json], rng: np.random.Generator) -> Method:
-    model = Model(factory(settings["backbone"])(graph.x.size(1))).to(graph.device)
-    augmenter = factory(settings["augmenter"])(graph, rng)
-    return factory(settings["fairness"])(graph, model, augmenter, rng).to(graph.device)
+    own = dict(settings["fairness"])
+    parts = factory(settings["backbone"]), factory(settings["augmenter"])
+    return locate(own.pop("_target_")).assemble(graph, *parts, rng, **own).to(graph.device)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The epoch loop that every method shares."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ from torch.nn.utils import parametrize
 from fairsweep.components import Count
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Method
+from fairsweep.training.selection import Fairest
 
 Progress = Callable[[float], None]  # receives the share of the epochs that are done
+Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class History(NamedTuple):
@@ -26,7 +29,9 @@ class History(NamedTuple):
 class Trainer:
     epochs: Count
     patience: Count | None
-    selection: Literal["val_loss", "last"]
+    selection: Literal["val_loss", "last", "fairest"]
+    min_accuracy: Percent
+    min_auc: Percent
     threads: Annotated[int, Field(ge=1, le=1024)]
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
 
@@ -39,30 +44,77 @@ class Trainer:
         return device
 
     def fit(self, method: Method, progress: Progress | None = None) -> History:
-        """Train and validate every epoch, and leave the model at the selected one."""
-        train_losses, val_losses = [], []
-        state = list(method.model.state_dict().values())  # these share the model's memory
-        best_state = [tensor.clone() for tensor in state]
-        best_loss, best_epoch = math.inf, 0
-        modules = list(method.modules())
-        for epoch in range(self.epochs):
-            _set_training(modules, True)
-            train_losses.append(_finite(method.step(), "training", epoch))
-            _set_training(modules, False)
+        """Run the method's stages, and leave its model at the selected epoch."""
+        stages = method.stages()
+        total, done = sum(stage.epochs or self.epochs for stage in stages), itertools.count(1)
+
+        def tick() -> None:
+            if progress:
+                progress(next(done) / total)
+
+        record = _Record(method.model)
+        for stage in stages:
+            current = stage.start()
+            if stage.epochs is None:
+                fairest = self.selection == "fairest"
+                rule = Fairest(current, self.min_accuracy, self.min_auc) if fairest else None
+                _loop(current, rule or current.validate, record, self.epochs, self.patience, tick)
+            elif stage.keep_best:
+                own = _Record(current.model)
+                _loop(current, current.validate, own, stage.epochs, self.patience, tick)
+                own.restore()
+            else:
+                _loop(current, None, _Record(current.model), stage.epochs, None, tick)
+        epoch = len(record.val_losses) - 1 if self.selection == "last" else record.restore()
+        return History(epoch, record.train_losses, record.val_losses)
+
+
+class _Record:
+    """The losses so far, and a model's state at the lowest validation loss."""
+
+    def __init__(self, model: torch.nn.Module) -> None:
+        self.train_losses: list[float] = []
+        self.val_losses: list[float] = []
+        self.state = list(model.state_dict().values())  # these share the model's memory
+        self.best_state = [tensor.clone() for tensor in self.state]
+        self.best_loss, self.best_epoch = math.inf, 0
+
+    def add(self, train_loss: float, val_loss: float) -> None:
+        if val_loss < self.best_loss:
+            self.best_loss, self.best_epoch = val_loss, len(self.val_losses)
+            _copy(self.state, self.best_state)
+        self.train_losses.append(train_loss)
+        self.val_losses.append(val_loss)
+
+    def restore(self) -> int:
+        _copy(self.best_state, self.state)
+        return self.best_epoch
+
+
+def _loop(
+    method: Method,
+    validate: Callable[[], float] | None,
+    record: _Record,
+    epochs: int,
+    patience: int | None,
+    tick: Callable[[], None],
+) -> None:
+    modules = list(method.modules())
+    best_loss, best_epoch = math.inf, 0
+    for epoch in range(epochs):
+        _set_training(modules, True)
+        train_loss = _finite(method.step(), "training", epoch)
+        _set_training(modules, False)
+        if validate:
             with torch.no_grad(), parametrize.cached():
                 method.augmenter.observe(method.decide)
-                val_losses.append(_finite(method.validate(), "validation", epoch))
-            if val_losses[-1] < best_loss:
-                best_loss, best_epoch = val_losses[-1], epoch
-                _copy(state, best_state)
-            if progress:
-                progress((epoch + 1) / self.epochs)
-            if self.patience and epoch - best_epoch >= self.patience:
-                break
-        if self.selection == "last":
-            return History(epoch, train_losses, val_losses)
-        _copy(best_state, state)
-        return History(best_epoch, train_losses, val_losses)
+                val_loss = _finite(validate(), "validation", epoch)
+            record.add(train_loss, val_loss)
+            if val_loss < best_loss:
+                best_loss, best_epoch = val_loss, epoch
+        tick()
+        if patience and epoch - best_epoch >= patience:
+            break
 
 
 def _set_training(modules: list[torch.nn.Module], training: bool) -> None:

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from fairsweep.backbones.base import Model
-from fairsweep.components import factory
 from fairsweep.evaluation.predictions import predict
+from fairsweep.saved import load_model, save_model
 from fairsweep.sweep.compose import CONF
 from fairsweep.training.fit import fit
 from tests.graphs import on_cpu, settings, small_dataset
@@ -42,8 +41,8 @@ def test_the_options_are_found():
 
 
 @pytest.mark.parametrize("overrides", COMBINATIONS, ids=" ".join)
-def test_scores_follow_from_the_seed_and_not_from_test_labels(overrides):
-    dataset = small_dataset()
+def test_scores_follow_from_the_seed_and_not_from_test_labels(overrides, tmp_path):
+    dataset = small_dataset(missing=20)
     fitted, scores = train(dataset, overrides)
     assert np.isfinite(scores).all()
     assert len(set(fitted.history.val_loss)) == 4
@@ -55,10 +54,11 @@ def test_scores_follow_from_the_seed_and_not_from_test_labels(overrides):
     assert again.history == fitted.history
     np.testing.assert_array_equal(same, scores)
 
-    rebuilt = Model(factory(settings(*overrides)["backbone"])(dataset.x.shape[1])).eval()
-    rebuilt.load_state_dict(fitted.model.state_dict())
+    save_model(tmp_path, fitted.model, settings(*overrides), dataset)
+    saved = load_model(tmp_path)
+    view = saved.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
     with torch.no_grad():
-        np.testing.assert_array_equal(rebuilt(on_cpu(dataset).view), scores)
+        np.testing.assert_array_equal(saved.network(view), scores)
 
 
 @pytest.mark.parametrize("kind", UNUSUAL)

@@ -80,10 +80,16 @@ class Encoding(BaseModel):
         names += [attribute.column for attribute in self.sensitive if grouped]
         return list(dict.fromkeys(names))
 
+    def observed(self, table: Table) -> np.ndarray:
+        """Which rows have attributes: a value in any column that gives a feature."""
+        columns = dict.fromkeys(feature.column for feature in self._features(use_sensitive=False))
+        return table.filled(table.find(column, "the model") for column in columns)
+
     def transform(self, table: Table) -> np.ndarray:
         return self._matrix(table, self.inputs, self.scale)
 
-    def similar_pairs(self, table: Table, ids: np.ndarray) -> np.ndarray:
+    def similar_pairs(self, table: Table, ids: np.ndarray, observed: np.ndarray) -> np.ndarray:
+        """Rows without attributes resemble nothing, so they get no edge."""
         rule = self.similarity
         assert rule is not None
         if 2 * len(table) < rule.nodes:
@@ -92,8 +98,10 @@ class Encoding(BaseModel):
                 f"{rule.nodes:,}. With so few to choose from, neighbours are less alike and scores "
                 "less accurate. Append these rows to the training table, and score that."
             )
-        points = self._matrix(table, self._features(rule.use_sensitive), scale=True)
-        return neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)
+        points = self._matrix(table.only(observed), self._features(rule.use_sensitive), scale=True)
+        ids = ids[observed]
+        pairs = neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)
+        return np.flatnonzero(observed).astype(np.int32)[pairs]
 
     def warn_of_new_values(self, table: Table) -> None:
         known = defaultdict(list)
@@ -141,23 +149,23 @@ class Encoding(BaseModel):
 
 
 def range_encoding(
-    features: pd.DataFrame, id: str | None, sensitive: str, value: object, scale: bool
+    features: pd.DataFrame, id: str | None, sensitive: Attribute, value: object, scale: bool
 ) -> Encoding:
     """A published recipe: numbers, scaled to [-1, 1], and whether `sensitive` equals `value`."""
     described = []
     for column, low, high in zip(features, features.min(), features.max(), strict=True):
-        if column == sensitive:
-            feature = Feature(kind="group", column=column, value=f"{column}={key(str(value))}")
+        if column == sensitive.column:
+            group = sensitive.ranges[-1] if sensitive.cuts else f"{column}={key(str(value))}"
+            feature = Feature(kind="group", column=column, value=group)
         else:
             half, fill = (high - low or 1) / 2, features[column].median()
             feature = Feature(
                 kind="number", column=column, fill=fill, centre=low + half, scale=half
             )
         described.append(feature)
-    attributes = [Attribute(column=sensitive)]
-    used = sensitive in features
+    used = sensitive.column in features
     return Encoding(
-        id=id, features=described, scale=scale, sensitive=attributes, use_sensitive=used
+        id=id, features=described, scale=scale, sensitive=[sensitive], use_sensitive=used
     )
 
 

@@ -27,11 +27,15 @@ class Attribute(BaseModel):
         if not self.cuts:
             return table.categories(column).rename_categories(lambda name: f"{self.column}={name}")
         values = strict_numbers(table, column, "Correct or empty these cells.")
+        codes = np.where(np.isnan(values), UNKNOWN, np.searchsorted(self.cuts, values))
+        return pd.Categorical.from_codes(codes, self.ranges)
+
+    @property
+    def ranges(self) -> list[str]:
+        """The names of the groups that the cuts make."""
         cuts = [f"{cut:.15g}" for cut in self.cuts]
         between = [f"{low}<{self.column}<={high}" for low, high in pairwise(cuts)]
-        names = [f"{self.column}<={cuts[0]}", *between, f"{self.column}>{cuts[-1]}"]
-        codes = np.where(np.isnan(values), UNKNOWN, np.searchsorted(self.cuts, values))
-        return pd.Categorical.from_codes(codes, names)
+        return [f"{self.column}<={cuts[0]}", *between, f"{self.column}>{cuts[-1]}"]
 
 
 def cross(columns: Sequence[pd.Categorical]) -> pd.Categorical:

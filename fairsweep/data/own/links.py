@@ -87,23 +87,54 @@ def _id_text(table: Table, column: str) -> pd.Series:
     return text.mask(floats, values.astype(np.int64).astype("str"))
 
 
-def read_pairs(table: Table, ids: pd.Series, ends: Sequence[str] | None, nodes: str) -> np.ndarray:
-    """The 2 x E row numbers of the edges. `nodes` names the file of the ids, for messages."""
+def read_pairs(
+    table: Table, ids: pd.Series, ends: Sequence[str] | None, nodes: str, edge_only_nodes: bool
+) -> tuple[np.ndarray, pd.Series]:
+    """The 2 x E row numbers of the edges, and all ids: those given, then any that only edges name.
+
+    `nodes` names the file of the ids, for messages.
+    """
     known = pa.array(ids)
     if not table.named:
         table = _below_header(table, ids)
     if not len(table):
-        return np.empty((2, 0), dtype=np.int32)
+        return np.empty((2, 0), dtype=np.int32), ids
+    columns = _end_columns(table, known, ends)
+    if edge_only_nodes:
+        ids = _with_new_ids(table, columns, ids, nodes)
+        known = pa.array(ids)
+    setting = f"{table.dialect.prefix}edge_only_nodes"
+    allow = setting if setting.startswith("--") else f"{setting}=true"
     pairs = []
-    for column in _end_columns(table, known, ends):
+    for column in columns:
         pairs.append(_positions(_id_text(table, column), known))
         table.refuse(
             pairs[-1] < 0,
             column,
             f"has ids that {nodes} lacks",
-            f"Add these nodes, or delete these edges. Its ids look like {listed(ids.head(3))}.",
+            f"Add these nodes, or delete these edges. Its ids look like {listed(ids.head(3))}. "
+            f"With {allow}, they become nodes without attributes.",
         )
-    return np.stack(pairs)
+    return np.stack(pairs), ids
+
+
+def _with_new_ids(table: Table, columns: list[str], ids: pd.Series, nodes: str) -> pd.Series:
+    known, found, shared = pa.array(ids), [], False
+    for column in columns:
+        text = _id_text(table, column)
+        new = _positions(text, known) < 0
+        unusable = table.is_empty(column) | (text.str.len() > MAX_ID_LENGTH)
+        table.refuse(new & unusable, column, "lacks a usable id", "Correct or delete these edges.")
+        found.append(text[new])
+        shared |= not new.all()
+    if not shared:
+        raise UserError(
+            f"{table.name} names no node of {nodes}, whose ids look like {listed(ids.head(3))}"
+        )
+    ids = pd.concat([ids, pd.concat(found).drop_duplicates().sort_values()], ignore_index=True)
+    if len(ids) > MAX_NODES:
+        raise UserError(f"{table.name} makes {len(ids):,} nodes; the limit is {MAX_NODES:,}")
+    return ids
 
 
 def _positions(text: pd.Series, known: pa.Array) -> np.ndarray:

@@ -11,8 +11,9 @@ from pydantic import BeforeValidator, Field, FiniteFloat
 
 from fairsweep.components import Seed
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.data.dataset import Dataset, Source
+from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.download import DataFolder
+from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
 from fairsweep.data.own.fitting import fit_columns
 from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
@@ -21,7 +22,7 @@ from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import locate, read_table
 from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed
 from fairsweep.data.similarity import Distance
-from fairsweep.data.splits import TRAIN, stratified_split
+from fairsweep.data.splits import NONE, TRAIN, stratified_split
 from fairsweep.errors import UserError
 
 SPECIAL = ("id", "label", "sensitive", "split_column")  # roles that make a column no feature
@@ -51,7 +52,7 @@ Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
 @dataclass(kw_only=True)
-class Custom(Source):
+class Custom(HidingSource):
     """The settings are described in conf/dataset/custom.yaml and docs/own-data.md."""
 
     nodes: Text
@@ -72,6 +73,7 @@ class Custom(Source):
     val_share: Fraction
     split_seed: Seed
     edge_columns: Annotated[list[Text], Field(min_length=2, max_length=2)] | None
+    edge_only_nodes: bool
     neighbours: Annotated[int, Field(ge=0, le=1000)] | None
     similarity: Fraction | None
     distance: Distance
@@ -89,6 +91,8 @@ class Custom(Source):
                 "dataset.neighbours, .similarity, .distance and .link_by_sensitive build edges, "
                 "so they cannot be combined with dataset.edges"
             )
+        if self.edge_only_nodes and not self.edges:
+            raise UserError("dataset.edge_only_nodes needs dataset.edges")
 
     def files(self, folder: DataFolder) -> list[Path]:
         return [locate(address)[0] for address in (self.nodes, self.edges) if address]
@@ -112,7 +116,8 @@ class Custom(Source):
             split = stratified_split(labels, groups.codes, *shares, self.split_seed)
         require_in_every_split(table, attributes[0].column, groups, split)
 
-        fitted = self._fit(table, roles, np.flatnonzero(split == TRAIN))
+        shown = ~self.hidden(len(table))
+        fitted = self._fit(table.only(shown), roles, split[shown] == TRAIN)
         crossed = " & ".join(roles["sensitive"])
         indicators = [Feature(kind="group", column=crossed, value=g) for g in groups.categories[1:]]
         encoding = Encoding(
@@ -126,17 +131,23 @@ class Custom(Source):
             similarity=None if self.edges else self._similarity(len(table)),
         )
         inputs = encoding.inputs
+        observed = shown & encoding.observed(table)
+        x = encoding.transform(table.only(observed))
+        pairs, ids = self._pairs(table, ids, encoding, observed)
+        added = (0, len(ids) - len(table))  # nodes that only the edges name
+        observed = np.pad(observed, added)
         return Dataset(
             ids=typed_ids(ids),
-            x=encoding.transform(table),
-            labels=labels,
-            groups=groups.codes.astype(np.int16),
-            split=split,
-            adjacency=Adjacency.from_pairs(self._pairs(table, ids, encoding), len(ids)),
+            x=spread_out(x, observed),
+            labels=np.pad(labels, added, constant_values=UNKNOWN),
+            groups=np.pad(groups.codes.astype(np.int16), added, constant_values=UNKNOWN),
+            split=np.pad(split, added, constant_values=NONE),
+            adjacency=Adjacency.from_pairs(pairs, len(ids)),
             feature_names=[feature.name for feature in inputs],
             group_names=list(groups.categories),
             sensitive_columns=[j for j, feature in enumerate(inputs) if feature.kind == "group"],
             encoding=encoding.model_dump(),
+            missing=np.flatnonzero(~observed),
         )
 
     def _roles(self) -> dict[str, list[str]]:
@@ -176,7 +187,10 @@ class Custom(Source):
     ) -> dict[str, list[Feature]]:
         taken = {column for role in (*SPECIAL, "unused") for column in roles[role]}
         columns = [column for column in roles["features"] or table.columns if column not in taken]
-        return fit_columns(table, columns, train, roles["categorical"], roles["unused"])
+        rows = np.flatnonzero(train & table.filled(columns))
+        if columns and not len(rows):
+            raise UserError(f"{table.name} has no training row with attributes")
+        return fit_columns(table, columns, rows, roles["categorical"], roles["unused"])
 
     def _similarity(self, nodes: int) -> Similarity:
         usual = MOST_SIMILAR if self.similarity else NEIGHBOURS
@@ -188,11 +202,13 @@ class Custom(Source):
             use_sensitive=self.link_by_sensitive,
         )
 
-    def _pairs(self, table: Table, ids: pd.Series, encoding: Encoding) -> np.ndarray:
+    def _pairs(
+        self, table: Table, ids: pd.Series, encoding: Encoding, observed: np.ndarray
+    ) -> tuple[np.ndarray, pd.Series]:
         if not self.edges:
-            return encoding.similar_pairs(table, ids.to_numpy(dtype=object))
+            return encoding.similar_pairs(table, ids.to_numpy(dtype=object), observed), ids
         edges = read_table(self.edges, table.dialect, self.edge_columns or ())
-        pairs = read_pairs(edges, ids, self.edge_columns, table.name)
+        pairs, ids = read_pairs(edges, ids, self.edge_columns, table.name, self.edge_only_nodes)
         if not pairs.size:
             raise UserError(f"{self.edges} holds no edge. Without dataset.edges, edges are built.")
-        return pairs
+        return pairs, ids

@@ -105,6 +105,29 @@ class Table:
     def below(self, position: int) -> Self:
         return replace(self, cells=self.cells.iloc[position + 1 :])
 
+    def only(self, rows: np.ndarray) -> Self:
+        """The marked rows, which keep their numbers."""
+        return self if rows.all() else replace(self, cells=self.cells[rows])
+
+    def filled(self, columns: Iterable[str]) -> np.ndarray:
+        """Which rows hold a value in any of these columns."""
+        empty = np.ones(len(self), dtype=bool)
+        for column in columns:
+            if not empty.any():
+                break
+            empty[empty] = self.only(empty).is_empty(column)
+        return ~empty
+
+    def is_empty(self, column: str) -> np.ndarray:
+        """As `categories(column).isna()`, without spelling out each of a million numbers."""
+        text = self.text(column)
+        words = self.dialect.missing_words
+        empty = np.ones(len(self), dtype=bool)
+        if not any(character.isdigit() for word in words for character in word):
+            empty = ~text.str.contains("[0-9]").to_numpy()
+        empty[empty] = self.only(empty).categories(column).isna()
+        return empty
+
     def with_names(self, names: list[str]) -> Self:
         kept = {}
         for position, (name, column) in enumerate(zip(names, self.columns, strict=True)):

@@ -70,6 +70,7 @@ function layers(board, gap) {
     ],
     ["Collapsed", flawed("collapsed"), { color: warning, size, symbol: "x" }],
     ["Near chance", flawed("near chance"), { color: warning, size, symbol: "circle-open" }],
+    ["Selected on test", flawed("selected on test"), { color: warning, size, symbol: "square" }],
     ["Front", front, { color: colour("front"), size: 9 }],
     [
       "Baseline",

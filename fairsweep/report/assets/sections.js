@@ -57,8 +57,6 @@ function cautions(board, job) {
       `The test nodes cannot confirm the limit: ${gap.name} may be as large as ${fixed(high)}.`,
     new Set(job.runs.map(([seed]) => seed)).size === 1 &&
       "With one seed, the intervals leave out how much another seed would differ.",
-    board.selectedOnTest &&
-      "This protocol validates on its test nodes, so the test values are optimistic.",
   ].filter(Boolean);
 }
 

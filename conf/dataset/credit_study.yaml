@@ -1,0 +1,2 @@
+defaults: [credit, shared/study, _self_]
+name: credit_study

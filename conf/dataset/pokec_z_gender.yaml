@@ -1,0 +1,3 @@
+defaults: [pokec_z_study, _self_]
+name: pokec_z_gender
+sensitive: gender

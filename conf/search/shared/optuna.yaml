@@ -1,0 +1,19 @@
+# @package _global_
+# What every search has in common.
+defaults:
+  - override /hydra/sweeper: optuna
+
+search:
+  gap: sp_eo # or delta_sp, delta_eo
+  max_gap: null # the largest validation gap that a recommendation may have
+  minutes: null # start no trial after this long
+
+hydra:
+  sweeper:
+    direction: [maximize, minimize]
+    storage: ${oc.env:FAIRSWEEP_OPTUNA_STORAGE,null} # by default optuna.db in output_dir
+    n_trials: 40
+    n_jobs: -1 # trials at once; -1 keeps every worker busy
+    max_failure_rate: 1.0
+    sampler:
+      seed: 0

@@ -1,0 +1,1 @@
+"""Embeddings for nodes without attributes, from their neighbours and their place in the graph."""

@@ -1,0 +1,128 @@
+"""FairAC's encoder and attention, and the model that classifies what they give."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from pydantic import BaseModel
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import Backbone, Model, Width
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.view import View
+
+ENTRIES_AT_ONCE = 2**16
+
+
+class Shape(BaseModel):
+    """The form of a `Completion`, as saved with a model."""
+
+    width: Width
+    topology_width: Width
+    elu: bool
+
+
+class Links(NamedTuple):
+    """Edges into the nodes that are being completed, ordered by those nodes."""
+
+    owners: np.ndarray  # positions among those nodes
+    sources: np.ndarray  # rows of the graph
+
+    @classmethod
+    def into(cls, rows: np.ndarray, adjacency: Adjacency, usable: np.ndarray) -> Self:
+        """From each of their neighbours that is `usable`."""
+        starts = adjacency.offsets[rows]
+        degrees = adjacency.offsets[rows + 1] - starts
+        owners = np.arange(len(rows)).repeat(degrees)
+        entries = np.arange(len(owners)) + (starts - degrees.cumsum() + degrees)[owners]
+        sources = adjacency.sources[entries]
+        return cls(owners, sources).only(usable[sources])
+
+    def only(self, kept: np.ndarray) -> Self:
+        return type(self)(self.owners[kept], self.sources[kept])
+
+
+def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    first, second = nn.Linear(inputs, hidden), nn.Linear(hidden, outputs)
+    for layer in (first, second):
+        nn.init.xavier_normal_(layer.weight, math.sqrt(2))
+    return nn.Sequential(first, nn.ReLU(inplace=True), second)
+
+
+class Completion(nn.Module):
+    """A node with attributes is encoded. Any other attends to the codes of its neighbours."""
+
+    def __init__(self, features: int, shape: Shape) -> None:
+        super().__init__()
+        self.shape, width = shape, shape.width
+        self.encoder = perceptron(features, 2 * width, width)
+        self.projection, self.affinity = (
+            nn.Parameter(nn.init.xavier_normal_(torch.empty(rows, width), math.sqrt(2)))
+            for rows in (shape.topology_width, width)
+        )
+
+    def attend(
+        self,
+        queries: Tensor,
+        keys: Tensor,
+        codes: Tensor,
+        links: Links,
+        fallback: Tensor,
+        dropout: float = 0.0,
+    ) -> Tensor:
+        """Complete one node per row of `queries`. The links' sources index `keys` and `codes`.
+
+        Queries and keys are topological vectors. A node without links gets `fallback`.
+        """
+        counts = np.bincount(links.owners, minlength=len(queries))
+        owners, sources, offsets, alone = (
+            torch.as_tensor(array, device=codes.device)
+            for array in (links.owners, links.sources, counts.cumsum() - counts, counts == 0)
+        )
+        asked = queries @ (self.projection @ self.affinity @ self.projection.T)
+        chunks = zip(owners.split(ENTRIES_AT_ONCE), sources.split(ENTRIES_AT_ONCE), strict=True)
+        products = [(asked.index_select(0, i) * keys.index_select(0, j)).sum(1) for i, j in chunks]
+        scores = F.leaky_relu(torch.cat(products), 0.2)
+        zeros = scores.new_zeros(len(queries))
+        peaks = zeros.scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
+        weights = (scores - peaks[owners]).exp()
+        weights = weights / zeros.index_add(0, owners, weights).index_select(0, owners)
+        weights = F.dropout(weights, dropout)
+        total = F.embedding_bag(sources, codes, offsets, mode="sum", per_sample_weights=weights)
+        total = torch.where(alone[:, None], fallback, total)
+        return F.elu(total) if self.shape.elu else total
+
+    @torch.no_grad()
+    def forward(
+        self, x: Tensor, observed: np.ndarray, adjacency: Adjacency, topology: Tensor
+    ) -> Tensor:
+        """Every node's embedding, without dropout."""
+        codes = torch.cat([self.encoder(rows) for rows in x.split(ENTRIES_AT_ONCE)])
+        missing = np.flatnonzero(~observed)
+        if len(missing):
+            links = Links.into(missing, adjacency, observed)
+            # In a graph with no attributes at all, every row of x is the training mean.
+            mean = (codes[observed] if observed.any() else codes).mean(0)
+            codes[missing] = self.attend(topology[missing], topology, codes, links, mean)
+        return codes
+
+
+class CompletingModel(Model):
+    """Completes the attributes, then classifies. `place` tells it about the graph's nodes."""
+
+    def __init__(self, backbone: Backbone, completion: Completion) -> None:
+        super().__init__(backbone)
+        self.completion = completion
+
+    def place(self, observed: np.ndarray, topology: np.ndarray) -> None:
+        self.observed, self.topology = observed, topology
+
+    def embed(self, view: View) -> Tensor:
+        x, structure = view.features(), view.edges.structure
+        topology = structure.tensor(self.topology).to(x.dtype)
+        return self.completion(x, self.observed, structure.adjacency, topology)
+
+    def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
+        return super().forward(View(self.embed(view), view.edges).kept(), rows)

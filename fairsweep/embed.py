@@ -1,0 +1,79 @@
+"""Export a FairAC model's embeddings of its training graph, and probe them for the group."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairsweep.errors import UserError
+from fairsweep.export import require_writable, write
+from fairsweep.files import read_json
+from fairsweep.sweep.cli import exit_on_user_error
+
+if TYPE_CHECKING:
+    from fairsweep.data.dataset import Dataset
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m fairsweep.embed", description=__doc__)
+    add = parser.add_argument
+    add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/models/seed-0")
+    add("words", nargs="*", metavar="key=value", help="where the data is now, if it has moved")
+    add("--out", type=Path, help="a .csv, .tsv or .parquet file; without one, only probe")
+    add("--trust", action="append", default=[], metavar="PACKAGE", help="that holds your backbone")
+    return parser
+
+
+def training_data(model: Path, words: list[str], keep: Path | None = None) -> "Dataset":
+    """Prepare the job's dataset again, as this model's run saw it. `keep` must be no input."""
+    from fairsweep.data.cache import read_dataset
+    from fairsweep.sweep.arguments import spell
+    from fairsweep.sweep.plan import plan
+    from fairsweep.sweep.results import model_name
+
+    path = model.resolve().parents[1] / "result.json"
+    if not path.is_file():
+        raise UserError(f"{model} is not in its job's folder, which says what it was trained on")
+    result = read_json(path)
+    words = [*words, "trainer.device=cpu"]
+    given = {word.partition("=")[0] for word in words}
+    earlier = [word for word in result["overrides"] if word.partition("=")[0] not in given]
+    with tempfile.TemporaryDirectory() as scratch:
+        job = plan([*earlier, *words, f"output_dir={spell(scratch)}"])[0].jobs[0]
+        tasks = [task for task in job.tasks if model_name(job, task) == model.resolve().name]
+        if job.dataset["fingerprint"] != result["dataset"]["fingerprint"] or not tasks:
+            raise UserError(f"The data has changed since {model} was trained")
+        if keep:
+            require_writable(keep, [str(job.config["dataset"].get(k)) for k in ("nodes", "edges")])
+        return read_dataset(tasks[0].dataset)
+
+
+@exit_on_user_error
+def main() -> None:
+    args = _parser().parse_intermixed_args()
+    from fairsweep.evaluation.probe import PROBES, probe
+    from fairsweep.saved import load_model
+    from fairsweep.sweep.columns import Columns
+
+    model = load_model(args.model, args.trust)
+    dataset = training_data(model.folder, args.words, args.out)
+    view = model.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
+    embeddings = model.embeddings(dataset.ids, view)
+    if args.out:
+        write(embeddings, args.out)
+        print(f"Wrote the embeddings of {len(embeddings):,} nodes: {args.out}")
+    table = Columns("AUC for the group (50 is chance)", "Nodes", *PROBES)
+    vectors, observed = embeddings.drop(columns="node").to_numpy(), dataset.observed
+    for name, values, rows in (
+        ("Attributes", dataset.x, observed),
+        ("Embeddings of nodes with attributes", vectors, observed),
+        ("Completed embeddings", vectors, ~observed),
+    ):
+        if rows.any():
+            found = probe(values[rows], dataset.groups[rows]).values()
+            table.add_row(name, f"{rows.sum():,}", *(f"{v:.1f}" if v else "n/a" for v in found))
+    table.show()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""FairGNN (Dai and Wang, 2021): a covariance penalty and an adversary, on estimated groups."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import Width, linear
+from fairsweep.backbones.gcn import TwoLayerGCN
+from fairsweep.components import Count, NonNegative
+from fairsweep.fairness.base import Method, Stage
+from fairsweep.fairness.groups import disclosed, group_entropy, log_chances
+from fairsweep.fairness.plain import Plain
+from fairsweep.graph.graph import Part
+from fairsweep.graph.view import View, select
+
+ESTIMATOR_DROPOUT = 0.5
+
+
+class FairGNN(Plain):
+    """Cross-entropy + α |Cov(group, probability)| - β (the adversary's cross-entropy)."""
+
+    def __init__(
+        self,
+        *parts: Any,
+        alpha: NonNegative,
+        beta: NonNegative,
+        sensitive_budget: Count | None,
+        estimator_epochs: Count,
+        estimator_width: Width,
+        **settings: Any,
+    ) -> None:
+        super().__init__(*parts, **settings)
+        self.alpha, self.beta, self.estimator_epochs = alpha, beta, estimator_epochs
+        graph, others = self.graph, self.graph.group_count - 1
+        self.known = disclosed(graph, sensitive_budget, self.rng)
+        self.adversary = linear(self.model.backbone.width, others)
+        network = GroupNetwork(graph.x.size(1), estimator_width, others)
+        self.estimator = Estimator(*self.helper_parts(network), known=self.known, **settings)
+
+    def stages(self) -> list[Stage]:
+        return [Stage(lambda: self.estimator, self.estimator_epochs), Stage(self._with_estimates)]
+
+    @torch.no_grad()
+    def _with_estimates(self) -> Method:
+        """Fix each group's probability for each node: the truth where it is known."""
+        self.groups = log_chances(self.estimator.model.eval()(self.graph.view)).exp()
+        truth = F.one_hot(self.known.labels, self.graph.group_count)
+        self.groups[:, self.known.rows] = truth.T.to(self.groups.dtype)
+        self.centred = self.groups - self.groups.mean(1, keepdim=True)
+        return self
+
+    def step(self) -> float:
+        head, adversary = self.model.head, self.adversary
+        both = torch.cat([head.weight, adversary.weight]), torch.cat([head.bias, adversary.bias])
+        outputs = self.model.backbone.read_out(self.augmenter.view(self.graph.x), *both, None)
+        guessing = -(self.groups * log_chances(outputs[:, 1:])).sum(0).mean()
+        loss = self._penalised(outputs[:, 0], self.graph.train) - self.beta * guessing
+        self.optimizer.zero_grad()
+        loss.backward()
+        # The adversary descends where the classifier ascends, so one pass serves both.
+        for parameter in adversary.parameters():
+            assert parameter.grad is not None
+            parameter.grad.div_(-self.beta or 1)
+        self.optimizer.step()
+        return loss.item()
+
+    def validate(self) -> float:
+        return self._penalised(self.model(self.graph.view), self.graph.val).item()
+
+    def _penalised(self, scores: Tensor, part: Part) -> Tensor:
+        covariances = self.centred @ scores.sigmoid() / len(scores)
+        return self.loss(select(scores, part.rows), part) + self.alpha * covariances.abs().mean()
+
+
+class GroupNetwork(nn.Module):
+    def __init__(self, features: int, width: int, outputs: int) -> None:
+        super().__init__()
+        self.backbone = TwoLayerGCN(features, width=width, dropout=ESTIMATOR_DROPOUT)
+        self.head = linear(width, outputs)
+
+    def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
+        return self.backbone.read_out(view, self.head.weight, self.head.bias, rows)
+
+
+class Estimator(Method):
+    """Learns the groups of the known nodes, and is judged by its errors on validation nodes."""
+
+    def __init__(self, *parts: Any, known: Part, **settings: Any) -> None:
+        super().__init__(*parts, **settings)
+        self.known = known
+        checked = self.graph.with_groups(self.graph.val.rows.cpu().numpy())
+        self.checked = checked if len(checked.rows) else known
+        self.optimizer = self.adam(self.model.to(self.graph.device).parameters())
+
+    def step(self) -> float:
+        loss = group_entropy(self.model(self.graph.view, self.known.rows), self.known.labels)
+        return self.optimizer.descend(loss)
+
+    def validate(self) -> float:
+        """The share of wrong guesses. The cross-entropy, worth less than one, breaks ties."""
+        scores, groups = self.model(self.graph.view, self.checked.rows), self.checked.labels
+        errors = (F.pad(scores, (1, 0)).argmax(1) != groups).sum()
+        entropy = group_entropy(scores, groups).item()
+        return (errors.item() + entropy / (1 + entropy)) / len(groups)
