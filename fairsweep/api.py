@@ -185,6 +185,10 @@ def _plain(value: Any) -> Any:
     """NumPy's values, tuples, ranges and paths, as what the command line can spell."""
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, pd.Series):
+        raise UserError(f"give the column's name, such as {value.name!r}, not its values")
+    if isinstance(value, set | frozenset):
+        value = sorted(value)
     if isinstance(value, list | tuple | range | np.ndarray | pd.Index):
         return [_plain(item) for item in value]
     if isinstance(value, np.generic):

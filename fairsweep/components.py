@@ -45,7 +45,10 @@ def check(group: str, section: Mapping[str, Any]) -> Json:
     """The section as it takes effect: typed, in range, complete, and without its display name."""
     if "_target_" not in section:
         raise UserError(f"{group}: its YAML file needs a _target_, the class to build")
-    parameters = _parameters(section["_target_"])
+    component = locate(str(section["_target_"]))
+    if not isinstance(component, type):
+        raise UserError(f"{group}._target_: {section['_target_']} is not a class")
+    parameters = _parameters(component)
     for key in section.keys() - parameters.keys() - {"_target_", "name"}:
         raise UserError(f"{group}.{key}: {section['_target_']} has no such setting")
     settings = {"_target_": section["_target_"]}
@@ -65,16 +68,13 @@ def factory(settings: Mapping[str, Any]) -> Callable[..., Any]:
 
 @cache
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(annotation, config=ConfigDict(strict=True))
+    return TypeAdapter(annotation, config=ConfigDict(strict=True, arbitrary_types_allowed=True))
 
 
 @cache
-def _parameters(target: str) -> dict[str, tuple[Any, Any]]:
+def _parameters(component: Any) -> dict[str, tuple[Any, Any]]:
     """Annotation and default of each setting. `**settings` stands for those of the base class."""
     found: dict[str, tuple[Any, Any]] = {}
-    component = locate(target)
-    if not inspect.isclass(component):
-        raise UserError(f"_target_: {target} is not a class")
     for owner in (base for base in component.__mro__ if "__init__" in vars(base)):
         constructor = vars(owner)["__init__"]
         hints = get_type_hints(constructor, include_extras=True)

@@ -114,18 +114,23 @@ class SavedModel:
         if edges is None and encoding.similarity is None:
             raise UserError(f"This model was trained on given edges, so it needs {prefix}edges")
         dialect = Dialect(
-            text_encoding=text_encoding, decimal=decimal, missing=encoding.missing, prefix=prefix
+            text_encoding=text_encoding,
+            decimal=decimal or encoding.decimal,
+            missing=encoding.missing,
+            prefix=prefix,
         )
         wanted = [*filter(None, [encoding.id]), *encoding.columns]
         table = read_table(nodes, dialect, wanted).with_header(wanted)
         ids = node_ids(table, encoding.id and table.find(encoding.id, "the model"))
         observed = encoding.observed(table)
         rows = encoding.transform(table.only(observed))
-        encoding.warn_of_new_values(table)
+        encoding.check_new_values(table)
         if edges is None:
             pairs = encoding.similar_pairs(table, ids.to_numpy(dtype=object), observed)
         else:
             links = read_table(edges, dialect, edge_columns or (), "edges")
+            if len(links.columns) > 2:
+                edge_columns = edge_columns or encoding.edge_columns
             pairs, ids = read_pairs(links, ids, edge_columns, table.name, edge_only_nodes)
         observed = np.pad(observed, (0, len(ids) - len(table)))
         x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))

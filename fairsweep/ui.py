@@ -31,7 +31,7 @@ def main() -> None:
         raise UserError(f"{store} does not exist yet; run a job first")
     print(f"Open http://127.0.0.1:{arguments.port}/{RUNS_PAGE}\nStop with Ctrl-C.", flush=True)
     os.chdir(store.parent)
-    command = [sys.executable, "-m", "mlflow", "server", f"--backend-store-uri=sqlite:///{store}"]
+    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri=sqlite:///mlflow.db"]
     command += ["--host=127.0.0.1", f"--port={arguments.port}", "--workers=1"]
     command += ["--uvicorn-opts=--log-level warning"]
     os.execve(sys.executable, command, os.environ | SECLUDED)

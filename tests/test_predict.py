@@ -184,3 +184,20 @@ def test_on_a_fixed_split_test_labels_change_no_score(tmp_path):
     )
     assert not first["label"].equals(second["label"])
     assert first["score"].equals(second["score"])
+
+
+def test_a_model_remembers_how_its_files_are_read(tmp_path):
+    nodes = NODES.assign(income=NODES["income"].map(lambda x: f"{1 + x / 1000:.3f}")).drop(
+        columns="debt"
+    )
+    edges = save(EDGES.assign(broker="001"), tmp_path / "links.csv")
+    described = ["dataset.decimal=comma", "dataset.edge_columns=[lender,borrower]"]
+    model, logged = train_own(tmp_path, f"dataset.edges={edges}", *described, nodes=nodes)
+    scores = load_model(model).predict(tmp_path / "people.csv", edges)
+    np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
+
+
+def test_an_unseen_group_is_not_scored_as_the_first(tmp_path):
+    model = load_model(train_own(tmp_path, "dataset.use_sensitive=true")[0])
+    with pytest.raises(UserError, match="knows sex=f, sex=m"):
+        model.predict(NODES.replace({"sex": {"m": "male"}}))

@@ -11,7 +11,7 @@ sensitive: ??? # one column, or several to cross
 cuts: null # groups from a number: [25], or {age:[25,60]}
 
 use_sensitive: false # make the group a feature
-features: null # the columns to use; by default, all that have no other role
+features: [] # the columns to use; by default, all that have no other role
 unused: [] # columns to leave out
 categorical: [] # columns whose numbers are codes
 scale: true # standardise numbers

@@ -2,14 +2,18 @@
 
 import argparse
 import itertools
+import json
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NoReturn
 
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, Transformer
 from hydra.errors import HydraException
@@ -22,6 +26,7 @@ Point = dict[str, Any]  # one value per key
 ALIASES = {"device": "trainer.device"}
 LISTS = ("seeds", "splits")  # commas make a list here, never a sweep
 MAX_JOBS = 100_000
+THOUSANDS = r"\d{1,3}(_\d{3})+"
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,12 @@ def _parse_line(line: str) -> Override:
             ) from None
         if "while evaluating" in str(error):
             raise UserError(f"{key}: {str(error).splitlines()[0]}") from None
+        if "://" in value and "@" in value:  # not shown, since it holds a password
+            raise UserError(f"{key}: write this address as \"{key}='...'\"") from None
+        if value.startswith("{"):  # Hydra's grammar has no quotes for keys
+            with suppress(yaml.YAMLError, HydraException):
+                mapping = yaml.safe_load(value.replace(":", ": "))
+                return _grammar().parse_overrides([f"{key}={spell(mapping)}"])[0]
         listed = value.startswith("[") and value.endswith("]")
         meant = [item.strip() for item in value[1:-1].split(",")] if listed else value
         spelled = f"{key}={spell(meant)}"
@@ -113,10 +124,15 @@ def values(key: str, override: Override) -> list[Any]:
     if override.is_interval_sweep():
         raise UserError(f"{override.input_line}: only a search takes an interval, and not of data")
     if not override.is_sweep_override():
-        value = override.value()
+        value, text = override.value(), str(override.input_line).partition("=")[2]
+        if isinstance(value, int) and "_" in text and not re.fullmatch(THOUSANDS, text):
+            return [text]  # 2027_01_02 is a name
         return [[value] if key in LISTS and isinstance(value, int) else value]
-    sweep = itertools.islice(override.sweep_iterator(Transformer.str), MAX_JOBS + 1)
-    found = [read_value(str(text)) for text in sweep]
+    try:
+        sweep = itertools.islice(override.sweep_iterator(Transformer.str), MAX_JOBS + 1)
+        found = [read_value(str(text)) for text in sweep]
+    except (HydraException, ValueError):
+        raise UserError(f"{override.input_line}: list the values, as in {key}=a,b") from None
     if key in LISTS and any(isinstance(value, list) for value in found):
         raise UserError(f"{key} is never swept over; give one list, as in {key}=[0,1,2]")
     return [found] if key in LISTS else found
@@ -142,6 +158,9 @@ def spell(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(spell, value))}]"
     if isinstance(value, Mapping):
+        if not all(re.fullmatch(r"[\w -]+", str(key), re.ASCII) for key in value):
+            text = json.dumps(value, ensure_ascii=False).replace("'", r"\u0027")
+            return spell(f"${{oc.create:'{text}'}}")
         return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
     if not isinstance(value, str):
         return "null" if value is None else repr(value).lower()

@@ -2,8 +2,11 @@
 
 import copy
 import difflib
+import io
+import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -21,12 +24,17 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.provenance import PACKAGE
 from fairsweep.sweep.arguments import Arguments, Point, spell
+from fairsweep.sweep.passwords import redact
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
 PARTS = ("dataset", "fairness", "augmenter", "backbone")
 GROUPS = (*PARTS, "search", "experiment")
 JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
 SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "tracking")
+SECTIONS = {
+    "search": ("name", "gap", "max_gap", "minutes"),
+    "tracking": ("uri", "experiment", "send_people"),
+}
 
 OmegaConf.register_resolver(
     "user_cache_dir", lambda: platformdirs.user_cache_dir("fairsweep"), replace=True
@@ -79,24 +87,68 @@ class Composer:
             f"{key}={spell(value)}" for key, value in [*composed.choices.items(), *changed]
         ]
 
+    def offers(self, key: str) -> bool:
+        """Whether any option of the key's group has it."""
+        group = key.partition(".")[0]
+        options = self._loader.get_group_options(group) if group in PARTS else []
+        configs = (self._groups({group: option}, [])[0] for option in options)
+        return any(key.split(".")[1] in config[group] for config in configs)
+
     def _groups(self, point: Point, extra: list[str]) -> tuple[DictConfig, DictConfig]:
         """The config for the point's group choices: without Hydra's section, and with it."""
-        lines = (*(f"{key}={spell(point[key])}" for key in GROUPS if key in point), *extra)
+        lines = (*(_choice(group, point[group]) for group in GROUPS if group in point), *extra)
         if lines not in self._composed:
             with explained():
                 whole = self._loader.load_configuration(
                     "config", [*self._search_path, *lines], RunMode.RUN
                 )
             keys = [str(key) for key in whole if key != "hydra"]
-            for key in set(keys) - {*GROUPS, *JOB_KEYS, *SWEEP_KEYS}:
-                raise UserError(f"{key}: a config file sets this, but there is no such setting")
+            _require_known(whole, keys)
             self._composed[lines] = OmegaConf.masked_copy(whole, keys), whole
         return self._composed[lines]
 
 
+def _choice(group: str, option: Any) -> str:
+    if option is None and group not in PARTS:
+        return f"{group}=null"
+    if not isinstance(option, str | int):
+        raise UserError(f"{group}={spell(option)}: name one option, or several as -m {group}=a,b")
+    return f"{group}={spell(str(option))}"
+
+
+def _require_known(config: DictConfig, keys: list[str]) -> None:
+    """Catch the slips in users' own YAML files. Components check their own sections."""
+    unknown = set(keys) - {*GROUPS, *JOB_KEYS, *SWEEP_KEYS}
+    for group in (group for group in (*GROUPS, "tracking") if group in keys):
+        if not isinstance(config[group], DictConfig):
+            raise UserError(f"{group}: its YAML file must hold lines of the form key: value")
+        if group in SECTIONS:
+            unknown |= {f"{group}.{key}" for key in config[group] if key not in SECTIONS[group]}
+    for key in sorted(unknown):
+        raise UserError(f"{key}: a config file sets this, but there is no such setting")
+    if "search" in keys and (
+        set(config.search) != set(SECTIONS["search"]) or "n_trials" not in config.hydra.sweeper
+    ):
+        raise UserError("search: its file needs a name, and shared/optuna among its defaults")
+    if (
+        "experiment" in keys
+        and set(config.experiment) - {"name"}
+        and "grids" not in config.experiment
+    ):
+        raise UserError(
+            "experiment: its file needs grids, and # @package _global_ as its first line"
+        )
+
+
 def describe() -> None:
     """Let Hydra answer --help, --cfg, --info and shell completion."""
-    hydra.main(str(CONF), "config", execution_whitelist=[])(lambda config: None)()
+    sys.argv[1:] = [re.sub(r"^(seeds|splits)=([\d,]+)$", r"\1=[\2]", word) for word in sys.argv[1:]]
+    shown = io.StringIO()
+    try:
+        with redirect_stdout(shown):
+            hydra.main(str(CONF), "config", execution_whitelist=[])(lambda config: None)()
+    finally:
+        print(redact(shown.getvalue()), end="")
 
 
 def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:

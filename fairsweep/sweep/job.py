@@ -10,7 +10,7 @@ from pydantic import Field
 
 from fairsweep.components import Seed, check, check_value
 from fairsweep.errors import UserError
-from fairsweep.files import Json, digest, write_json
+from fairsweep.files import Json, digest, read_json, write_json
 from fairsweep.provenance import code_digest
 from fairsweep.sweep.compose import PARTS, Composed, Composer
 from fairsweep.sweep.seed import SeedTask
@@ -82,6 +82,7 @@ class JobBuilder:
     ) -> None:
         self.composer, self.workspace, self.device = composer, workspace, device
         self._prepared: dict[str, _Prepared] = {}
+        self._audited: set[Path] = set()
 
     def build(self, composed: Composed) -> Job:
         config = checked(composed.config)
@@ -150,9 +151,10 @@ class JobBuilder:
         from fairsweep.data.cache import read_dataset
 
         path = self.workspace.audits / f"{fingerprint}.json"
-        if not path.exists():
-            tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
-            write_json(path, audit(read_dataset(dataset), tau))
+        tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
+        if path not in self._audited and (not path.exists() or read_json(path)["tau"] != tau):
+            write_json(path, audit(read_dataset(dataset), tau) | {"tau": tau})
+        self._audited.add(path)
 
 
 def _complete(source: Json) -> Json:

@@ -8,12 +8,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from fairsweep.components import check_value
 from fairsweep.errors import UserError
 from fairsweep.files import Json
-from fairsweep.sweep.arguments import Overrides, Point, is_swept, parse, points, read_arguments
+from fairsweep.provenance import forget_changed_code
+from fairsweep.sweep.arguments import (
+    Overrides,
+    Point,
+    is_swept,
+    parse,
+    points,
+    read_arguments,
+    spell,
+    values,
+)
 from fairsweep.sweep.compose import GROUPS, SWEEP_KEYS, Composed, Composer, explained, require_used
 from fairsweep.sweep.job import Job, JobBuilder, checked
 from fairsweep.sweep.launchers import Launcher, create_launcher
@@ -62,6 +72,7 @@ def plan(words: Sequence[str]) -> list[Plan]:
     arguments = read_arguments(words)
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # for the user's own components, under the script too
+    forget_changed_code()
     composer, typed = Composer(arguments), arguments.overrides
     for key, override in typed.items():
         if is_swept(key, override) and key.startswith((*SWEEP_KEYS, "search.", "experiment.")):
@@ -72,6 +83,7 @@ def plan(words: Sequence[str]) -> list[Plan]:
         inner = {key: override for key, override in typed.items() if key not in outer}
         fixed = chosen | next(points({k: o for k, o in inner.items() if not is_swept(k, o)}))
         whole = composer.whole(fixed)
+        _refuse_bare_lists(typed, whole)
         grids = [grid | inner for grid in _configured_grids(whole)]
         multirun = arguments.multirun or bool(grids)
         keys |= dict.fromkeys(key for grid in grids for key in grid)
@@ -93,7 +105,9 @@ def plan(words: Sequence[str]) -> list[Plan]:
 def _configured_grids(whole: DictConfig) -> list[Overrides]:
     """The grids of an experiment, or the one of Hydra's basic sweeper."""
     with explained():
-        lines = [shlex.split(line) for line in OmegaConf.select(whole, "experiment.grids") or []]
+        grids = OmegaConf.select(whole, "experiment.grids") or []
+        listed = list(grids) if isinstance(grids, ListConfig) else grids
+        lines = [shlex.split(line) for line in check_value("experiment.grids", listed, list[str])]
         if "search" not in whole and (params := whole.hydra.sweeper.params):
             lines.append([f"{key}={value}" for key, value in params.items()])
     return [parse(line) for line in lines]
@@ -111,6 +125,16 @@ def _searches(composer: Composer, chosen: Point, overrides: Overrides) -> Iterat
                 raise UserError("dataset.validate_on_test: test labels must not steer a search")
             variant.used.update(key for key in swept if variant.has(key))
         yield Plan(composer, fixed, variants, swept)
+
+
+def _refuse_bare_lists(overrides: Overrides, defaults: DictConfig) -> None:
+    """`dataset.unused=a,b` would run twice, each time with one of the columns still in."""
+    for key, override in overrides.items():
+        if is_swept(key, override) and isinstance(OmegaConf.select(defaults, key), ListConfig):
+            items = values(key, override)
+            if not any(isinstance(item, list) for item in items):
+                each = ",".join(spell([item]) for item in items)
+                raise UserError(f"{key} is a list: write {spell(items)}, or {each} for a job each")
 
 
 def _refuse_sweeps(overrides: Overrides) -> None:

@@ -12,11 +12,6 @@ from fairsweep.sweep.seed import Failure, SeedTask
 from fairsweep.sweep.workspace import FORMAT
 
 
-def stored_result(job: Job) -> Json | None:
-    path = job.folder / "result.json"
-    return read_json(path) if path.exists() else None
-
-
 def write_result(job: Job) -> Json:
     """`result.json` comes last, so a folder that has it is whole."""
     runs = [_identity(task) | read_json(task.folder / "run.json") for task in job.tasks]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from fairsweep.errors import UserError
+from fairsweep.sweep.passwords import redact
 from fairsweep.sweep.plan import plan
 
 if TYPE_CHECKING:
@@ -11,6 +13,14 @@ if TYPE_CHECKING:
 
 def run(words: Sequence[str]) -> "list[Sweep]":
     """Do what `fairsweep` does with these arguments."""
+    try:
+        return _run(words)
+    except UserError as error:
+        error.args = (redact(str(error)),)
+        raise
+
+
+def _run(words: Sequence[str]) -> "list[Sweep]":
     plans = plan(words)
     from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
 

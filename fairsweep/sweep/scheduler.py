@@ -4,10 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from fairsweep.files import read_json
 from fairsweep.sweep.job import Job, Outcome
 from fairsweep.sweep.launchers import Launcher
-from fairsweep.sweep.results import stored_result, write_failure, write_result
+from fairsweep.sweep.results import write_failure, write_result
 from fairsweep.sweep.seed import Failure, SeedTask
+
+JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
 
 
 @dataclass(eq=False)
@@ -17,6 +20,10 @@ class _Open:
     missing: set[str]  # keys of the seeds that it waits for
     reused: int
     failure: Failure | None = None
+
+
+def _is_whole(job: Job) -> bool:
+    return all((job.folder / name).exists() for name in JOB_FILES)
 
 
 class Scheduler:
@@ -40,7 +47,7 @@ class Scheduler:
 
     def submit(self, job: Job, trial: int | None = None) -> None:
         entry = _Open(job, trial, set(), len(job.tasks))
-        if self.rerun or not (job.folder / "result.json").exists():
+        if self.rerun or not _is_whole(job):
             for task in job.tasks:
                 if task.key in self.trained or (task.folder.exists() and not self.rerun):
                     continue
@@ -102,7 +109,11 @@ class Scheduler:
             write_failure(job, entry.failure)
             outcome = job.outcome(None, entry.failure.error, entry.trial)
         else:
-            result = (None if self.rerun else stored_result(job)) or write_result(job)
+            result = (
+                read_json(job.folder / "result.json")
+                if _is_whole(job) and not self.rerun
+                else write_result(job)
+            )
             outcome = job.outcome(result, None, entry.trial)
         self.on_outcome(outcome, entry.reused)
         return outcome

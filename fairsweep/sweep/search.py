@@ -1,10 +1,12 @@
 """An Optuna search that resumes, on the spaces and samplers of hydra-optuna-sweeper."""
 
 import math
+import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -95,6 +97,13 @@ class Search(OptunaSweeperImpl):
         for key in constants.keys() - space.keys():
             raise UserError(f"hydra.sweeper.params: {key} needs a range or several choices")
         variants = self.plan.composed
+        for key in space:
+            if key.startswith(("dataset", "seeds", "splits")):
+                raise UserError(f"hydra.sweeper.params: {key} is never searched over")
+            if not (
+                any(variant.has(key) for variant in variants) or self.plan.composer.offers(key)
+            ):
+                raise UserError(f"hydra.sweeper.params: {key}: no such setting")
         space = {
             key: _typed_like(dict(flatten(self.plan.config)).get(key), distribution)
             for key, distribution in space.items()
@@ -183,11 +192,14 @@ class Search(OptunaSweeperImpl):
 
 
 def _sqlite(path: Path) -> optuna.storages.RDBStorage:
+    def storage(file: Path) -> optuna.storages.RDBStorage:
+        connect = partial(sqlite3.connect, file, timeout=120)  # no address can hold every path
+        return optuna.storages.RDBStorage("sqlite://", engine_kwargs={"creator": connect})
+
     if not path.exists():
         with atomic(path) as scratch:
-            optuna.storages.RDBStorage(f"sqlite:///{scratch}").engine.dispose()
-    patient = {"connect_args": {"timeout": 120}}
-    return optuna.storages.RDBStorage(f"sqlite:///{path}", engine_kwargs=patient)
+            storage(scratch).engine.dispose()
+    return storage(path)
 
 
 def _point(params: dict[str, Any]) -> Point:
@@ -195,9 +207,10 @@ def _point(params: dict[str, Any]) -> Point:
 
 
 def _typed_like(default: Any, distribution: BaseDistribution) -> BaseDistribution:
-    """`interval(0,1)` of a rate means any number between, not 0 or 1."""
-    if isinstance(default, float) and isinstance(distribution, IntDistribution):
-        return FloatDistribution(distribution.low, distribution.high, log=distribution.log)
+    """`interval(8,64)` of a width means whole numbers."""
+    if type(default) is int and isinstance(distribution, FloatDistribution):
+        low, high = math.ceil(distribution.low), math.floor(distribution.high)
+        return IntDistribution(low, max(low, high), log=distribution.log)
     return distribution
 
 

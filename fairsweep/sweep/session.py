@@ -88,17 +88,18 @@ class Session:
         total = self.search.n_trials if self.search else len(self.jobs)
         with closing(launcher), Progress(sweep, self.labels, total) as progress:
             scheduler = Scheduler(launcher, self.rerun, progress.ended, progress.under_way)
-            due = 0.0
+            due, finished = 0.0, False
             try:
                 for outcome in self.search.run(scheduler) if self.search else self._grid(scheduler):
                     sweep.outcomes.append(outcome)
                     self.outbox.post(self._job_record(outcome))
                     if time.monotonic() > due:
-                        sweep.save()
+                        sweep.save(finished=False)
                         due = time.monotonic() + SAVE_SECONDS
+                finished = True
             finally:
                 self._put_in_order()
-                sweep.save()
+                sweep.save(finished=finished)
 
     def _grid(self, scheduler: Scheduler) -> Iterator[Outcome]:
         for job in self.jobs:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.evaluation.recommendation import front, recommend
-from fairsweep.files import Json, write_json
+from fairsweep.files import Json, read_json, write_json
 from fairsweep.sweep.job import Outcome
 from fairsweep.sweep.workspace import FORMAT
 
@@ -57,7 +57,8 @@ class Sweep:
     def relative(self, folder: Path) -> str:
         return folder.relative_to(self.root).as_posix()
 
-    def save(self) -> None:
+    def save(self, *, finished: bool) -> None:
+        """Until it is finished, it neither drops what an earlier run listed nor recommends."""
         if self.folder is None:
             return
         limit = {"gap": self.gap, "max_gap": self.max_gap}
@@ -71,11 +72,14 @@ class Sweep:
             }
             for outcome in self.distinct
         ]
+        if not finished and (self.folder / "sweep.json").exists():
+            earlier = read_json(self.folder / "sweep.json")["jobs"]
+            jobs = list({(job["folder"], job["trial"]): job for job in earlier + jobs}.values())
         described = {"name": self.name, "kind": self.kind, "command": self.command}
         write_json(
             self.folder / "sweep.json", {"format": FORMAT, **described, **limit, "jobs": jobs}
         )
-        if self.kind == "search":
+        if finished and self.kind == "search":
             best = self.recommended()
             choice = {
                 "overrides": best and best.overrides,

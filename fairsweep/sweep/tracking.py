@@ -2,7 +2,9 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -28,7 +30,7 @@ class Store:
         self._sweeps: dict[str, str] = {}
         artifacts = None if tracking.uri else (self.root / "artifacts").as_uri()
         with tracking.workspace.lock("mlflow"):
-            self.client = MlflowClient(tracking.uri or _sqlite(self.root / "mlflow.db"))
+            self.client = MlflowClient(tracking.uri or _local_store(self.root))
             found = self.client.get_experiment_by_name(tracking.experiment)
             if found and found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
@@ -105,11 +107,20 @@ def connect(tracking: Tracking) -> Store:
     return Store(tracking)
 
 
-def _sqlite(path: Path) -> str:
+def _local_store(root: Path) -> str:
+    """Its address is relative to the working folder, since no address can hold every path."""
+    path = root / "mlflow.db"
     if not path.exists():  # a half-made schema could not be opened again
         with atomic(path) as scratch:
-            MlflowClient(f"sqlite:///{scratch}").search_experiments(max_results=1)
-    return f"sqlite:///{path}"
+            MlflowClient(f"sqlite:///{scratch.name}").search_experiments(max_results=1)
+    # MLflow keeps absolute locations, and would write to the old one after the folder has moved.
+    artifacts = (root / "artifacts").as_uri()
+    with closing(sqlite3.connect(path, timeout=120)) as store, store:
+        store.execute("UPDATE experiments SET artifact_location = ?", [artifacts])
+        store.execute(
+            "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts'", [artifacts]
+        )
+    return f"sqlite:///{path.name}"
 
 
 def _params(content: Json) -> dict[str, str]:

@@ -77,7 +77,5 @@ def test_twenty_kills_change_nothing(tmp_path):
     early = max(size for done, size in memory.items() if done <= 50)
     late = max(size for done, size in memory.items() if 150 <= done < JOBS)
     print(f"\nundisturbed: {calm_seconds:.0f} s; with {KILLS} kills: {rough_seconds:.0f} s")
-    print(
-        f"peak memory of all processes: {early:.0f} MB in the first 50 jobs, {late:.0f} MB in the last 50"
-    )
+    print(f"peak memory in the first and last 50 jobs: {early:.0f} and {late:.0f} MB")
     assert late < 1.05 * early

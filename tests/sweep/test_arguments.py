@@ -61,3 +61,7 @@ def test_a_huge_grid_is_refused():
 )
 def test_passwords_are_hidden(address, shown):
     assert redact(f"cannot reach {address} now") == f"cannot reach {shown} now"
+
+
+def test_underscores_make_a_name_unless_they_mark_thousands():
+    assert grid("a=2027_01_02", "b=10_000") == [{"a": "2027_01_02", "b": 10_000}]

@@ -6,7 +6,7 @@ import pytest
 from fairsweep.errors import UserError
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.search import Search
-from tests.harness import SMALL
+from tests.harness import SMALL, add_plugin
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +45,12 @@ def search(*words):
         ("hydra.sweeper.n_trials=3", "add search=thesis"),
         ("search.max_gap=3", "add search=thesis"),
         ("hydra.run.dir=here", "output_dir"),
+        ("-m backbone=glob(*)", "list the values"),
+        ("-m augmenter.delta=range(0,0.5,0)", "augmenter.delta"),
+        ("dataset=[german,bail]", "-m dataset=a,b"),
+        ("backbone=null", "backbone=null"),
+        ("dataset=2024", "no such option"),
+        ("-m dataset=german dataset.unused=a,b", r"write \[a,b\], or \[a\],\[b\]"),
         ("search=thesis hydra.sweeper.direction=minimize", "search.gap"),
     ],
 )
@@ -134,6 +140,7 @@ def test_fixed_and_unused_keys_leave_the_space():
     found = search("augmenter=biased_edges", "augmenter.delta=0.4", "fairness.lr=interval(1,2)")
     keys = {"augmenter.edge_drop_rate", "augmenter.attribute_rate", "fairness.lr"}
     assert set(found.space) == keys
+    assert search("backbone.width=interval(8,64)").space["backbone.width"].step == 1
     assert found.job({"fairness.lr": 1.5}).config["augmenter"]["delta"] == 0.4
 
 
@@ -155,3 +162,48 @@ def test_a_study_is_named_by_all_that_its_trials_depend_on():
     assert len({search().key, *keys}) == len(changes) + 1
     harmless = ["hydra.sweeper.n_trials=3", "search.max_gap=2", "hydra.launcher.n_jobs=1"]
     assert search(*harmless).key == search().key
+
+
+OWN_SEARCH = "# @package _global_\ndefaults: [thesis, _self_]\n"
+
+
+@pytest.mark.parametrize(
+    ("group", "text", "message"),
+    [
+        ("search", OWN_SEARCH + "search: {maxgap: 3}", "search.maxgap"),
+        ("search", OWN_SEARCH + "tracking: {url: here}", "tracking.url"),
+        ("search", OWN_SEARCH + "hydra: {sweeper: {params: {fairness.rate: '1,2'}}}", "no such"),
+        ("search", OWN_SEARCH + "hydra: {sweeper: {params: {dataset.split_seed: '1,2'}}}", "never"),
+        ("search", "name: mine", "shared/optuna"),
+        ("experiment", "# @package _global_\nexperiment: {grid: [a=1]}", "needs grids"),
+        ("experiment", "experiment: {grids: [a=1]}", "first line"),
+        ("experiment", "grids: fairness=none", "experiment.grids"),
+        ("dataset", "- nodes", "dataset"),
+    ],
+)
+def test_a_slip_in_a_users_own_file_is_refused(tmp_path, group, text, message):
+    (tmp_path / "conf" / group).mkdir(parents=True)
+    (tmp_path / "conf" / group / "mine.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        Search(plan(["--config-dir=conf", f"{group}=mine"])[0])
+
+
+def test_editing_a_module_that_a_component_imports_gives_other_seeds(tmp_path):
+    method = add_plugin(tmp_path)
+    with (tmp_path / "troubled.py").open("a") as code:
+        code.write("import its_helper\n")
+    keys = set()
+    for weight in ("1", "-1", "1"):
+        (tmp_path / "its_helper.py").write_text(f"WEIGHT = {weight}")
+        keys.add(jobs(*method)[0].tasks[0].key)
+        assert int(weight) == sys.modules["its_helper"].WEIGHT
+    assert len(keys) == 2
+
+
+def test_column_names_outside_ascii_can_be_keys():
+    words = ["dataset=custom", "dataset.nodes=a", "dataset.id=b", "dataset.label=c"]
+    (only,) = plan([*words, "dataset.sensitive=d", "dataset.cuts={Größe:[40],l'âge:[1,2]}"])
+    cuts = {"Größe": [40], "l'âge": [1, 2]}
+    assert only.config["dataset"]["cuts"] == cuts
+    again = plan(only.composer.overrides(only.composed[0]))[0]
+    assert again.config["dataset"]["cuts"] == cuts

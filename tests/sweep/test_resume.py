@@ -99,3 +99,27 @@ def test_failed_trials_are_replaced_and_the_recommendation_reruns(cli, tmp_path)
     cli(*recommendation["overrides"], "output_dir=again")
     (again,) = results(tmp_path / "again").values()
     assert again["summary"] == recommendation["summary"]
+
+
+def test_an_output_folder_survives_moving_deleting_and_an_interrupted_rerun(cli, tmp_path):
+    search = [*add_plugin(tmp_path), "search=thesis", "seeds=[0]", "trainer.epochs=40"]
+    search += ["hydra.sweeper.n_trials=3"]
+    assert cli(*search, "output_dir='50%25 what? #1'").returncode == 0
+    outputs = (tmp_path / "50%25 what? #1").rename(tmp_path / "outputs")
+    files = {path: path.read_bytes() for path in outputs.glob("sweeps/*/*.json")}
+    assert len(files) == 2
+
+    (tmp_path / "gate").write_text("4")
+    rerun = start(tmp_path, *search, "rerun=true", "hydra.launcher.n_jobs=1")
+    rerun.stdout.readline()
+    rerun.send_signal(signal.SIGTERM)
+    rerun.communicate()
+    for path, before in files.items():
+        assert json.loads(path.read_bytes()) | {"command": 0} == json.loads(before) | {"command": 0}
+
+    for path in outputs.glob("jobs/*/predictions.parquet"):
+        path.unlink()
+    done = cli(*search, "tracking.send_people=true")
+    assert "0 trained, 3 reused" in done.stdout
+    assert len(list(outputs.glob("artifacts/*/artifacts/predictions.parquet"))) == 3
+    assert not list(tmp_path.glob("50*"))

@@ -55,3 +55,8 @@ def test_an_unreachable_optuna_store_is_one_line_without_its_password(cli, tmp_p
     assert done.stderr.count("\n") == 1
     assert PASSWORD not in done.stdout + done.stderr
     assert not files_holding(tmp_path, PASSWORD)
+
+
+def test_showing_the_config_hides_passwords(cli):
+    done = cli("--cfg", "job", "seeds=0,1", f"tracking.uri=http://ann:{PASSWORD}@127.0.0.1:9")
+    assert "http://ann:***@127.0.0.1:9" in done.stdout

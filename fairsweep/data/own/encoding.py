@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from fairsweep.data.own.groups import Attribute, cross
 from fairsweep.data.own.numbers import days, numbers
-from fairsweep.data.own.table import TRUTH, Table, key, listed
+from fairsweep.data.own.table import TRUTH, Decimal, Table, key, listed
 from fairsweep.data.similarity import Distance, neighbour_pairs
 from fairsweep.errors import UserError
 
@@ -61,7 +61,10 @@ class Similarity(BaseModel):
 class Encoding(BaseModel):
     id: str | None
     missing: list[str] | None = None
+    decimal: Decimal | None = None
+    edge_columns: list[str] | None = None
     features: list[Feature]
+    groups: list[str] = []  # those of the training graph
     constant: list[str] = []  # columns that gave no feature
     scale: bool = True  # if not, quantities are scaled for similarity alone
     sensitive: list[Attribute] = []
@@ -103,7 +106,16 @@ class Encoding(BaseModel):
         pairs = neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)
         return np.flatnonzero(observed).astype(np.int32)[pairs]
 
-    def warn_of_new_values(self, table: Table) -> None:
+    def check_new_values(self, table: Table) -> None:
+        if self.groups and self.sensitive[0].column in self.columns:
+            groups = cross([attribute.read(table) for attribute in self.sensitive])
+            learnt = [key(group) for group in self.groups]
+            table.refuse(
+                np.isin(groups.codes, np.flatnonzero(~groups.categories.map(key).isin(learnt))),
+                table.find(self.sensitive[0].column, "the model"),
+                "has groups that the model does not know",
+                f"It uses the group, and knows {listed(self.groups)}. Respell these cells.",
+            )
         known = defaultdict(list)
         for feature in self.inputs:
             if feature.kind == "category":

@@ -84,14 +84,24 @@ def _checked(table: Table, attribute: Attribute) -> pd.Categorical:
             f"{where} holds {numeric.sum():,} different numbers. Cut it into groups, as in "
             f"'dataset.cuts={{{column}:[25,60]}}'"
         )
-    if table.dialect.missing is None and levels.str.fullmatch("[a-z]{2}").all():
+    if (
+        table.dialect.missing is None
+        and levels.str.fullmatch("[a-z]{2,5}").all()
+        and _in_capitals(table, column)
+    ):
         table.refuse(
             table.text(column) == "NA",
             column,
-            "holds two-letter codes, so NA could be a group or a missing value",
+            "holds codes, so NA could be a group or a missing value",
             "Say which: dataset.missing=[] or dataset.missing=[NA].",
         )
     return values
+
+
+def _in_capitals(table: Table, column: str) -> bool:
+    """Like the codes of countries and regions, unlike MALE and FEMALE or YES and NO."""
+    spellings = pd.Series(table.text(column).unique())
+    return bool((spellings == spellings.str.upper()).all() and not spellings.eq("YES").any())
 
 
 def require_in_every_split(

@@ -14,7 +14,7 @@ from fairsweep.errors import UserError
 MAX_NODES = 20_000_000
 MAX_ID_LENGTH = 200
 END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
-TOTALS = ("total", "totals", "sum", "grand total")
+TOTALS = ("total", "totals", "sum", "grand total", "average", "mean", "summe", "gesamt")
 _WHOLE = r"0|-?[1-9]\d*"
 _FLOAT = r"-?\d+([.,]\d+)?[eE]\+?\d+|-?\d+[.,](00?|0{4,})"  # but 1,000 may be a thousand
 _COMMENT = re.compile(r"%|#(?![A-Z0/]+[!?]?$)")  # but #DIV/0! is a cell
@@ -50,7 +50,7 @@ def _refuse_footer(table: Table, column: str) -> None:
     """A last row that is no node: totals, or a lone cell that looks like none of the ids."""
     cells = table.text(column)
     last = np.arange(len(table)) == len(table) - 1
-    if key(cells.iloc[-1]).rstrip(":") in TOTALS:
+    if key(cells.iloc[-1]).rstrip(":") in TOTALS and (cells == cells.iloc[-1]).sum() == 1:
         table.refuse(last, column, "ends with a row of totals", "Delete that row.")
     if len(table) > 1 and (table.cells.iloc[-1].drop(column) == "").all():
         shapes = cells.tail(1000).map(lambda cell: re.sub(r"\w+", "w", cell))
@@ -165,6 +165,8 @@ def _below_header(table: Table, ids: pd.Series) -> Table:
         raise UserError(f"{table.name} needs two columns of ids, one for each end of an edge")
     start = marks.index(True) if any(marks) else full[0] + 1
     for position in range(start, len(top)):  # export details can hold a number that is also an id
+        if sum(cell in known for cell in top[position]) > 1:
+            break
         if any(set(names) <= set(map(key, top[position])) for names in END_NAMES):
             start = position + 1
             break
@@ -187,7 +189,8 @@ def _end_columns(table: Table, known: pa.Array, ends: Sequence[str] | None) -> l
     for names in END_NAMES:
         if set(names) <= set(map(key, table.columns)):
             return [table.find(name, setting) for name in names]
-    found = [name for name in table.columns if (_positions(table.text(name), known) >= 0).all()]
+    # A column of weights can consist of ids, while a true end holds a few unknown ones.
+    found = [name for name in table.columns if (_positions(table.text(name), known) >= 0).any()]
     if len(found) != 2:
         raise UserError(
             f"{table.name} has the columns {listed(table.columns)}. Name the two that hold the "

@@ -23,6 +23,7 @@ MAX_CELLS = 10**9
 EXACT_BELOW = 1e15  # spreadsheets keep 15 digits
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
+PACKED = (".gz", ".zip", ".bz2", ".xz", ".zst", ".7z")
 DELIMITERS = ("\t", ";", "|", ",", " ")  # a tie goes to the one less likely inside a value
 HEAD = 2**20  # characters from which the delimiter is told
 CHUNK_CELLS = 2_000_000
@@ -36,6 +37,8 @@ def locate(address: str) -> tuple[Path, str | None]:
     if not path.is_file():
         raise UserError(f"{path.absolute()} is not a file")
     limit = MAX_WORKBOOK_BYTES if path.suffix.lower() in WORKBOOKS else MAX_BYTES
+    if path.suffix.lower() in PACKED:
+        raise UserError(f"{path} is compressed. Unpack it first.")
     if path.stat().st_size > limit:
         raise UserError(f"{path} is larger than the limit of {limit / 2**30:g} GiB")
     return path, sheet[2] if sheet else None
@@ -47,6 +50,8 @@ def read_table(
     """The table without its empty rows. `wanted` column names help to tell a file's delimiter."""
     if isinstance(source, pd.DataFrame):
         return Table.from_frame(role, with_index(source), dialect)
+    if not isinstance(source, str | Path):
+        raise UserError(f"{role} must be a path or a DataFrame, not {type(source).__name__}")
     address = str(source)
     path, sheet = locate(address)
     keys, delimiter = set(map(key, wanted)), None
@@ -130,7 +135,23 @@ def _delimited(path: Path, encoding: str, wanted: set[str]) -> tuple[str, pd.Dat
         chunksize=CHUNK_CELLS // width,
     )
     with chunks:
-        return delimiter, pd.concat(chunks, ignore_index=True)
+        cells = pd.concat(chunks, ignore_index=True)
+    _refuse_swallowed_rows(path, cells, delimiter, width - 2)
+    return delimiter, cells
+
+
+def _refuse_swallowed_rows(
+    path: Path, cells: pd.DataFrame, delimiter: str, separators: int
+) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for position in cells.columns if delimiter != " " else []:
+        column = cells[position]
+        for row, cell in column[column.str.contains("\n", regex=False)].items():
+            if cell.count(delimiter) >= max(separators, 2) * cell.count("\n"):
+                raise UserError(
+                    f"{path}, row {row + 1}: a cell opens a quote that runs on over other rows. "
+                    "Remove the stray quotation mark."
+                )
 
 
 def _sheet(path: Path, name: str | None, wanted: set[str]) -> pd.DataFrame:

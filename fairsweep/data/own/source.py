@@ -26,6 +26,7 @@ from fairsweep.data.splits import NONE, TRAIN, stratified_split
 from fairsweep.errors import UserError
 
 SPECIAL = ("id", "label", "sensitive", "split_column")  # roles that make a column no feature
+USUAL_SPLIT = (0.5, 0.25, 20)
 NEIGHBOURS = 10
 MOST_SIMILAR = 200  # the default `neighbours` under the thesis's rule, where it is a cap
 
@@ -91,6 +92,11 @@ class Custom(HidingSource):
                 "dataset.neighbours, .similarity, .distance and .link_by_sensitive build edges, "
                 "so they cannot be combined with dataset.edges"
             )
+        if self.split_column and (self.train_share, self.val_share, self.split_seed) != USUAL_SPLIT:
+            raise UserError(
+                "dataset.split_column fixes the split, so it cannot be combined with splits, "
+                "dataset.split_seed, .train_share or .val_share"
+            )
         if self.edge_only_nodes and not self.edges:
             raise UserError("dataset.edge_only_nodes needs dataset.edges")
 
@@ -123,6 +129,9 @@ class Custom(HidingSource):
         encoding = Encoding(
             id=id_column,
             missing=self.missing,
+            decimal=self.decimal,
+            edge_columns=self.edge_columns,
+            groups=list(groups.categories),
             features=[*chain.from_iterable(fitted.values()), *indicators],
             constant=[column for column, features in fitted.items() if not features],
             scale=self.scale,

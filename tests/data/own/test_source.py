@@ -209,3 +209,42 @@ def test_one_message_names_every_unreadable_column_and_its_remedy_works(folder):
 def test_a_node_known_by_its_id_alone(folder):
     dataset = load(folder, with_last_row("080"), EDGES)
     assert (dataset.ids[-1], dataset.labels[-1], dataset.groups[-1]) == ("080", UNKNOWN, UNKNOWN)
+
+
+def test_one_unknown_id_does_not_make_weights_an_end_of_the_edges(folder):
+    nodes = NODES.assign(person=range(1, 81))
+    calls = links(nodes).assign(calls=np.arange(len(EDGES)) % 5 + 1)
+    calls.loc[7, "borrower"] = 999
+    with pytest.raises(UserError, match="Name the two"):
+        load(folder, nodes, calls)
+
+
+def test_a_repeated_header_does_not_drop_the_edges_above_it(folder):
+    parts = [part.to_csv(index=False, header=["from", "to"]) for part in (EDGES[:9], EDGES[9:])]
+    with pytest.raises(UserError, match="row 11"):
+        load(folder, NODES, "".join(parts))
+
+
+@pytest.mark.parametrize("second", [11, 40])
+def test_stray_quotes_do_not_swallow_rows(folder, second):
+    nodes = NODES.assign(job="clerk", owner=["a", "b"] * 40)
+    nodes.loc[[10, second], "owner"] = "QUOTEa"
+    with pytest.raises(UserError, match="row 12: a cell opens a quote"):
+        load(folder, nodes.to_csv(index=False).replace("QUOTE", '"'))
+
+
+def test_a_cell_may_hold_several_lines(folder):
+    nodes = NODES.assign(address="1 High Street, Flat 2\nLeeds, LS1\nUK")
+    assert len(load(folder, nodes).ids) == len(NODES)
+
+
+def test_a_region_called_na_is_not_taken_for_unknown(folder):
+    nodes = NODES.assign(sex=["NA", "EMEA", "APAC", "NA"] * 20)
+    with pytest.raises(UserError, match="NA could be a group"):
+        load(folder, nodes)
+    assert len(load(folder, nodes, missing=[]).group_names) == 3
+
+
+def test_a_split_column_leaves_no_use_for_shares(folder):
+    with pytest.raises(UserError, match="train_share"):
+        load(folder, NODES, split_column="part", train_share=0.7)
