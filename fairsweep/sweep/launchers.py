@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Annotated, Any
 
 import joblib
+import psutil
 from pydantic import Field
 
 from fairsweep.components import Count, check_value, factory
@@ -21,6 +22,7 @@ Ended = list[tuple[SeedTask, Failure | None]]
 WAIT_SECONDS = 0.25
 QUEUE_CHECK_SECONDS = 10
 WORKERS_PER_GPU = 4  # each holds a CUDA context of its own
+WORKER_BYTES, BYTES_PER_STORED = 2**29, 8  # a worker's rough peak, given the cached dataset's size
 
 
 class Launcher(ABC):
@@ -29,6 +31,9 @@ class Launcher(ABC):
     @abstractmethod
     def device(self, trainer: Json) -> str:
         """Where the seeds of a job with these trainer settings will train."""
+
+    def make_room(self, tasks: list[SeedTask]) -> None:  # noqa: B027 - a cluster sees to it
+        """Lower the capacity to what the machine can hold of seeds like these."""
 
     @abstractmethod
     def start(self, tasks: list[SeedTask], rerun: bool) -> None: ...
@@ -62,13 +67,19 @@ class Local(Launcher):
         self._busy: dict[Future[Failure | None], tuple[SeedTask, Any]] = {}
 
     def device(self, trainer: Json) -> str:
-        device = factory(trainer)().resolve_device()
-        if self._n_jobs < 0:
-            room = WORKERS_PER_GPU if device.type == "cuda" else self.capacity
-            self.capacity = max(
-                1, min(self.capacity, room, joblib.cpu_count() // trainer["threads"])
-            )
-        return str(device)
+        return str(factory(trainer)().resolve_device())
+
+    def make_room(self, tasks: list[SeedTask]) -> None:
+        if self._n_jobs > 0:
+            return
+        trainers = [task.settings["trainer"] for task in tasks]
+        largest = max(path.stat().st_size for path in {task.dataset for task in tasks})
+        limits = [
+            joblib.cpu_count() // max(trainer["threads"] for trainer in trainers),
+            int(0.8 * psutil.virtual_memory().total / (WORKER_BYTES + BYTES_PER_STORED * largest)),
+            *(WORKERS_PER_GPU for trainer in trainers if trainer["device"] != "cpu"),
+        ]
+        self.capacity = max(1, min(self.capacity, *limits))
 
     def start(self, tasks: list[SeedTask], rerun: bool) -> None:
         for task in tasks:

@@ -85,6 +85,7 @@ class Session:
 
     def _train(self) -> None:
         sweep, launcher = self.sweep, self.plan.launcher
+        launcher.make_room([task for job in self.jobs for task in job.tasks])
         total = self.search.n_trials if self.search else len(self.jobs)
         with closing(launcher), Progress(sweep, self.labels, total) as progress:
             scheduler = Scheduler(launcher, self.rerun, progress.ended, progress.under_way)

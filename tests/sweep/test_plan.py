@@ -1,6 +1,9 @@
+import os
 import subprocess
 import sys
 
+import joblib
+import psutil
 import pytest
 
 from fairsweep.errors import UserError
@@ -207,3 +210,14 @@ def test_column_names_outside_ascii_can_be_keys():
     assert only.config["dataset"]["cuts"] == cuts
     again = plan(only.composer.overrides(only.composed[0]))[0]
     assert again.config["dataset"]["cuts"] == cuts
+
+
+def test_workers_are_as_many_as_fit_in_memory():
+    (only,) = plan(SMALL)
+    only.launcher.make_room(only.jobs[0].tasks)
+    assert only.launcher.capacity >= min(joblib.cpu_count(), 2)
+    os.truncate(
+        only.jobs[0].datasets()[0], psutil.virtual_memory().total // 10
+    )  # sparse, so it takes no space
+    only.launcher.make_room(only.jobs[0].tasks)
+    assert only.launcher.capacity == 1
