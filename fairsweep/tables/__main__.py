@@ -1,4 +1,4 @@
-"""Rebuild the thesis's tables and figures, under output_dir/tables."""
+"""Rebuild published tables and figures, under output_dir/tables."""
 
 import argparse
 import signal
@@ -14,8 +14,8 @@ def main() -> None:
         "words",
         nargs="*",
         metavar="NAME | key=value",
-        help="names such as table-5.11, figure-5.5 or thesis-question (default: every table and "
-        "figure), and overrides for every job, such as data_dir=data or seeds=[0,1]",
+        help="names such as table-5.11, figure-5.5, thesis-question or study (default: the "
+        "thesis's tables and figures), and overrides for every job, such as data_dir=data",
     )
     words = parser.parse_args().words
     from fairsweep.tables.build import build, write_index

@@ -12,6 +12,7 @@ from fairsweep.tables.question import comparison_sheet, means_sheet
 from fairsweep.tables.results import results_sheet
 from fairsweep.tables.sheet import PACKAGES, Sheet
 from fairsweep.tables.source import Source
+from fairsweep.tables.study import pages as study
 
 Status = Literal["built", "not run", "failed"]
 
@@ -22,6 +23,8 @@ def build(experiment: Experiment, source: Source) -> tuple[Status, str]:
     try:
         reasons = _write(experiment, source)
         status = "failed" if reasons else "built"
+    except study.NothingRanError as error:
+        return "not run", str(error)
     except UnavailableError as error:
         status, reasons = "not run", [str(error)]
     if reasons:
@@ -38,6 +41,8 @@ def build(experiment: Experiment, source: Source) -> tuple[Status, str]:
 def _write(experiment: Experiment, source: Source) -> list[str]:
     """Return the errors of failed jobs. With any, nothing is written."""
     name, folder = experiment.name, source.folder
+    if experiment.kind in ("study_table", "study_figure"):
+        return study.write(experiment, source)
     if experiment.kind == "datasets":
         datasets_sheet(experiment, source).write(folder, name)
         return []
@@ -73,7 +78,7 @@ def write_index(folder: Path) -> None:
         for suffix in ("md", "tex")
     )
     sections = [path.read_text("utf-8") for path in pages]
-    write_text(folder / "index.md", "\n".join(["# The thesis's tables and figures\n", *sections]))
+    write_text(folder / "index.md", "\n".join(["# Tables and figures\n", *sections]))
     document = [
         rf"\documentclass{{article}}{PACKAGES}\usepackage[margin=2cm]{{geometry}}",
         r"\usepackage[labelformat=empty]{caption}",

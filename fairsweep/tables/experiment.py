@@ -10,16 +10,19 @@ from fairsweep.errors import UserError
 from fairsweep.sweep.arguments import read_arguments
 from fairsweep.sweep.compose import CONF, Composer
 
-FAMILIES = ("table", "figure", "thesis-question")
+FAMILIES = ("table", "figure", "thesis-question", "study")
 BY_DEFAULT = ("table", "figure")
 
 
 class Experiment(BaseModel, extra="forbid", frozen=True):
     name: str
-    kind: Literal["results", "datasets", "heat_map", "scatter", "comparison"]
+    kind: Literal[
+        "results", "datasets", "heat_map", "scatter", "comparison", "study_table", "study_figure"
+    ]
     title: str
     note: str | None = None
     grids: list[str]
+    words: dict[str, str] = {}  # pieces that the grids share
     settings: list[str] = []  # the config keys that tell a table's rows apart
     published: list[list[Any]] = []
     metrics: list[str] = []  # that a scatter plot shows against AUC, or a comparison tests

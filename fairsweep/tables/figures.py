@@ -29,7 +29,7 @@ def heat_map(experiment: Experiment, dataset: Dataset, notes: list[str], folder:
     records = [{"": name, **row} for name, row in matrix.to_dict("index").items()]
     legend = "Spearman's ρ over all nodes, times 100 in the cells. The sensitive column is framed."
     side = 2.6 + 0.25 * len(names)
-    with _figure(experiment, records, [legend, *notes], folder, (side + 0.8, side)) as figure:
+    with saved_figure(experiment, records, [legend, *notes], folder, (side + 0.8, side)) as figure:
         axes = figure.subplots()
         image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
         figure.colorbar(image, shrink=0.6, label="Spearman's ρ")
@@ -62,7 +62,7 @@ def scatter(experiment: Experiment, results: list[Json], notes: list[str], folde
     styles = dict(zip(runs["method"].unique(), cycle(MARKERS)))
     legend = "One point per run, on test nodes. The best corner is the lower right."
     size = (1.5 + 3.7 * len(gaps), 3.8)
-    with _figure(experiment, records, [legend, *notes], folder, size) as figure:
+    with saved_figure(experiment, records, [legend, *notes], folder, size) as figure:
         for axes, gap in zip(figure.subplots(1, len(gaps), squeeze=False)[0], gaps, strict=True):
             for (name, hollow), points in runs.groupby(["method", "collapsed"]):
                 marker, colour = styles[name]
@@ -77,7 +77,7 @@ def scatter(experiment: Experiment, results: list[Json], notes: list[str], folde
 
 
 @contextmanager
-def _figure(
+def saved_figure(
     experiment: Experiment,
     records: list[Json],
     notes: list[str],

@@ -1,0 +1,16 @@
+# @package _global_
+defaults: [shared/study, _self_]
+experiment:
+  name: study-1-methods-bail
+  kind: study_table
+  title: GCN, FairGNN and FairAC on Recidivism (Bail)
+  note: Bail's column TIME gives its label away.
+  grids:
+    - dataset=bail_study ${..words.hide} ${..words.gcn}
+    - dataset=bail_study ${..words.hide} ${..words.fairgnn}
+      fairness.sensitive_budget=50 fairness.alpha=10
+    - dataset=bail_study ${..words.hide} ${..words.fairac}
+      fairness.sensitive_budget=50
+  metrics: [accuracy, auc, delta_sp, delta_eo, sp_eo]
+  published: # the dataset, the method, any settings, then the metrics
+    - [bail_study, FairAC, 63.03 ± 1.17, 70.32 ± 13.02, null, null, 0.04 ± 0.08]
