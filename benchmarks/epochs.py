@@ -16,6 +16,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.careful_nifty import CarefulNifty
+from benchmarks.plain_fairgnn import PlainFairGNN
 from benchmarks.plain_nifty import PlainNifty
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.dataset import Dataset
@@ -74,7 +75,7 @@ def fairsweep_timer(dataset: Dataset, task: SeedTask) -> Callable[[], float]:
     return timer
 
 
-def baseline_timer(baseline: PlainNifty, epochs: int) -> Callable[[], float]:
+def baseline_timer(baseline: PlainNifty | PlainFairGNN, epochs: int) -> Callable[[], float]:
     baseline.epoch()
 
     def timer() -> float:

@@ -11,5 +11,5 @@ hydra:
   sweeper:
     params:
       fairness.alpha: tag(log, interval(0.1, 100.0))
-      fairness.beta: tag(log, interval(0.01, 10.0))
+      fairness.beta: tag(log, interval(0.001, 10.0))
       fairness.lr: tag(log, interval(0.0003, 0.01))

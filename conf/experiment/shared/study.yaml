@@ -6,7 +6,7 @@ trainer:
 experiment:
   words:
     gcn: fairness=none backbone=gcn2_wide trainer.epochs=3000
-    fairgnn: fairness=fairgnn trainer.epochs=3000 fairness.estimator_epochs=801
+    fairgnn: fairness=fairgnn fairness.beta=1 trainer.epochs=3000 fairness.estimator_epochs=801
     fairac: fairness=fairac trainer.epochs=1000 fairness.pretraining_epochs=200
       fairness.completion_epochs=2800 fairness.downstream_fits=10 ${.both}
     both: dataset.validate_on_test=true,false # as published, and on validation nodes

@@ -33,7 +33,8 @@ def run_available(experiment: Experiment, words: list[str]) -> Found:
     """One set of overrides serves all tables, so each takes those that its methods have."""
     require_used(parse(_settings(words)), _composed(EVERY_METHOD, [], _usable(EVERY_METHOD, words)))
     grids: dict[str, list[Job] | list[Composed]] = {}
-    runnable, notes = [], []
+    runnable: list[str] = []
+    notes: list[str] = []
     for grid in experiment.grids:
         try:
             grid, jobs = _prepared(experiment.name, grid, words, notes)
