@@ -1,6 +1,6 @@
 # @package _global_
 # Does FairAC improve on a GCN that fills in the mean? Both run at their defaults.
-seeds: [40, 41, 42]
+seeds: [40, 41, 42, 43, 44, 45]
 splits: [42, 43, 44, 45, 46]
 experiment:
   name: study-9-question
@@ -9,12 +9,10 @@ experiment:
   grids:
     - dataset=nba dataset.missing_rate=0.3 fairness=none backbone=gcn2_wide
     - dataset=nba dataset.missing_rate=0.3 fairness=fairgnn fairness.sensitive_budget=50
-      fairness.beta=0.01,1
     - dataset=nba dataset.missing_rate=0.3 fairness=fairac fairness.sensitive_budget=50
       fairness.beta=0,1
-  arms: [GCN, FairGNN, FairGNN (β = 1), FairAC (β = 0), FairAC] # in grid order
+  arms: [GCN, FairGNN, FairAC (β = 0), FairAC] # in grid order
   pairs: # an arm and its baseline
     - [FairAC, GCN]
-    - [FairGNN, GCN]
     - [FairAC, FairAC (β = 0)]
   metrics: [accuracy, auc, delta_sp, delta_eo]
