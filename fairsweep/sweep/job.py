@@ -115,7 +115,7 @@ class JobBuilder:
         ]
         first = runs[0][0]
         prints = [split.fingerprint for split in splits]
-        fingerprint = digest(prints) if prints[1:] else prints[0]
+        fingerprint = digest(sorted(prints)) if prints[1:] else prints[0]
         if source.get("missing_rate"):  # not the draws, so that jobs with other seeds still compare
             fingerprint = digest(fingerprint, source["missing_rate"], source["missing_seed"])
         self._audit(first.path, fingerprint, config)

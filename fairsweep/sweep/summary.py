@@ -1,6 +1,5 @@
 """The closing tables in the terminal."""
 
-import itertools
 import shlex
 from collections import defaultdict
 from pathlib import Path
@@ -9,7 +8,8 @@ from statistics import fmean
 import pandas as pd
 
 from fairsweep.evaluation.metrics import mean_and_std, measure
-from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.evaluation.names import METRIC_NAMES
+from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS, objectives
 from fairsweep.files import Json
 from fairsweep.sweep.columns import Columns
 from fairsweep.sweep.job import Outcome
@@ -17,22 +17,15 @@ from fairsweep.sweep.labels import Labels
 from fairsweep.sweep.progress import say
 from fairsweep.sweep.sweep import Sweep
 
-METRICS = {
-    "auc": "AUC",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1": "F1",
-    "positive_rate": "Approved",
-    "delta_sp": "ΔSP",
-    "delta_eo": "ΔEO",
-    "delta_sp_at_base_rate": "ΔSP at base rate",
-    "delta_eo_at_base_rate": "ΔEO at base rate",
-    "cf": "CF",
+BRIEF = {
+    key: METRIC_NAMES[key]
+    for key in ("auc", "balanced_accuracy", "positive_rate", "delta_sp", "delta_eo")
 }
-BRIEF = {"auc": "AUC", "balanced_accuracy": "Bal. acc.", "positive_rate": "Approved"}
-BRIEF |= {"delta_sp": "ΔSP", "delta_eo": "ΔEO"}
-GROUP_RATES = {"base_rate": "Positive", "positive_rate": "Approved"}
-GROUP_RATES |= {"true_positive_rate": "Approved if positive"}
+GROUP_RATES = {
+    "base_rate": "Base rate",
+    "positive_rate": "Positive rate",
+    "true_positive_rate": "True positive rate",
+}
 MAX_ROWS = 60
 
 
@@ -60,7 +53,7 @@ def _show_job(outcome: Outcome) -> None:
     runs, summary = outcome.result["runs"], outcome.result["summary"]
     baseline = _approving_everyone(outcome)
     table = Columns("%", "Validation", "Test", "95% interval", "Approve everyone")
-    for key, name in METRICS.items():
+    for key, name in METRIC_NAMES.items():
         test = summary["test"][key]
         interval = "" if test.get("low") is None else f"{test['low']:.1f} to {test['high']:.1f}"
         table.add_row(
@@ -93,7 +86,7 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
         return
     say("\nTest results in percent, mean ± standard deviation over seeds:", "bold")
     table = Columns("Job", *labels.headings, *BRIEF.values(), "")
-    numbers = itertools.count(1)
+    numbers = {outcome.folder: str(place) for place, outcome in enumerate(sweep.distinct)}
     for outcomes in by_data.values():
         for outcome in outcomes:
             assert outcome.result
@@ -101,7 +94,7 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
             mark = "collapsed" if any(run["collapsed"] for run in outcome.result["runs"]) else ""
             if outcome.result.get("selected_on_test"):
                 mark = ", ".join(filter(None, ["selected on test", mark]))
-            number = str(next(numbers))
+            number = numbers[outcome.folder]
             table.add_row(
                 number, *labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark
             )
@@ -130,6 +123,7 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
     if best:
         say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
         say(f"  {shlex.join(['fairsweep', *best.overrides])}")
+        _warn_past_limit(sweep, best)
     else:
         limit = (
             ""
@@ -137,6 +131,21 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
             else f" with a validation {gap} of at most {sweep.max_gap:g}"
         )
         say(f"No recommendation: no trial makes useful decisions{limit}.", "yellow")
+
+
+def _warn_past_limit(sweep: Sweep, best: Outcome) -> None:
+    assert best.result
+    test = best.result["summary"]["test"]
+    on_test = max(
+        sum(test[part + suffix]["mean"] or 0 for part in GAP_PARTS[sweep.gap])
+        for suffix in ("", "_at_base_rate")
+    )
+    if sweep.max_gap is not None and on_test > sweep.max_gap:
+        say(
+            f"  On test nodes its {GAP_NAMES[sweep.gap]} reaches {on_test:.1f}, at its threshold or "
+            f"at the base rate. That is above the limit of {sweep.max_gap:g}.",
+            "yellow",
+        )
 
 
 def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:
@@ -149,9 +158,9 @@ def _approving_everyone(outcome: Outcome) -> Json:
     """The test metrics of the model that looks perfectly fair and is of no use."""
     rows = [("split", "==", "test"), ("seed", "==", outcome.config["seeds"][0])]
     nodes = pd.read_parquet(outcome.folder / "predictions.parquet", filters=rows)
-    nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"])
+    nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"], consistency=1.0)
     splits = [measure(split) for _, split in nodes.groupby("split_seed", dropna=False)]
-    return {key: mean_and_std(split[key] for split in splits)["mean"] for key in METRICS}
+    return {key: mean_and_std(split[key] for split in splits)["mean"] for key in METRIC_NAMES}
 
 
 def _number(value: float | None) -> str:
