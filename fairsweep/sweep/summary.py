@@ -142,8 +142,8 @@ def _warn_past_limit(sweep: Sweep, best: Outcome) -> None:
     )
     if sweep.max_gap is not None and on_test > sweep.max_gap:
         say(
-            f"  On test nodes its {GAP_NAMES[sweep.gap]} reaches {on_test:.1f}, at its threshold or "
-            f"at the base rate. That is above the limit of {sweep.max_gap:g}.",
+            f"  On test nodes its {GAP_NAMES[sweep.gap]} reaches {on_test:.1f}, at its threshold "
+            f"or at the base rate. That is above the limit of {sweep.max_gap:g}.",
             "yellow",
         )
 
