@@ -9,6 +9,7 @@ from fairsweep.tables.sheet import BLANK
 PUBLISHED_RUNS = 3
 ROUNDING = 0.005  # the largest spread that is printed as 0.00
 LEVEL = 0.05
+SMALLEST = 0.5  # points; some published spreads are near zero, and would make any difference count
 
 
 class Estimate(NamedTuple):

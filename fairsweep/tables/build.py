@@ -20,13 +20,15 @@ Status = Literal["built", "not run", "failed"]
 def build(experiment: Experiment, source: Source) -> tuple[Status, str]:
     """Missing data or a failed job gives a page that says so, in place of any earlier one."""
     status: Status
+    if not experiment.kind.startswith("study"):
+        experiment = source.as_run(experiment)
     try:
         reasons = _write(experiment, source)
         status = "failed" if reasons else "built"
     except study.NothingRanError as error:
         return "not run", str(error)
     except UnavailableError as error:
-        status, reasons = "not run", [str(error)]
+        status, reasons = "not run", [f"{error}.", *filter(None, [experiment.needs])]
     if reasons:
         for path in source.folder.glob(f"{experiment.name}-means.*"):
             path.unlink()

@@ -9,7 +9,7 @@ from fairsweep.sweep.job import Job
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.results import MARK
 from fairsweep.tables.sheet import BLANK, Sheet
-from fairsweep.tables.source import PUBLISHED, STAND_IN, Source
+from fairsweep.tables.source import Source, dataset_of
 
 FORMATS = {"nodes": ",", "edges": ",", "attributes": ",", "homophily": ".2f"}
 LEGEND = (
@@ -20,14 +20,14 @@ LEGEND = (
 def datasets_sheet(experiment: Experiment, source: Source) -> Sheet:
     published = {name: values for name, *values in experiment.published}
     rows, records, missing = [], [], []
-    for grid, (name, *_) in zip(experiment.grids, experiment.published, strict=True):
+    for grid in experiment.grids:
+        name = dataset_of(grid)
         record: Json = {"dataset": name, **dict.fromkeys(("sensitive", "label", *FORMATS))}
         try:
             record |= _describe(source.job(grid))
         except UnavailableError as error:
             missing.append(error)
         row = {key.title(): record[key] or BLANK for key in ("dataset", "sensitive", "label")}
-        name = PUBLISHED if record["dataset"] == STAND_IN else record["dataset"]
         for (key, form), value in zip_longest(FORMATS.items(), published.get(name, [])):
             ours, theirs = (BLANK if v is None else format(v, form) for v in (record[key], value))
             differs = ours != theirs and BLANK not in (ours, theirs)

@@ -21,6 +21,7 @@ class Experiment(BaseModel, extra="forbid", frozen=True):
     ]
     title: str
     note: str | None = None
+    needs: str | None = None  # what to tell a user who lacks the data
     grids: list[str]
     words: dict[str, str] = {}  # pieces that the grids share
     settings: list[str] = []  # the config keys that tell a table's rows apart

@@ -2,22 +2,15 @@
 
 from functools import reduce
 
+from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.files import Json
 from fairsweep.tables.sheet import BLANK
 
 Setting = str | float | bool | None
 
 HEADINGS = {
-    "auc": "AUC",
-    "delta_sp": "ΔSP",
-    "delta_eo": "ΔEO",
-    "cf": "CF",
-    "delta_sp_at_base_rate": "ΔSP at base rate",
-    "balanced_accuracy": "Balanced accuracy",
-    "positive_rate": "Positive rate",
-    "accuracy": "Accuracy",
+    **METRIC_NAMES,
     "sp_eo": "ΔSP + ΔEO",
-    "consistency": "Consistency",
     "study_consistency": "The study's consistency",
     "fairness.beta": "β",
     "dataset.missing_rate": "Missing rate",

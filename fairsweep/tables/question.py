@@ -75,4 +75,4 @@ def _cell(difference: Difference) -> str:
     if difference.low is None:
         return f"{difference.mean:+z.2f}"
     verdict = "" if difference.verdict == "not distinguishable" else f" {difference.verdict}"
-    return f"{difference.mean:+z.2f} ({difference.low:+.2f}, {difference.high:+.2f}){verdict}"
+    return f"{difference.mean:+z.2f} ({difference.low:+z.2f}, {difference.high:+z.2f}){verdict}"

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from fairsweep.data.download import UnavailableError
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import is_swept, read_arguments
+from fairsweep.sweep.arguments import is_swept, parse, read_arguments, values
 from fairsweep.sweep.compose import SWEEP_KEYS
 from fairsweep.sweep.job import Job, Outcome
 from fairsweep.sweep.plan import plan
@@ -36,12 +36,25 @@ class Source:
                     "use python -m fairsweep for other grids and searches"
                 )
         self.words = words
-        self._may_stand_in = "dataset" not in overrides
+        self._dataset = values("dataset", overrides["dataset"])[0] if "dataset" in overrides else ""
         self._stood_in = False  # remembered, so that a download is tried only once
         changed = [str(o.input_line) for k, o in overrides.items() if not k.startswith(SWEEP_KEYS)]
         self._notes = [f"Run with {shlex.join(changed)}."] if changed else []
         place = [str(o.input_line) for key, o in overrides.items() if key == "output_dir"]
         self.folder: Path = plan(place)[0].workspace.root / "tables"
+
+    def as_run(self, experiment: Experiment) -> Experiment:
+        """On another dataset, neither the title nor the published values would be true."""
+        own = {dataset_of(grid) for grid in experiment.grids}
+        if not self._dataset or own == {PUBLISHED if self._dataset == STAND_IN else self._dataset}:
+            return experiment
+        changes = {
+            "title": f"{experiment.title}, but run on {self._dataset}",
+            "grids": [f"dataset={self._dataset}"],
+            "published": [],
+            "note": None,
+        }
+        return experiment.model_copy(update=changes)
 
     def outcomes(self, experiment: Experiment) -> list[Outcome]:
         words = [f"experiment={experiment.name}"]
@@ -69,4 +82,8 @@ class Source:
         return found
 
     def _needs_credit(self, grid: str) -> bool:
-        return self._may_stand_in and f"dataset={PUBLISHED}" in shlex.split(grid)
+        return not self._dataset and dataset_of(grid) == PUBLISHED
+
+
+def dataset_of(grid: str) -> str:
+    return str(parse(shlex.split(grid))["dataset"].value())

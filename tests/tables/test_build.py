@@ -44,11 +44,11 @@ def test_a_table_and_its_figure_show_the_same_runs_and_train_them_once(out):
     cell = table[table["metric"] == "auc"].iloc[-1]
     assert cell["mean"] == pytest.approx(np.mean(aucs))
     assert cell["std"] == pytest.approx(np.std(aucs, ddof=1))
-    assert cell["published_mean"] == 69.02
+    assert table["published_mean"].isna().all()  # they are German's
     assert points["auc"].tail(2).tolist() == pytest.approx(aucs)
     assert points["method"].value_counts().to_dict() == {"NIFTY": 6, "Biased attributes": 6}
     assert (out / "tables" / "figure-5.5.png").read_bytes().startswith(b"\x89PNG")
-    assert "dataset=synthetic" in (out / "tables" / "table-5.8.md").read_text()
+    assert "but run on synthetic" in (out / "tables" / "table-5.8.md").read_text()
 
 
 def test_the_question_subtracts_each_baseline_from_its_method(out):
@@ -96,6 +96,7 @@ def test_the_heat_map_holds_spearman_correlations(out, credit):
 
 def test_the_datasets_table_counts_as_the_thesis_does(out, shared_data):
     table = make("table-5.1", out, f"data_dir={shared_data}", "dataset=german")
+    assert len(table) == 1
     found = table.loc[0, ["nodes", "edges", "attributes", "homophily"]].tolist()
     assert found == pytest.approx([1000, 22242, 27, 80.92], abs=0.005)
 
@@ -129,6 +130,7 @@ def test_the_command_says_how_to_get_missing_data_and_builds_the_rest(cli, tmp_p
     done = cli("table-5.12", "table-5.1", *credit[1], module="fairsweep.tables")
     assert done.returncode == 0, done.stderr
     assert "table-5.12 not run" in done.stdout
+    assert "region_job_2_relationship.txt" in done.stdout
     index = (tmp_path / "outputs" / "tables" / "index.md").read_text()
     assert "| credit_rebuilt | Age | NoDefaultNextMonth | 80 † | 30,000 |" in index
     assert "dataset/pokec/region_job_2.csv and put it in" in index.partition("Table 5.12")[2]
