@@ -29,7 +29,10 @@ class Estimate(NamedTuple):
 def estimate(
     metric: str, runs: Sequence[Run], keys: pd.DataFrame, weights: np.ndarray, alpha: float = ALPHA
 ) -> Estimate:
-    """The weighted sum of `metric` over `runs`. Runs with the same `keys` are a pair."""
+    """The weighted sum of `metric` over `runs`.
+
+    For a difference, the second half of `runs` is subtracted, and has the `keys` of the first.
+    """
     terms = [INFLUENCES[metric](run) for run in runs]
     parts = weights * [term.value for term in terms]
     if np.isnan(parts).any():
@@ -70,19 +73,32 @@ def _gap_errors(
 
     Noise inflates a gap most where the groups are in truth alike. So the first is drawn around
     rates pulled together as far as is plausible, and the second around the observed ones.
+    Noise that a run shares with its partner moves both alike, so only the rest is treated so.
     """
     # Stretching the noise reaches a far tail with no more draws than the usual one needs.
     noise = _rate_noise(gaps, runs) * ndtri(alpha / 2) / ndtri(ALPHA / 2)
     observed = np.stack([gap.rates for gap in gaps], axis=1)[:, :, None]
-    spread = noise.std(axis=2, keepdims=True) + 1e-12
-    precision = ~np.isnan(observed) / spread**2
-    centre = np.nansum(observed * precision, axis=0) / precision.sum(axis=0)
-    reach = spread * np.sqrt(2 * np.log(len(observed)))
-    alike = observed - (observed - centre).clip(-reach, reach)
-    lower = _range(alike + noise) - _range(alike)
+    shared = _shared_noise(noise) if (weights < 0).any() else 0.0
+    moved, own = observed - shared, noise - shared
+    alike = _pulled_together(moved, own.std(axis=2, keepdims=True) + 1e-12)
+    lower = _range(observed) - _range(moved) + _range(alike + own) - _range(alike)
     higher = _range(observed - noise) - _range(observed)
     added, subtracted = weights.clip(min=0), -weights.clip(max=0)
     return np.stack([added @ lower + subtracted @ higher, added @ higher + subtracted @ lower])
+
+
+def _shared_noise(noise: np.ndarray) -> np.ndarray:
+    """The part of each run's noise that its partner in the other half of the runs has too."""
+    partner = np.roll(noise, noise.shape[1] // 2, axis=1)
+    slope = np.vecdot(noise, partner) / (np.vecdot(partner, partner) + 1e-24)
+    return slope.clip(0, 1)[:, :, None] * partner
+
+
+def _pulled_together(rates: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    precision = ~np.isnan(rates) / spread**2
+    centre = np.nansum(rates * precision, axis=0) / precision.sum(axis=0)
+    reach = spread * np.sqrt(2 * np.log(len(rates)))
+    return rates - (rates - centre).clip(-reach, reach)
 
 
 def _range(rates: np.ndarray) -> np.ndarray:

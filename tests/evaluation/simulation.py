@@ -1,9 +1,11 @@
 """Worlds with a known truth, to check intervals and comparisons against.
 
-`python -m tests.evaluation.simulation 1000` prints the tables of docs/statistics.md.
+`python -m tests.evaluation.simulation 1000 300` prints the tables of docs/statistics.md, from
+that many trials per world and per comparison.
 """
 
 import sys
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -31,6 +33,7 @@ class World:
     tilt: float = 0.0
     shared: float = 0.8  # the part of the noise that a node has under every seed
     wobble: float = 0.0  # how far signal, shift and tilt move from seed to seed
+    twin: bool = False  # in a comparison, each seed has the luck and the noise of the baseline's
 
 
 def people(world, rng):
@@ -115,7 +118,7 @@ def verdict_rate(world, other, trials, metrics, candidates=1):
     rng, called = np.random.default_rng(3), 0
     for _ in range(trials):
         crowd = people(world, rng)
-        baseline = predictions(other, rng, crowd)
+        baseline = predictions(other, deepcopy(rng) if world.twin else rng, crowd)
         tables = (predictions(world, rng, crowd) for _ in range(candidates))
         found = (compare(t, baseline, candidates=candidates, metrics=metrics) for t in tables)
         called += any(d.verdict != "not distinguishable" for f in found for d in f.values())
@@ -138,6 +141,8 @@ WORLDS = {
 ALL, SP = ("auc", "balanced_accuracy", "delta_sp", "delta_eo"), ("delta_sp",)
 TEN = replace(CLEAR, seeds=10, nodes=2000)
 MIRRORED = World(seeds=10, groups=(0.5, 0.5), tilt=0.15, shared=0.99)
+TWIN = World(seeds=10, shared=0.0, twin=True)
+SMALL = World(seeds=10, nodes=2000, shared=0.99, tilt=0.2)
 PAIRS = {
     "The same method, 3 seeds": (CLEAR, CLEAR, ALL),
     "The same method, 10 seeds, AUC alone": (TEN, TEN, ("auc",)),
@@ -149,13 +154,16 @@ PAIRS = {
         SP,
     ),
     "Equal gaps that favour opposite groups": (MIRRORED, replace(MIRRORED, tilt=-0.15), SP),
+    "Both gaps zero, nearly the same decisions": (*[World(seeds=10, shared=0.99)] * 2, SP),
+    "Both gaps zero, the same scores at two thresholds": (TWIN, replace(TWIN, shift=0.6), SP),
+    "Power: a small ΔSP made smaller": (replace(SMALL, tilt=0.15), SMALL, SP),
     "Power: a smaller ΔSP, 10 seeds": (replace(TEN, tilt=0.35), TEN, SP),
     "Power: a higher AUC, 10 seeds": (replace(TEN, signal=1.2), TEN, ("auc",)),
 }
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1])
+    jobs, trials = map(int, sys.argv[1:])
     for name, world in WORLDS.items():
-        print(name, coverage(world, trials).round(1).to_dict(), flush=True)
+        print(name, coverage(world, jobs).round(1).to_dict(), flush=True)
     for name, (world, other, *rest) in PAIRS.items():
         print(name, verdict_rate(world, other, trials, *rest), flush=True)

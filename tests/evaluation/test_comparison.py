@@ -48,8 +48,32 @@ def test_a_job_does_not_differ_from_itself():
     job, _ = pair(CLEAR, CLEAR)
     found = compare(job, job, candidates=1, metrics=COMPARABLE)
     assert {difference.verdict for difference in found.values()} == {"not distinguishable"}
-    assert found["auc"].mean == pytest.approx(0)
     assert found["consistency"].mean is None
+
+
+@pytest.mark.parametrize("groups", [(0.65, 0.35), (0.5, 0.3, 0.15, 0.05)])
+@pytest.mark.parametrize("tilt", [0.0, 0.2, 1.0])
+def test_identical_predictions_differ_by_zero_whatever_their_gap(tilt, groups):
+    job = predictions(World(tilt=tilt, groups=groups), np.random.default_rng(0), neighbours=True)
+    for found in compare(job, job, candidates=12, metrics=COMPARABLE).values():
+        assert (found.low, found.mean, found.high) == pytest.approx((0, 0, 0), abs=1e-3)
+
+
+def test_small_gaps_stay_paired_about_as_in_a_bootstrap_over_nodes():
+    tables = pair(*[World(nodes=2000, seeds=10, shared=0.999)] * 2)
+    job, baseline = (table["decision"].to_numpy().reshape(10, -1) for table in tables)
+    first = tables[0]["group"].to_numpy()[:2000] == "g0"
+    counts = np.random.default_rng(0).poisson(1, (2000, 1000))
+    one, other = (counts * side[:, None] for side in (first, ~first))
+    contrast = one / one.sum(axis=0) - other / other.sum(axis=0)
+    draws = 100 * (abs(job @ contrast) - abs(baseline @ contrast)).mean(axis=0)
+    found = compare(*tables, candidates=1, metrics=["delta_sp"])["delta_sp"]
+    assert 1 < (found.high - found.low) / np.ptp(np.quantile(draws, [0.025, 0.975])) < 2.5
+
+
+def test_a_small_gap_made_smaller_is_found():
+    world, other, metrics = PAIRS["Power: a small ΔSP made smaller"]
+    assert verdict_rate(world, other, 15, metrics) >= 60
 
 
 def test_only_shared_seeds_count_and_one_gives_no_verdict():
@@ -92,6 +116,7 @@ def test_a_metric_without_a_better_side_is_refused():
         "The same method, 3 seeds",
         "Both gaps zero, one model far noisier",
         "Equal gaps that favour opposite groups",
+        "Both gaps zero, the same scores at two thresholds",
     ],
 )
 def test_false_verdicts_are_rare(name):
