@@ -8,6 +8,7 @@ from pathlib import Path
 from fairsweep.evaluation.objectives import GAP_NAMES, Gap, objectives
 from fairsweep.evaluation.recommendation import flaw, front, recommend
 from fairsweep.files import Json
+from fairsweep.report.guarded import guarded
 from fairsweep.report.jobs import Job, describe, varied
 
 DEFAULT_GAP: Gap = "sp_eo"
@@ -41,15 +42,48 @@ class Board:
     def label(self, job: Job) -> str:
         return ", ".join(describe(job, self.varied or ["fairness", "augmenter", "backbone"]))
 
+    @property
+    def gap_name(self) -> str:
+        return f"guarded {GAP_NAMES[self.gap]}"
+
+    def headline(self) -> str:
+        if self.recommended is None:
+            return "Nothing qualifies"
+        return f"{'Take' if self.jobs[1:] else 'Only'} job {self.recommended.number}"
+
+    def cautions(self, job: Job) -> list[str]:
+        """What the test nodes say against the limit, and what they cannot say."""
+        test, cautions = guarded(job.record, "test", self.gap), []
+        if self.max_gap is not None and test["mean"] is not None:
+            if test["mean"] > self.max_gap:
+                cautions.append(
+                    f"On test nodes its {self.gap_name} is {test['mean']:.1f}, above the limit of"
+                    f" {self.max_gap:g}."
+                )
+            elif test["high"] > self.max_gap:
+                cautions.append(
+                    f"The test nodes cannot confirm the limit: its {self.gap_name} may be as large"
+                    f" as {test['high']:.1f}."
+                )
+        if len({run["seed"] for run in job.record["runs"]}) == 1:
+            cautions.append(
+                "With one seed, the intervals leave out how much another seed would differ."
+            )
+        return cautions
+
     def reason(self) -> str:
         """Why this job is recommended, or why none is."""
-        name, usable = GAP_NAMES[self.gap], self.front(self.gap)
+        name, usable = self.gap_name, self.front(self.gap)
         if self.results[0].get("selected_on_test"):
             return "These jobs were selected on their test nodes, so their values are optimistic."
         if not usable:
             flaws = [flaw(result, self.gap) for result in self.results]
             counts = ", ".join(f"{flaws.count(kind)} {kind}" for kind in dict.fromkeys(flaws))
             return f"No job makes useful decisions with a measurable gap on validation: {counts}."
+        if self.recommended and len(self.jobs) == 1:
+            alone = "No other job finished on this data, so there was nothing to choose."
+            within = "" if self.max_gap is None else f" Its validation {name} is within the limit."
+            return alone + within
         if self.max_gap is None:
             return f"The best validation AUC minus {name} among jobs with useful decisions."
         limit = f"useful decisions and a validation {name} of at most {self.max_gap:g}"
@@ -79,9 +113,19 @@ def _title(job: Job, firsts: Sequence[Job]) -> str:
     """The dataset's name, with whatever tells it from others of that name."""
     name = job.dataset["name"]
     namesakes = [other for other in firsts if other.dataset["name"] == name]
-    keys = [key for key in varied(namesakes) if key.startswith(("dataset.", "splits"))]
-    details = describe(job, keys)
-    if sum(describe(other, keys) == details for other in namesakes) > 1:
+    keys: list[str] = []
+
+    def told(other: Job, keys: list[str]) -> tuple[str, ...]:
+        return tuple(describe(other, [key for key in keys if other.settings.get(key) is not None]))
+
+    def kinds(keys: list[str]) -> int:
+        return len({told(other, keys) for other in namesakes})
+
+    for key in dict.fromkeys(key for other in namesakes for key in other.settings):
+        if key.startswith(("dataset.", "splits")) and kinds([*keys, key]) > kinds(keys):
+            keys.append(key)
+    details = [detail.removeprefix("dataset.") for detail in told(job, keys)]
+    if sum(told(other, keys) == told(job, keys) for other in namesakes) > 1:
         details.append(job.dataset["fingerprint"][:8])
     if job.record.get("selected_on_test"):
         details.append("selected on test")

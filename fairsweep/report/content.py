@@ -9,29 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pyarrow.parquet import ParquetFile
 
-from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS, Gap, objectives
+from fairsweep.evaluation.names import METRIC_NAMES
+from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS
 from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json, read_json
 from fairsweep.report.boards import Board
+from fairsweep.report.guarded import guarded
 from fairsweep.report.jobs import SHORT_NAMES, Job, describe
 
 if TYPE_CHECKING:
+    from fairsweep.evaluation.comparison import Difference
     from fairsweep.report.baseline import Comparison
 
-METRIC_NAMES = {
-    "auc": "AUC",
-    "balanced_accuracy": "Balanced accuracy",
-    "delta_sp": "ΔSP",
-    "delta_eo": "ΔEO",
-    "delta_sp_at_base_rate": "ΔSP at the base rate",
-    "delta_eo_at_base_rate": "ΔEO at the base rate",
-    "delta_precision": "Precision gap",
-    "accuracy": "Accuracy",
-    "f1": "F1",
-    "positive_rate": "Approved",
-    "cf": "Changed by flipping the group",
-    "consistency": "Consistency",
-}
 DIGITS = 6  # enough that rounding again gives what the terminal shows
 CURVE_POINTS = 60  # per run
 CURVE_RUNS = 5  # per job
@@ -55,15 +44,19 @@ def content(
 
 
 def _board(output_dir: Path, board: Board) -> Json:
-    dataset = board.jobs[0].dataset
+    dataset, best = board.jobs[0].dataset, board.recommended
     audit = output_dir / "audits" / f"{dataset['fingerprint']}.json"
     return {
         "title": board.title,
+        "fingerprint": dataset["fingerprint"],
         "nodes": dataset["nodes"],
         "edges": dataset["edges"],
         "gap": board.gap,
         "maxGap": board.max_gap,
-        "recommended": board.recommended.number if board.recommended else None,
+        "recommended": best and best.number,
+        "headline": board.headline(),
+        "sides": best and guarded(best.record, "test", board.gap)["sides"],
+        "cautions": best and board.cautions(best),
         "reason": board.reason(),
         "fronts": {gap: [job.number for job in board.front(gap)] for gap in GAP_NAMES},
         "varied": [{"key": key, "name": SHORT_NAMES.get(key, key)} for key in board.varied],
@@ -77,26 +70,22 @@ def _job(job: Job, board: Board) -> Json:
     return {
         "number": job.number,
         "folder": job.folder and job.folder.name,
+        "origins": job.origins,
         "label": board.label(job),
         "method": describe(job, ["fairness", "augmenter", "backbone"]),
         "described": describe(job, board.varied),
         "settings": {key: job.settings[key] for key in board.varied if key in job.settings},
         "command": job.command,
         "flaws": {gap: flaw(job.record, gap) for gap in GAP_NAMES},
-        "guarded": {gap: _guarded(runs, gap) for gap in GAP_NAMES},
+        "guarded": {
+            part: _intervals({gap: guarded(job.record, part, gap) for gap in GAP_NAMES})
+            for part in ("val", "test")
+        },
         **{part: _intervals(summary) for part, summary in job.record["summary"].items()},
         "runs": [_run(run) for run in runs],
         "groups": _groups(runs),
         "curves": _curves(job.folder / "curves.parquet") if job.folder else [],
     }
-
-
-def _guarded(runs: Sequence[Json], gap: Gap) -> float | None:
-    """The validation gap that choices rest on. A collapsed job is drawn where it was measured."""
-    needed = ("auc", *GAP_PARTS[gap])
-    if any(run["val"][metric] is None for run in runs for metric in needed):
-        return None
-    return round(objectives([run | {"collapsed": False} for run in runs], gap)[1], DIGITS)
 
 
 def _intervals(summary: Json) -> Json:
@@ -147,20 +136,27 @@ def _curves(path: Path) -> list[Json]:
 def _failure(job: Job) -> Json:
     return {
         "number": job.number,
-        "dataset": job.dataset.get("name") or job.settings.get("dataset"),
+        "fingerprint": job.dataset.get("fingerprint"),
+        "origins": job.origins,
         "command": job.command,
         "error": job.record["error"],
     }
 
 
 def _comparison(comparison: "Comparison") -> Json:
-    rows = [
-        {"number": job.number, "problem": found}
-        if isinstance(found, str)
-        else {"number": job.number, "found": {name: asdict(d) for name, d in found.items()}}
-        for job, found in comparison.rows
-    ]
-    return {"baseline": comparison.baseline.number, "note": comparison.note, "rows": rows}
+    def row(job: Job, found: "dict[str, Difference] | str") -> Json:
+        if isinstance(found, str):
+            return {"number": job.number, "problem": found}
+        judged = {m: asdict(d) | {"verdict": comparison.verdict(job, d)} for m, d in found.items()}
+        return {"number": job.number, "found": judged}
+
+    return {
+        "baseline": comparison.baseline.number,
+        "elsewhere": None if comparison.home is comparison.board else comparison.home.title,
+        "note": comparison.note,
+        "warning": comparison.warning,
+        "rows": [row(*each) for each in comparison.rows],
+    }
 
 
 def _rounded(value: Any) -> Any:

@@ -45,7 +45,8 @@ def read_report(
         jobs = sweep_jobs(output_dir, sweeps[0])
     else:
         files = sorted(output_dir.glob("sweeps/*/sweep.json"), key=lambda f: f.stat().st_mtime)
-        sweeps, jobs = [read_sweep(file.parent) for file in files], all_jobs(output_dir)
+        by_folder = {file.parent.name: read_sweep(file.parent) for file in files}
+        sweeps, jobs = list(by_folder.values()), all_jobs(output_dir, by_folder)
         if not jobs:
             raise UserError(f"There are no jobs in {output_dir}. Name the output_dir of a run.")
     boards = sort_into_boards(jobs, sweeps, gap, max_gap)

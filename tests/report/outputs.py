@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
 from fairsweep.evaluation.summary import summarise
-from fairsweep.files import write_json
+from fairsweep.files import read_json, write_json
 from tests.evaluation.simulation import World, people, predictions
 
 WORLD = World(nodes=1500, seeds=5, shift=-0.7, shared=0.95)
@@ -16,6 +16,7 @@ MODELS = {
     "accurate": replace(WORLD, signal=2.4, tilt=1.6, shift=-1.1),
     "fair": replace(WORLD, signal=1.6, tilt=0.0),
     "beaten": replace(WORLD, signal=1.0, tilt=1.2, shift=-0.3),
+    "lenient": replace(WORLD, signal=2.4, tilt=1.6, shift=1.0),
     "collapsed": replace(WORLD, signal=2.4, shift=4.0),
     "guessing": replace(WORLD, signal=0.0, shift=0.0),
 }
@@ -62,6 +63,15 @@ def add_job(root, model, method="nifty", data="loans", fingerprint="f1", group="
         curves.to_parquet(folder / "curves.parquet")
     entry = {"folder": f"jobs/{folder.name}", "trial": None, "error": error, "overrides": overrides}
     return entry | {"status": "failed" if error else "complete"}
+
+
+def amend(root, entry, change):
+    """Let `change` edit a finished job's result.json in place."""
+    path = root / entry["folder"] / "result.json"
+    result = read_json(path)
+    change(result)
+    write_json(path, result)
+    return entry
 
 
 def add_sweep(root, jobs, name="tuning", gap="delta_sp", max_gap=None):

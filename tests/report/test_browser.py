@@ -1,5 +1,6 @@
 import shlex
 import shutil
+from statistics import fmean
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -50,6 +51,10 @@ def column(page, section, position):
     return page.locator(f"{section} tbody td:nth-child({position})").all_inner_texts()
 
 
+def larger_gap(runs, part, metric):
+    return fmean(max(run[part][metric], run[part][f"{metric}_at_base_rate"]) for run in runs)
+
+
 def point_at(page, plot, trace):
     point = page.locator(f"{plot} .scatterlayer .trace").nth(trace).locator(".point").first
     point.scroll_into_view_if_needed()
@@ -79,8 +84,9 @@ def test_the_page_recommends_plots_compares_and_sorts(tmp_path, show):
     for name, metric in (("ΔSP", "delta_sp"), ("ΔEO", "delta_eo")):
         page.locator("#gaps").get_by_role("button", name=name, exact=True).click()
         star = traces(page, "#plot-test")["Recommended"]
-        assert star["x"] == pytest.approx([test[metric]["mean"]], abs=1e-5)
-        assert star["x"][0] + star["error_x"]["array"][0] == pytest.approx(test[metric]["high"])
+        assert star["x"] == pytest.approx([larger_gap(runs, "test", metric)], abs=1e-5)
+        high = max(test[metric]["high"], test[f"{metric}_at_base_rate"]["high"])
+        assert high - 1e-5 < star["x"][0] + star["error_x"]["array"][0] < high + 1
 
     expect(page.locator("#comparison tbody tr").first).to_contain_text("worse")
     page.locator("#effect-plots").scroll_into_view_if_needed()
@@ -100,6 +106,30 @@ def test_the_page_recommends_plots_compares_and_sorts(tmp_path, show):
     page.mouse.down()
     page.mouse.up()
     expect(page.locator("#job-heading")).to_contain_text("Job 2 in detail")
+
+
+def test_the_card_and_both_plots_show_the_gap_that_the_limit_is_on(tmp_path, show):
+    _, runs, summary = measured("lenient")
+    val, test = (larger_gap(runs, part, "delta_sp") for part in ("val", "test"))
+    limit = (val + test) / 2
+    assert summary["test"]["delta_sp"]["high"] < val < limit < test
+    jobs = [add_job(tmp_path, "lenient", name=name) for name in ("biased_attributes", "random")]
+    jobs.append(add_job(tmp_path, "fair", name="biased_edges"))
+    add_sweep(tmp_path, jobs, max_gap=limit)
+    page = show(write_report(tmp_path))
+    advice = page.locator("#recommendation")
+    expect(advice).to_contain_text(f"Guarded ΔSP{test:.1f}")
+    expect(advice).to_contain_text(f"its guarded ΔSP is {test:.1f}, above the limit")
+    change = test - larger_gap(measured("fair")[1], "test", "delta_sp")
+    expect(advice).to_contain_text("job 2 (augmenter biased_edges), the fairest on validation")
+    expect(advice).to_contain_text(f"guarded ΔSP +{change:.1f}")
+    for plot, value in (("#plot-val", val), ("#plot-test", test)):
+        assert traces(page, plot)["Recommended"]["x"] == pytest.approx([value], abs=1e-5)
+    expect(page.locator("#jobs tbody tr").first).to_contain_text("job 0 of tuning")
+    page.set_viewport_size({"width": 300, "height": 800})
+    page.locator("#effect-plots").scroll_into_view_if_needed()
+    ticks = page.locator("#effect-plots .xtick text").filter(visible=True)
+    expect(ticks).to_have_text(["biased_attributes", "biased_edges", "random"])
 
 
 def test_names_stay_text(tmp_path, show):
@@ -132,11 +162,12 @@ def test_each_dataset_has_its_own_advice_and_long_tables_unfold(tmp_path, show):
     page.locator("#dataset").select_option("bail")
     expect(page.locator("#recommendation")).to_contain_text("1 collapsed")
     assert list(traces(page, "#plot-test")) == ["Collapsed"]
+    assert column(page, "#jobs", 1) == ["30"]
+    page.locator("#dataset").select_option("loans")
     expect(page.locator("#jobs tbody tr")).to_have_count(25)
     page.get_by_role("button", name="Show more").click()
-    expect(page.locator("#jobs tbody tr")).to_have_count(31)
+    expect(page.locator("#jobs tbody tr")).to_have_count(30)
     page.locator("#jobs tbody tr").nth(7).press("Enter")
-    expect(page.locator("#about")).to_contain_text("loans")
     expect(page.locator("#job-heading")).to_contain_text("Job 7 in detail")
 
 

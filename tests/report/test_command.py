@@ -7,15 +7,10 @@ import sys
 
 import pytest
 
-from fairsweep.errors import UserError
-from fairsweep.report.baseline import compare_boards
+from fairsweep.report.__main__ import _interval
+from fairsweep.report.jobs import Job
 from fairsweep.report.page import read_report, write_report
-from tests.report.outputs import add_job, add_mixed_sweep, add_sweep
-
-
-@pytest.fixture
-def root(tmp_path):
-    return tmp_path / "outputs"
+from tests.report.outputs import add_job, add_mixed_sweep, add_sweep, amend
 
 
 def data_of(page):
@@ -84,51 +79,72 @@ def test_writing_a_page_imports_no_heavy_library(root):
     assert subprocess.check_output([sys.executable, "-c", script, root], text=True) == "set()\n"
 
 
+def test_the_folders_page_says_what_each_sweep_calls_a_job(root):
+    first, second, _ = (add_job(root, model) for model in ("fair", "accurate", "beaten"))
+    add_sweep(root, [second, first], name="grid")
+    add_sweep(root, [first | {"trial": 7}])
+    add_sweep(root, [second | {"trial": 4}])
+    assert [set(job.origins) for job in read_report(root).jobs] == [
+        {"job 1 of grid", "trial 7 of sweep-1"},
+        {"job 0 of grid", "trial 4 of sweep-2"},
+        set(),
+    ]
+
+
+OFF = {"delta": 0.0, "tau": None, "beta": "inf"}
+ON = {"delta": 0.4, "tau": 0.1, "beta": 0.3}
+
+
 @pytest.mark.parametrize(
-    ("names", "expected"),
+    ("augmenter", "typed", "expected"),
     [
-        (["fairness=none"], 0),
-        (["augmenter.delta=0.10"], 1),
-        (["fairness=nifty", "augmenter.beta=inf"], 2),
-        (["outputs/jobs/job-0003/"], 3),
+        ({"name": "random", **OFF}, [], []),
+        ({"name": "random", **OFF}, ["+augmenter.delta=0"], ["delta"]),
+        ({"name": "biased_edges", **OFF, "delta": 0.4}, [], ["delta"]),
+        ({"name": "biased_attributes", **ON, "delta": 0.0}, [], ["tau", "beta"]),
+        ({"name": "biased", **ON, "delta": 0.0, "beta": "inf"}, [], ["delta", "tau", "beta"]),
+        ({"name": "biased", **ON, "tau": None}, [], ["delta", "tau"]),
+        ({"name": "biased", **ON, "edge_drop_rate": 0}, [], ["tau", "beta"]),
     ],
 )
-def test_ways_to_name_the_baseline(root, names, expected):
-    boards = read_report(root, add_mixed_sweep(root)).boards
-    (comparison,) = compare_boards(boards, names, ["auc"])
-    assert comparison.baseline.number == expected
-    assert len(comparison.rows) == 4
+def test_settings_without_effect_are_left_out(augmenter, typed, expected):
+    job = Job(0, None, {"config": {"augmenter": augmenter}, "overrides": typed})
+    assert [key for key in ON if f"augmenter.{key}" in job.settings] == expected
 
 
-def test_the_correction_counts_the_jobs_on_every_dataset(root):
-    def width():
-        comparison = compare_boards(read_report(root).boards, ["fairness=none"], ["auc"])[0]
-        found = comparison.rows[0][1]["auc"]
-        return found.high - found.low
-
-    widths = []
-    for fingerprint in ("first", "second"):
-        add_job(root, "accurate", method="none", fingerprint=fingerprint)
-        add_job(root, "fair", fingerprint=fingerprint)
-        widths.append(width())
-    assert widths[1] > 1.1 * widths[0]
-
-
-def test_a_job_that_cannot_be_compared_says_why_and_stops_no_other(root):
-    boards = read_report(root, add_mixed_sweep(root)).boards
-    (root / "jobs" / "job-0001" / "predictions.parquet").unlink()
-    (_, lost), (_, found), *_ = compare_boards(boards, ["fairness=none"], ["auc"])[0].rows
-    assert "lost its predictions" in lost
-    assert found["auc"].verdict == "worse"
+def test_titles_hold_only_what_tells_the_data_apart(root):
+    for fingerprint, splits, share in (("a", None, 0.1), ("b", [1, 2], 0.1), ("c", None, 0.2)):
+        dataset = {"name": "loans", "val_share": share, "verify": not splits, "budget": share * 50}
+        config = {"dataset": dataset, "splits": splits}
+        amend(
+            root,
+            add_job(root, "fair", fingerprint=fingerprint),
+            lambda result, config=config: result.update(config=config),
+        )
+    assert [board.title for board in read_report(root).boards] == [
+        "loans (val_share 0.1)",
+        "loans (val_share 0.1, splits [1, 2])",
+        "loans (val_share 0.2)",
+    ]
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("fairness=nifty", "4 jobs on loans.*job-0001"), ("fairness=fairrf", "No finished job here")],
-)
-def test_a_baseline_must_be_one_job(root, name, message):
-    with pytest.raises(UserError, match=message):
-        compare_boards(read_report(root, add_mixed_sweep(root)).boards, [name], ["auc"])
+def test_a_lone_job_is_not_called_the_best(root):
+    add_job(root, "fair")
+    (board,) = read_report(root).boards
+    assert board.headline() == "Only job 0"
+    assert "best" not in board.reason()
+
+
+def test_no_negative_zero():
+    assert _interval({"mean": -0.01, "low": -0.04, "high": -0.0}, "+") == "+0.0 [+0.0, +0.0]"
+
+
+@pytest.mark.parametrize("models", [[], ["failed"]])
+def test_a_sweep_without_a_finished_job_is_an_error(root, cli, models):
+    sweep = add_sweep(root, [add_job(root, model) for model in models])
+    done = cli(sweep, module="fairsweep.report")
+    assert (done.returncode, (sweep / "report.html").exists()) == (2, bool(models))
+    assert "no finished jobs" in done.stderr
 
 
 def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
@@ -147,6 +163,7 @@ def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
     [
         (["elsewhere"], None, "no jobs in elsewhere"),
         (["outputs", "--max-gap", "nan"], None, "--max-gap must be"),
+        (["outputs", "--only", "1"], None, "needs --baseline"),
         (["outputs"], "{", "result.json is damaged"),
         (["outputs"], '{"format": 2}', "not in a format"),
     ],

@@ -10,11 +10,11 @@ function element(tag, properties = {}, ...children) {
 }
 
 const classed = (tag, className, ...children) => element(tag, { className }, ...children);
-const fixed = (value) => (value === null || value === undefined ? "–" : value.toFixed(1));
-const signed = (value) => (value === null ? "–" : (value < 0 ? "−" : "+") + fixed(Math.abs(value)));
+const fixed = (value) => value?.toFixed(1).replace(/^-0\.0$/, "0.0") ?? "–";
+const signed = (value) => (value === null ? "–" : fixed(value).replace(/^(?!-)/, "+").replace("-", "−"));
 const span = ([, low, high], format = fixed) =>
   low === null ? "" : `${format(low)} to ${format(high)}`;
-const status = (text) => classed("span", `status ${text.replace(" ", "-")}`, text);
+const status = (text) => classed("span", `status ${text.replaceAll(" ", "-")}`, text);
 
 function plain(value) {
   if (typeof value !== "number") return value === null || value === undefined ? "–" : String(value);

@@ -9,16 +9,12 @@ function fill(id, children) {
 
 function pick(number) {
   if (number === undefined) return;
-  showDetails(state.board.byNumber.get(number));
+  showDetails(JOBS.get(number));
   byId("details").scrollIntoView({ behavior: "smooth" });
 }
 
 function showJobs() {
-  const pickOn = (board, number) => {
-    if (board !== state.board) showBoard(board);
-    pick(number);
-  };
-  fill("job-table", [jobTable(state.gap, byId("filter").value, pickOn)]);
+  fill("job-table", jobTable(state.board, state.gap, byId("filter").value, pick));
 }
 
 // The plots of the settings hold most of the page's points, so each waits until it is in view.
@@ -58,14 +54,13 @@ function showBoard(board) {
   byId("tradeoff").hidden = byId("details").hidden = false;
   byId("effects").hidden = !board.varied.length;
   showRecommendation(board);
-  fill("comparison", board.comparison && comparison(board, pick));
+  fill("comparison", DATA.boards.some((each) => each.comparison) && comparison(board, pick));
   fill("audit", board.audit.length > 0 && audit(board));
   showGap(gapNamed(board.gap));
-  showDetails(board.byNumber.get(board.recommended ?? board.fronts[board.gap][0]) ?? board.jobs[0]);
+  showDetails(JOBS.get(board.recommended ?? board.fronts[board.gap][0]) ?? board.jobs[0]);
 }
 
 for (const board of DATA.boards) {
-  board.byNumber = new Map(board.jobs.map((job) => [job.number, job]));
   byId("dataset").append(element("option", {}, board.title));
 }
 byId("datasets").hidden = DATA.boards.length < 2;

@@ -28,30 +28,27 @@ function draw(node, traces, layout, onPick = null) {
   if (onPick) node.on("plotly_click", ({ points }) => onPick(points[0].customdata));
 }
 
-// A job's [mean, low, high] of a gap. Validation has the gap that choices rest on.
-function gapOf(job, part, gap) {
-  if (part === "val") return [job.guarded[gap.key], null, null];
-  const parts = gap.parts.map((name) => job.test[name]);
-  if (parts.some(([mean]) => mean === null)) return [null, null, null];
-  return [0, 1, 2].map((end) => parts.reduce((sum, values) => sum + values[end], 0));
-}
+// A job's [mean, low, high] of the gap that fronts and limits rest on.
+const gapOf = (job, part, gap) => job.guarded[part][gap.key];
+const guardedName = (gap) => `Guarded ${gap.name}`;
+const inSentence = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
 
 function hoverText(job, gap) {
   const flaw = job.flaws[gap.key];
   const tested = (name, values) => `${name} ${fixed(values[0])} (${span(values)})`;
   return [
     `<b>Job ${job.number}</b>${flaw ? `, ${flaw}` : ""}`,
-    ...job.described.map(inert),
-    `<b>Validation</b> AUC ${fixed(job.val.auc[0])}, ${gap.name} ${fixed(job.guarded[gap.key])}`,
+    ...[...job.origins, ...job.described].map(inert),
+    `<b>Validation</b> AUC ${fixed(job.val.auc[0])}, guarded ${gap.name} ${fixed(gapOf(job, "val", gap)[0])}`,
     `<b>Test</b> ${tested("AUC", job.test.auc)}`,
-    tested(gap.name, gapOf(job, "test", gap)),
+    tested(guardedName(gap), gapOf(job, "test", gap)),
     tested("Balanced accuracy", job.test.balanced_accuracy),
   ].join("<br>");
 }
 
 // The board's jobs in the sets that are drawn alike, from the back to the fore.
 function layers(board, gap) {
-  const front = board.fronts[gap.key].map((number) => board.byNumber.get(number));
+  const front = board.fronts[gap.key].map((number) => JOBS.get(number));
   const flawed = (flaw) => board.jobs.filter((job) => job.flaws[gap.key] === flaw);
   const only = (number) => board.jobs.filter((job) => job.number === number);
   const size = board.jobs.length > CROWDED ? 4 : 7;
@@ -131,7 +128,8 @@ function drawTradeoff(board, gap, onPick) {
       xanchor: "left",
       yanchor: "bottom",
     };
-    const axes = { xaxis: axis(gap.name, { rangemode: "tozero" }), yaxis: axis("AUC") };
+    const across = `${guardedName(gap)}: the larger at threshold or base rate`;
+    const axes = { xaxis: axis(across, { rangemode: "tozero" }), yaxis: axis("AUC") };
     draw(
       byId(`plot-${part}`),
       traces,
@@ -160,6 +158,8 @@ function scale(values, name) {
   const order = [...numbers, ...texts].map(String);
   const ticktext = [...numbers, ...texts].map((value) => inert(plain(value)));
   const ticks = { tickvals: order.map((_, i) => i), ticktext, range: [-0.5, order.length - 0.5] };
+  // Plotly drops a slanted label that reaches past the plot's edge, so long ones stand upright.
+  Object.assign(ticks, { autotickangles: [0, 90], ticklabeloverflow: "allow" });
   const place = (value) => order.indexOf(String(value));
   return { place, axis: axis(name, ticks), binned: false, ordered: numbers.length > 0 };
 }
@@ -185,7 +185,7 @@ function drawEffect(node, board, gap, { key, name }, onPick) {
   );
   const x = (job) => along.place(job.settings[key]);
   const useful = having(board.jobs).filter((job) => job.flaws[gap.key] === null);
-  const rows = { y: (job) => job.val.auc[0], y2: (job) => job.guarded[gap.key] };
+  const rows = { y: (job) => job.val.auc[0], y2: (job) => gapOf(job, "val", gap)[0] };
   const traces = Object.entries(rows).flatMap(([yaxis, y]) => {
     const drawn = layers(board, gap).map(({ jobs, marker, ...layer }) => {
       const small = { ...marker, size: Math.max(3, marker.size * 0.75) };
@@ -198,7 +198,7 @@ function drawEffect(node, board, gap, { key, name }, onPick) {
     margin: { l: 44, r: 8, t: 6, b: 40 },
     xaxis: { ...along.axis, anchor: "y2" },
     yaxis: axis("AUC", { domain: [0.54, 1] }),
-    yaxis2: axis(gap.name, { domain: [0, 0.46], rangemode: "tozero" }),
+    yaxis2: axis(guardedName(gap), { domain: [0, 0.46], rangemode: "tozero" }),
   };
   draw(node, traces, layout, onPick);
 }

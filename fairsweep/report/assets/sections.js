@@ -2,86 +2,79 @@
 
 const DATA = JSON.parse(byId("data").textContent);
 const NAMES = new Map(DATA.metrics);
+const JOBS = new Map(DATA.boards.flatMap((board) => board.jobs).map((job) => [job.number, job]));
 const HEADLINE = ["auc", "balanced_accuracy", "delta_sp", "delta_eo"];
 const gapNamed = (key) => DATA.gaps.find((gap) => gap.key === key);
 const paragraph = (...children) => element("p", {}, ...children);
 const note = (text) => classed("p", "note", text);
 const withInterval = (values) => [fixed(values[0]), " ", element("small", {}, span(values))];
 
+const origins = (job, tag, look) => classed(tag, look, job.origins.join(", "));
+
 function jobHeading(title, job) {
   const chips = [...new Set([...job.method, ...job.described])].map((text) =>
     classed("span", "chip", text),
   );
-  return classed("div", "chips", element("h2", {}, title), chips);
+  return classed("div", "chips", element("h2", {}, title), chips, origins(job, "span", "note"));
 }
 
-function tile(job, metric) {
-  const interval = span(job.test[metric]);
-  const value = element("b", {}, fixed(job.test[metric][0]));
-  return classed(
-    "div",
-    "tile",
-    NAMES.get(metric),
-    value,
-    classed("span", "note", `on test, ${interval || "undefined"}`),
-  );
+function tile([name, values]) {
+  const interval = classed("span", "note", `on test, ${span(values) || "undefined"}`);
+  return classed("div", "tile", name, element("b", {}, fixed(values[0])), interval);
 }
+
+// The test values of the card, each under its name.
+const figures = (job, gap, metrics) => [
+  ...metrics.map((metric) => [NAMES.get(metric), job.test[metric]]),
+  [guardedName(gap), gapOf(job, "test", gap)],
+];
 
 function cost(board, job) {
-  const baseline = board.comparison?.baseline;
-  const other = board.byNumber.get(baseline ?? board.fronts[board.gap].at(-1));
-  const role = baseline === undefined ? "the most accurate on validation" : "the baseline";
-  if (other === job) return paragraph(`This job is also ${role}.`);
+  const front = board.fronts[board.gap];
+  const rivals = [
+    [board.comparison?.baseline ?? job.number, "the baseline"],
+    [front.at(-1), "the most accurate on validation"],
+    [front[0], "the fairest on validation"],
+  ];
+  const [number, role] = rivals.find(([number]) => number !== job.number) ?? [];
+  if (!role) return paragraph("No job with useful decisions is fairer or more accurate on validation.");
+  const other = JOBS.get(number);
   const method = other.method.find((part) => !job.method.includes(part));
-  const measured = HEADLINE.filter(
-    (metric) => job.test[metric][0] !== null && other.test[metric][0] !== null,
-  );
-  const changes = measured.map(
-    (m) => `${NAMES.get(m).replace("Bal", "bal")} ${signed(job.test[m][0] - other.test[m][0])}`,
-  );
+  const [ours, theirs] = [job, other].map((each) => figures(each, gapNamed(board.gap), HEADLINE));
+  const changes = ours
+    .map(([name, [value]], i) => [inSentence(name), value, theirs[i][1][0]])
+    .filter((row) => !row.includes(null))
+    .map(([name, value, rival]) => `${name} ${signed(value - rival)}`);
   return paragraph(
     element("b", {}, "What it costs. "),
-    `Test values against job ${other.number}${method ? ` (${method})` : ""}, ${role}: ${changes.join(", ")}.`,
+    job.number === front.at(-1) ? "It is the most accurate on validation. " : "",
+    `Test values against job ${number}${method ? ` (${method})` : ""}, ${role}: ${changes.join(", ")}.`,
   );
-}
-
-function cautions(board, job) {
-  const gap = gapNamed(board.gap);
-  const [tested, , high] = gapOf(job, "test", gap);
-  const limit = board.maxGap ?? Infinity;
-  return [
-    tested > limit &&
-      `On test nodes its ${gap.name} is ${fixed(tested)}, above the limit of ${limit}.`,
-    tested <= limit &&
-      high > limit &&
-      `The test nodes cannot confirm the limit: ${gap.name} may be as large as ${fixed(high)}.`,
-    new Set(job.runs.map(([seed]) => seed)).size === 1 &&
-      "With one seed, the intervals leave out how much another seed would differ.",
-  ].filter(Boolean);
 }
 
 function recommendation(board) {
   if (!board) return [element("h2", {}, "No job finished"), paragraph("The table below says why.")];
-  const job = board.byNumber.get(board.recommended);
-  if (!job) return [element("h2", {}, "Nothing qualifies"), paragraph(board.reason)];
-  const warnings = cautions(board, job);
+  const [job, gap] = [JOBS.get(board.recommended), gapNamed(board.gap)];
+  if (!job) return [element("h2", {}, board.headline), paragraph(board.reason)];
+  const [own, atBaseRate] = (board.sides ?? [null, null]).map(fixed);
   return [
-    jobHeading(`Take job ${job.number}`, job),
+    jobHeading(board.headline, job),
     paragraph(board.reason),
-    classed(
-      "div",
-      "tiles",
-      [...HEADLINE, "positive_rate"].map((metric) => tile(job, metric)),
+    classed("div", "tiles", figures(job, gap, [...HEADLINE, "positive_rate"]).map(tile)),
+    note(
+      `${guardedName(gap)} takes each run's larger gap: at the model's own threshold ` +
+        `(${own} on test) or at the base rate (${atBaseRate}).`,
     ),
-    cost(board, job),
-    ...(warnings.length ? [classed("p", "warning", warnings.join(" "))] : []),
+    board.jobs.length > 1 && cost(board, job),
+    board.cautions.length > 0 && classed("p", "warning", board.cautions.join(" ")),
     commandBox(job.command),
-  ];
+  ].filter(Boolean);
 }
 
 function comparison(board, onPick) {
-  const { baseline, rows } = board.comparison;
-  const job = (row) => board.byNumber.get(row.number);
+  if (!board.comparison) return [note("No job on this data was compared with a baseline.")];
+  const { baseline, elsewhere, warning, rows } = board.comparison;
+  const job = (row) => JOBS.get(row.number);
   const metrics = Object.keys(rows.find((row) => row.found)?.found ?? {});
   function difference(found) {
     if (!found) return "–";
@@ -94,6 +87,7 @@ function comparison(board, onPick) {
       job(row).label,
       " ",
       flaw && status(flaw),
+      origins(job(row), "small", "block"),
       classed("small", "block", row.problem ?? ""),
     ];
   }
@@ -107,7 +101,8 @@ function comparison(board, onPick) {
     })),
   ];
   return [
-    jobHeading(`Against the baseline, job ${baseline}`, board.byNumber.get(baseline)),
+    jobHeading(`Against the baseline, job ${baseline}${elsewhere ? ` on ${elsewhere}` : ""}`, JOBS.get(baseline)),
+    ...(warning ? [classed("p", "warning", warning)] : []),
     note(
       `Each job minus the baseline. ${board.comparison.note} “Not distinguishable” does not mean equal.`,
     ),
@@ -124,7 +119,7 @@ function showDetails(job) {
   byId("job-heading").replaceChildren(...heading);
   const rates = [
     "Labelled positive",
-    "Approved",
+    NAMES.get("positive_rate"),
     "True positive rate",
     "False positive rate",
     "Precision",
@@ -183,27 +178,23 @@ function standing(board, job, gap) {
   return job.flaws[gap.key] ?? (board.fronts[gap.key].includes(job.number) ? "front" : "");
 }
 
-// Every job of every board, and the failures: the ones that a reader looks for come first.
-function jobTable(gap, filter, onPick) {
-  const finished = DATA.boards.flatMap((board) =>
-    board.jobs.map((job) => ({
-      ...job,
-      board,
-      dataset: board.title,
-      standing: standing(board, job, gap),
-    })),
-  );
-  const failed = DATA.failures.map((job) => ({ ...job, label: job.command, standing: "failed" }));
+// The board's jobs, and the failures that are no other board's. The ones a reader looks for come first.
+function jobTable(board, gap, filter, onPick) {
+  const finished = (board?.jobs ?? []).map((job) => ({ ...job, standing: standing(board, job, gap) }));
+  const elsewhere = (job) => DATA.boards.some((b) => b !== board && b.fingerprint === job.fingerprint);
+  const failed = DATA.failures
+    .filter((job) => !elsewhere(job))
+    .map((job) => ({ ...job, label: job.command, standing: "failed" }));
   const rank = (row) => ["failed", "front", "recommended"].indexOf(row.standing);
   const text = (row) =>
-    [row.label, row.command, row.dataset, row.standing, row.error].join(" ").toLowerCase();
+    [row.label, row.command, ...row.origins, row.standing, row.error].join(" ").toLowerCase();
   const rows = [...finished, ...failed]
     .filter((row) => text(row).includes(filter.trim().toLowerCase()))
     .sort((a, b) => rank(b) - rank(a) || a.number - b.number);
-  const settings = (row) =>
-    row.board
-      ? row.label
-      : [element("code", {}, row.command), classed("small", "block", row.error)];
+  const settings = (row) => [
+    ...(row.test ? [row.label] : [element("code", {}, row.command), classed("small", "block", row.error)]),
+    origins(row, "small", "block"),
+  ];
   const tested = (metric) => ({
     title: `Test ${metric === "balanced_accuracy" ? "bal. acc." : NAMES.get(metric)}`,
     value: (row) => row.test?.[metric][0],
@@ -214,9 +205,6 @@ function jobTable(gap, filter, onPick) {
   });
   const columns = [
     { title: "Job", value: (row) => row.number, format: String },
-    ...(new Set(rows.map((row) => row.dataset)).size > 1
-      ? [{ title: "Dataset", value: (row) => row.dataset, text: true }]
-      : []),
     {
       title: "Status",
       value: (row) => row.standing || null,
@@ -225,10 +213,14 @@ function jobTable(gap, filter, onPick) {
     },
     { title: "Settings", value: (row) => row.label, show: settings, text: true },
     { title: "Val. AUC", value: (row) => row.val?.auc[0], format: fixed },
-    { title: `Val. ${gap.name}`, value: (row) => row.guarded?.[gap.key], format: fixed },
+    { title: `Val. guarded ${gap.name}`, value: (row) => row.guarded?.val[gap.key][0], format: fixed },
     ...HEADLINE.map(tested),
   ];
-  return table(columns, rows, (row) => row.board && onPick(row.board, row.number));
+  const others = DATA.failures.filter(elsewhere).length;
+  return [
+    table(columns, rows, (row) => row.test && onPick(row.number)),
+    ...(others ? [note(`${others} failed on other data: see the menu at the top.`)] : []),
+  ];
 }
 
 function audit(board) {
