@@ -1,5 +1,6 @@
 """One progress bar, and one line for each job as it ends."""
 
+import time
 from collections import Counter
 from datetime import timedelta
 from typing import Self
@@ -30,15 +31,14 @@ class Progress:
             rich.progress.BarColumn(),
             rich.progress.TaskProgressColumn(),
             rich.progress.TimeElapsedColumn(),
-            rich.progress.TimeRemainingColumn(),
-            "left",
+            "{task.fields[left]}",
             console=console,
             transient=True,
             refresh_per_second=2,
-            speed_estimate_period=300,
             disable=not (console.is_terminal or console.is_jupyter),
         )
-        self._task = self._bar.add_task("Training", total=total)
+        self._task = self._bar.add_task("Training", total=total, left="")
+        self._began, self._left = time.monotonic(), ""
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -54,7 +54,11 @@ class Progress:
     def under_way(self, jobs: float) -> None:
         """Reused jobs leave the bar, since they say nothing about the time that is left."""
         done, total = self._done - self._reused_jobs, self.total - self._reused_jobs
-        self._bar.update(self._task, completed=min(done + jobs, 0.999 * total), total=total)
+        share = min((done + jobs) / max(total, 1), 0.999)
+        if share:
+            seconds = (time.monotonic() - self._began) * (1 - share) / share
+            self._left = f"{timedelta(seconds=round(seconds))} left"
+        self._bar.update(self._task, completed=share, total=1, left=self._left)
 
     def ended(self, outcome: Outcome, reused: int) -> None:
         if outcome.result or self.sweep.kind != "search":
@@ -74,7 +78,6 @@ class Progress:
             if n
         ]
         scores = f"val AUC {auc:.1f}, {GAP_NAMES[self.sweep.gap]} {gap:.1f}"
-        left = self._bar.tasks[0].time_remaining
-        if left and self._bar.disable and self._done < self.total:
-            notes.append(f"{timedelta(seconds=left)} left")
+        if self._left and self._bar.disable and self._done < self.total:
+            notes.append(self._left)
         say(f"{place} {label}  {scores}" + (f"  ({'; '.join(notes)})" if notes else ""))

@@ -9,8 +9,9 @@ import pandas as pd
 
 from fairsweep.evaluation.metrics import mean_and_std, measure
 from fairsweep.evaluation.names import METRIC_NAMES
-from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS, objectives
+from fairsweep.evaluation.objectives import GAP_NAMES, objectives
 from fairsweep.files import Json
+from fairsweep.report.guarded import guarded
 from fairsweep.sweep.columns import Columns
 from fairsweep.sweep.job import Outcome
 from fairsweep.sweep.labels import Labels
@@ -135,17 +136,10 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
 
 def _warn_past_limit(sweep: Sweep, best: Outcome) -> None:
     assert best.result
-    test = best.result["summary"]["test"]
-    on_test = max(
-        sum(test[part + suffix]["mean"] or 0 for part in GAP_PARTS[sweep.gap])
-        for suffix in ("", "_at_base_rate")
-    )
+    on_test = guarded(best.result, "test", sweep.gap)["mean"] or 0
     if sweep.max_gap is not None and on_test > sweep.max_gap:
-        say(
-            f"  On test nodes its {GAP_NAMES[sweep.gap]} reaches {on_test:.1f}, at its threshold "
-            f"or at the base rate. That is above the limit of {sweep.max_gap:g}.",
-            "yellow",
-        )
+        reached = f"its guarded {GAP_NAMES[sweep.gap]} is {on_test:.1f}"
+        say(f"  On test nodes {reached}, above the limit of {sweep.max_gap:g}.", "yellow")
 
 
 def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:
