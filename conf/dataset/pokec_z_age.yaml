@@ -1,4 +1,4 @@
-defaults: [pokec_z_study, _self_]
+defaults: [pokec_z, _self_]
 name: pokec_z_age
 sensitive: AGE
 sensitive_cut: 25 # the study does not state its threshold

@@ -1,3 +1,3 @@
-defaults: [pokec_z_study, _self_]
+defaults: [pokec_z, _self_]
 name: pokec_z_gender
 sensitive: gender

@@ -12,24 +12,24 @@ experiment:
       fairness.sensitive_budget=50 fairness.alpha=10
     - dataset=nba ${..words.hide} ${..words.fairac}
       fairness.sensitive_budget=50
-    - dataset=pokec_z_study ${..words.hide} ${..words.gcn}
-    - dataset=pokec_z_study ${..words.hide} ${..words.fairgnn}
+    - dataset=pokec_z ${..words.hide} ${..words.gcn}
+    - dataset=pokec_z ${..words.hide} ${..words.fairgnn}
       fairness.sensitive_budget=200 fairness.alpha=100
-    - dataset=pokec_z_study ${..words.hide} ${..words.fairac}
+    - dataset=pokec_z ${..words.hide} ${..words.fairac}
       fairness.sensitive_budget=200
-    - dataset=pokec_n_study ${..words.hide} ${..words.gcn}
-    - dataset=pokec_n_study ${..words.hide} ${..words.fairgnn}
+    - dataset=pokec_n ${..words.hide} ${..words.gcn}
+    - dataset=pokec_n ${..words.hide} ${..words.fairgnn}
       fairness.sensitive_budget=200 fairness.alpha=50
-    - dataset=pokec_n_study ${..words.hide} ${..words.fairac}
+    - dataset=pokec_n ${..words.hide} ${..words.fairac}
       fairness.sensitive_budget=200 fairness.beta=0.5
   metrics: [study_consistency, consistency]
   published: # the dataset, the method, any settings, then the metrics
     - [nba, GCN, 2.64]
     - [nba, FairGNN, 2.64]
     - [nba, FairAC, 2.64]
-    - [pokec_z_study, GCN, 41.35]
-    - [pokec_z_study, FairGNN, 41.35]
-    - [pokec_z_study, FairAC, 41.33]
-    - [pokec_n_study, GCN, 45.93]
-    - [pokec_n_study, FairGNN, 45.93]
-    - [pokec_n_study, FairAC, 45.94]
+    - [pokec_z, GCN, 41.35]
+    - [pokec_z, FairGNN, 41.35]
+    - [pokec_z, FairAC, 41.33]
+    - [pokec_n, GCN, 45.93]
+    - [pokec_n, FairGNN, 45.93]
+    - [pokec_n, FairAC, 45.94]

@@ -6,9 +6,9 @@ experiment:
   title: The share of missing attributes on Pokec-z
   note: The study's values for this figure are not available.
   grids:
-    - dataset=pokec_z_study ${..words.rates} ${..words.fairgnn}
+    - dataset=pokec_z ${..words.rates} ${..words.fairgnn}
       fairness.sensitive_budget=200 fairness.alpha=10 dataset.label_budget=1000
-    - dataset=pokec_z_study ${..words.rates} ${..words.fairac}
+    - dataset=pokec_z ${..words.rates} ${..words.fairac}
       fairness.sensitive_budget=200 fairness.beta=0,1 dataset.label_budget=1000
   settings: [dataset.missing_rate]
   metrics: [accuracy, auc, sp_eo]

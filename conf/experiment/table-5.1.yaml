@@ -9,9 +9,9 @@ experiment:
     - dataset=german fairness=none
     - dataset=bail fairness=none
     - dataset=credit fairness=none
-    - dataset=pokec_n fairness=none
+    - dataset=pokec_n_thesis fairness=none
   published: # name, nodes, edges, attributes, homophily
     - [german,  1000,  22242,   27, 80.92]
     - [bail,    18876, 321308,  18, 53.61]
     - [credit,  30000, 1436858, 13, 95.99]
-    - [pokec_n, 66569, 729129,  59, 95.58]
+    - [pokec_n_thesis, 66569, 729129,  59, 95.58]

@@ -6,7 +6,7 @@ experiment:
   note: As in the thesis, unlabelled nodes count as class 0.
   needs: The table needs region_job_2.csv and region_job_2_relationship.txt, from the same folder.
   grids:
-    - dataset=pokec_n dataset.unlabelled=null augmenter=biased_edges
+    - dataset=pokec_n_thesis dataset.unlabelled=null augmenter=biased_edges
       augmenter.edge_drop_rate=0.1,0.2 augmenter.delta=0,0.47,0.49
   settings: [augmenter.edge_drop_rate, augmenter.delta]
   published: # the settings, then AUC, ΔSP, ΔEO and CF

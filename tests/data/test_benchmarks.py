@@ -80,9 +80,14 @@ def test_options_change_the_split_and_the_features_alone(shared_data):
 
 
 @pytest.mark.parametrize(
-    ("name", "stem", "nodes"), [("pokec_z", "region_job", 3219), ("pokec_n", "region_job_2", 3341)]
+    ("name", "stem", "shape"),
+    [
+        ("pokec_z", "region_job", (3219, 276)),
+        ("pokec_n", "region_job_2", (3341, 265)),
+        ("pokec_n_thesis", "region_job_2", (3341, 266)),
+    ],
 )
-def test_pokec_recipes_on_the_first_rows(shared_data, tmp_path, name, stem, nodes):
+def test_pokec_recipes_on_the_first_rows(shared_data, tmp_path, name, stem, shape):
     sample = shared_data / "pokec_sample"
     if not sample.exists():
         pytest.skip("needs the first rows of the Pokec files in pokec_sample")
@@ -92,7 +97,7 @@ def test_pokec_recipes_on_the_first_rows(shared_data, tmp_path, name, stem, node
     dataset = load(f"dataset={name}", "dataset.verify=false", folder=tmp_path)
 
     table = pd.read_csv(sample / f"{stem}.csv")
-    assert dataset.x.shape == (nodes, table.shape[1] - 2)
+    assert dataset.x.shape == shape
     np.testing.assert_array_equal(dataset.labels, table["I_am_working_in_field"].clip(upper=1))
     np.testing.assert_array_equal(dataset.groups, table["region"])
     used = np.concatenate([dataset.rows(part) for part in PARTS])
@@ -101,7 +106,7 @@ def test_pokec_recipes_on_the_first_rows(shared_data, tmp_path, name, stem, node
     listed = {frozenset(map(int, line.split())) for line in lines}
     ends = zip(*dataset.ids[[dataset.adjacency.sources, dataset.adjacency.targets],], strict=True)
     assert {frozenset(pair) for pair in ends} == listed | {frozenset([i]) for i in dataset.ids}
-    assert fit(on_cpu(dataset), settings("trainer.epochs=5"), 0).history.epoch > 0
+    assert len(fit(on_cpu(dataset), settings("trainer.epochs=5"), 0).history.val_loss) == 5
 
 
 @pytest.fixture
@@ -114,7 +119,7 @@ def recipe(tmp_path):
         (tmp_path / "t.csv").write_text("\n".join([header, *rows]))
         (tmp_path / "e.txt").write_text(edges)
         return load(
-            "dataset=pokec_z", "dataset.table=t.csv", "dataset.edges=e.txt", folder=tmp_path
+            "dataset=pokec_n_thesis", "dataset.table=t.csv", "dataset.edges=e.txt", folder=tmp_path
         )
 
     return read

@@ -37,7 +37,7 @@ def test_credit_keeps_the_rebuilt_edges(shared_data):
 
 @pytest.mark.parametrize(
     ("name", "column"),
-    [("pokec_z_study", "region"), ("pokec_z_gender", "gender"), ("pokec_z_age", "AGE")],
+    [("pokec_z", "region"), ("pokec_z_gender", "gender"), ("pokec_z_age", "AGE")],
 )
 def test_pokec_variants_on_the_first_rows(shared_data, tmp_path, name, column):
     sample = shared_data / "pokec_sample"

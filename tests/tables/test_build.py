@@ -109,7 +109,7 @@ def test_the_pokec_table_runs_on_the_sample(out, shared_data):
     table = make("table-5.12", out, f"data_dir={shared_data}", *files, *QUICK, "seeds=[0]")
     assert len(table) == 24
     assert table[["mean", "published_mean"]].notna().all(axis=None)
-    nodes = pd.read_parquet(next(out.glob("jobs/pokec_n-*/predictions.parquet")))
+    nodes = pd.read_parquet(next(out.glob("jobs/pokec_n_thesis-*/predictions.parquet")))
     assert nodes["label"].notna().all()
     assert "pokec_sample" in (out / "tables" / "table-5.12.md").read_text()
 

@@ -51,8 +51,8 @@ def test_both_protocols_are_told_apart_and_absent_data_is_not_run(data, tmp_path
     table = pd.read_csv(tmp_path / "tables/study-2-datasets.csv").query("metric == 'auc'")
     table = table.set_index(["dataset", "source"])
     assert table["selected_on_test"]["nba"].tolist() == [True, True, False]
-    assert table["mean"]["pokec_n_study", "Published"] == 72.57
-    assert table["runs"]["pokec_n_study", "Validation"] == 0
+    assert table["mean"]["pokec_n", "Published"] == 72.57
+    assert table["runs"]["pokec_n", "Validation"] == 0
     assert "not run" in (tmp_path / "tables/study-2-datasets.md").read_text()
 
     paths = list(tmp_path.glob("jobs/*/result.json"))
