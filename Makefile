@@ -11,7 +11,7 @@ SETTINGS := "output_dir='$(OUTPUT_DIR)'" \
 	$(if $(JOBS),hydra.launcher.n_jobs=$(JOBS))
 WITH_DATA := $(if $(DATA_DIR),FAIRSWEEP_DATA_DIR="$(DATA_DIR)")
 
-.PHONY: help install demo test lint ui bench bench-missing tables thesis-question study-tables soak cluster
+.PHONY: help install demo test lint ui bench bench-sweeps bench-missing tables thesis-question study-tables soak cluster
 
 help: ## List the targets
 	@sed -n 's/^\([a-z%-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -39,6 +39,9 @@ ui: install ## Open the MLflow UI on the local store
 
 bench: install ## Time epochs beside PyTorch Geometric
 	$(BIN)/python -m benchmarks.epochs $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
+
+bench-sweeps: install ## Time a grid on one and two workers, and the overhead of a job
+	$(BIN)/python -m benchmarks.sweeps
 
 bench-missing: install ## Time FairGNN and FairAC; needs NBA, Bail and Credit
 	$(BIN)/python -m benchmarks.missing $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
