@@ -71,7 +71,11 @@ def main() -> None:
     ):
         if rows.any():
             found = probe(values[rows], dataset.groups[rows]).values()
-            table.add_row(name, f"{rows.sum():,}", *(f"{v:.1f}" if v else "n/a" for v in found))
+            table.add_row(
+                name,
+                f"{(rows & (dataset.groups >= 0)).sum():,}",
+                *(f"{v:.1f}" if v else "n/a" for v in found),
+            )
     table.show()
 
 

@@ -45,6 +45,7 @@ def save_model(folder: Path, model: Model, settings: Mapping[str, Json], dataset
     }
     if isinstance(model, CompletingModel):
         described["completion"] = model.completion.shape.model_dump()
+        described["edges"] = dataset.adjacency.fingerprint
     write_json(folder / DESCRIPTION, described)
     weights = {
         name: tensor.cpu().clone().contiguous() for name, tensor in model.state_dict().items()
@@ -69,6 +70,7 @@ class SavedModel:
     encoding: Encoding | None
     mean: np.ndarray  # the features of a node without attributes
     topology: pd.DataFrame | None  # by node, if the network completes attributes
+    edges: str | None  # the fingerprint of the graph that `topology` describes
 
     def predict(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
         """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
@@ -140,6 +142,8 @@ class SavedModel:
         """The input for this graph. A network that completes attributes is set to its nodes."""
         if isinstance(self.network, CompletingModel) and self.topology is not None:
             positions = self.topology.index.get_indexer(pd.Index(ids).astype("str"))
+            if self.encoding and not self.encoding.id and adjacency.fingerprint != self.edges:
+                positions[:] = -1  # row numbers of another graph name other nodes
             vectors = carried_over(self.topology.to_numpy(), positions, adjacency)
             self.network.place(observed, vectors)
         return View(torch.as_tensor(x), Edges(Structure(adjacency, torch.device("cpu")))).kept()
@@ -167,7 +171,7 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:200]
         raise UserError(f"{folder} is not a whole, readable model ({reason})") from error
-    return SavedModel(folder, network.eval(), encoding, mean, topology)
+    return SavedModel(folder, network.eval(), encoding, mean, topology, described.get("edges"))
 
 
 def _untrained(described: Json, features: int) -> Model:

@@ -201,3 +201,28 @@ def test_an_unseen_group_is_not_scored_as_the_first(tmp_path):
     model = load_model(train_own(tmp_path, "dataset.use_sensitive=true")[0])
     with pytest.raises(UserError, match="knows sex=f, sex=m"):
         model.predict(NODES.replace({"sex": {"m": "male"}}))
+
+
+def test_a_lone_node_without_attributes_scores_alike_beside_anyone(tmp_path):
+    model = load_model(train_own(tmp_path, "fairness=fairac")[0])
+    nodes = NODES.astype(object)
+    nodes.loc[0, ["income", "age", "debt", "job", "owner"]] = None
+    scores = [model.predict(nodes.iloc[[0, k]], EDGES[:0])["score"][0] for k in (1, 2, 3)]
+    np.testing.assert_allclose(scores, scores[0], atol=1e-6)
+
+
+def test_row_numbers_of_another_graph_do_not_name_training_nodes(tmp_path):
+    nodes = NODES.drop(columns="person").astype(object)
+    nodes.loc[::3, ["income", "age", "debt", "job", "owner"]] = None
+    edges = EDGES.astype(int)
+    words = [
+        "fairness=fairac",
+        "dataset.id=null",
+        f"dataset.edges={save(edges, tmp_path / 'e.csv')}",
+    ]
+    folder, logged = train_own(tmp_path, *words, nodes=nodes)
+    model = load_model(folder)
+    np.testing.assert_allclose(model.predict(nodes, edges)["score"], logged["score"], atol=1e-5)
+    forward = model.predict(nodes, edges[9:])["score"]
+    backward = model.predict(nodes[::-1], len(nodes) - 1 - edges[9:])["score"]
+    np.testing.assert_allclose(forward, backward[::-1], atol=1e-5)

@@ -54,6 +54,8 @@ def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 class Completion(nn.Module):
     """A node with attributes is encoded. Any other attends to the codes of its neighbours."""
 
+    usual: Tensor  # the training graph's mean code, for a node with no neighbour to attend to
+
     def __init__(self, features: int, shape: Shape) -> None:
         super().__init__()
         self.shape, width = shape, shape.width
@@ -62,6 +64,14 @@ class Completion(nn.Module):
             nn.Parameter(nn.init.xavier_normal_(torch.empty(rows, width), math.sqrt(2)))
             for rows in (shape.topology_width, width)
         )
+        self.register_buffer("usual", torch.zeros(width))
+
+    @torch.no_grad()
+    def settle(self, x: Tensor, observed: np.ndarray) -> None:
+        self.usual.copy_(self._codes(x)[observed].mean(0))
+
+    def _codes(self, x: Tensor) -> Tensor:
+        return torch.cat([self.encoder(rows) for rows in x.split(ENTRIES_AT_ONCE)])
 
     def attend(
         self,
@@ -99,13 +109,11 @@ class Completion(nn.Module):
         self, x: Tensor, observed: np.ndarray, adjacency: Adjacency, topology: Tensor
     ) -> Tensor:
         """Every node's embedding, without dropout."""
-        codes = torch.cat([self.encoder(rows) for rows in x.split(ENTRIES_AT_ONCE)])
+        codes = self._codes(x)
         missing = np.flatnonzero(~observed)
         if len(missing):
             links = Links.into(missing, adjacency, observed)
-            # In a graph with no attributes at all, every row of x is the training mean.
-            mean = (codes[observed] if observed.any() else codes).mean(0)
-            codes[missing] = self.attend(topology[missing], topology, codes, links, mean)
+            codes[missing] = self.attend(topology[missing], topology, codes, links, self.usual)
         return codes
 
 

@@ -1,5 +1,6 @@
 """The fixed structure of a graph."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -45,6 +46,12 @@ class Adjacency:
     def edges(self) -> int:
         """Undirected edges, without self-loops."""
         return (self.entries - self.nodes) // 2
+
+    @cached_property
+    def fingerprint(self) -> str:
+        hasher = hashlib.sha256(self.offsets.tobytes())
+        hasher.update(self.sources.tobytes())
+        return hasher.hexdigest()[:16]
 
     @cached_property
     def targets(self) -> np.ndarray:

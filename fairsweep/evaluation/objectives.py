@@ -33,6 +33,15 @@ def objectives(runs: Sequence[Json], gap: Gap) -> tuple[float, float]:
     return fmean(run["val"]["auc"] for run in runs), fmean(guarded_gap(run, gap) for run in runs)
 
 
+def runs_above_floors(result: Json) -> int:
+    """Under `trainer.selection=fairest`, the runs whose gaps played a part in the selection."""
+    trainer = result["config"]["trainer"]
+    return sum(
+        all(run["val"][metric] > trainer[f"min_{metric}"] for metric in ("accuracy", "auc"))
+        for run in result["runs"]
+    )
+
+
 def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
     """Positions of the (AUC, gap) points that no other beats on both, from the smallest gap up."""
     front: list[int] = []

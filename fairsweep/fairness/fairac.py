@@ -171,6 +171,7 @@ class FairAC(Method):
     def _classifier(self) -> Method:
         """A fresh classifier on the embeddings as they are now, in the model's own memory."""
         model = self.model
+        model.completion.settle(self.graph.x, self.graph.observed)
         graph = self.graph.with_features(model.embed(self.graph.view))
         classifier = Model(self.new_backbone(graph.x.size(1)))
         model.load_state_dict(classifier.state_dict(), strict=False)

@@ -66,7 +66,8 @@ class Composer:
         config = copy.deepcopy(base)
         used = _apply(point, config)
         choices = {group: whole.hydra.runtime.choices[group] for group in PARTS}
-        return Composed(_plain(config, skip="experiment"), choices, used)
+        plain = _plain(config, skip="experiment")
+        return Composed(plain, choices, used - _idle(plain).keys())
 
     def whole(self, point: Point) -> DictConfig:
         """With Hydra's own section, and not yet resolved."""
@@ -154,6 +155,8 @@ def describe() -> None:
 def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
     used = set().union(*(job.used for job in jobs))
     for key in (key for key in keys if key not in used):
+        if needed := _idle(jobs[0].config).get(key):
+            raise UserError(f"{key}: has no effect without {needed}")
         known = {name for job in jobs[:100] for name, _ in flatten(job.config)} | set(GROUPS)
         endings = sorted(name for name in known if name.endswith(f".{key}"))
         close = endings or difflib.get_close_matches(key, known, 1, cutoff=0.8)
@@ -163,6 +166,18 @@ def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
         if group == "search" and not any("search" in job.config for job in jobs):
             owner = "only a search uses this; add search=thesis"
         raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
+
+
+def _idle(config: Json) -> dict[str, str]:
+    """The settings that do nothing in this job, and what each of them needs."""
+    idle: dict[str, str] = {}
+    if config["trainer"]["selection"] != "fairest":
+        idle |= dict.fromkeys(
+            ["trainer.min_accuracy", "trainer.min_auc"], "trainer.selection=fairest"
+        )
+    if config["dataset"].get("missing_rate") == 0:
+        idle["dataset.missing_seed"] = "dataset.missing_rate"
+    return idle
 
 
 def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

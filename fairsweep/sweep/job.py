@@ -152,8 +152,9 @@ class JobBuilder:
 
         path = self.workspace.audits / f"{fingerprint}.json"
         tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
-        if path not in self._audited and (not path.exists() or read_json(path)["tau"] != tau):
-            write_json(path, audit(read_dataset(dataset), tau) | {"tau": tau})
+        basis = {"tau": tau, "data": dataset.stem}  # the fingerprint leaves out the hidden nodes
+        if path not in self._audited and (not path.exists() or read_json(path)["basis"] != basis):
+            write_json(path, audit(read_dataset(dataset), tau) | {"basis": basis})
         self._audited.add(path)
 
 

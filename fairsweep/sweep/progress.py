@@ -8,7 +8,7 @@ from typing import Self
 import rich.progress
 from rich.console import Console
 
-from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.evaluation.objectives import GAP_NAMES, objectives, runs_above_floors
 from fairsweep.sweep.job import Outcome
 from fairsweep.sweep.labels import Labels
 from fairsweep.sweep.passwords import redact
@@ -71,12 +71,10 @@ class Progress:
         self._seeds.update(trained=len(runs) - reused, reused=reused)
         self._reused_jobs += reused == len(runs)
         auc, gap = objectives(runs, self.sweep.gap)
-        collapsed = sum(run["collapsed"] for run in runs)
-        notes = [
-            f"{n} of {len(runs)} seeds {what}"
-            for n, what in [(collapsed, "collapsed"), (reused, "reused")]
-            if n
-        ]
+        counts = {"collapsed": sum(run["collapsed"] for run in runs), "reused": reused}
+        if outcome.config["trainer"]["selection"] == "fairest":
+            counts["below the floors"] = len(runs) - runs_above_floors(outcome.result)
+        notes = [f"{n} of {len(runs)} seeds {what}" for what, n in counts.items() if n]
         scores = f"val AUC {auc:.1f}, {GAP_NAMES[self.sweep.gap]} {gap:.1f}"
         if self._left and self._bar.disable and self._done < self.total:
             notes.append(self._left)

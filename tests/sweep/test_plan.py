@@ -51,6 +51,8 @@ def search(*words):
         ("-m backbone=glob(*)", "list the values"),
         ("-m augmenter.delta=range(0,0.5,0)", "augmenter.delta"),
         ("dataset=[german,bail]", "-m dataset=a,b"),
+        ("trainer.min_auc=80", "no effect without trainer.selection=fairest"),
+        ("dataset.missing_seed=3", "no effect without dataset.missing_rate"),
         ("backbone=null", "backbone=null"),
         ("dataset=2024", "no such option"),
         ("-m dataset=german dataset.unused=a,b", r"write \[a,b\], or \[a\],\[b\]"),

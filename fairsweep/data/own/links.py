@@ -26,6 +26,11 @@ def node_ids(table: Table, column: str | None) -> pd.Series:
         raise UserError(f"{table.name} has {len(table):,} rows; it needs 1 to {MAX_NODES:,}")
     _refuse_footer(table, column or table.columns[0])
     if column is None:
+        for row in table.cells.index[:-1][np.diff(table.cells.index) > 1][:1]:
+            raise UserError(
+                f"{table.name}, row {row + 1} is empty. Without ids, rows are numbered, so it "
+                "could be a node without attributes or none. Delete it, or write NA in its cells."
+            )
         return pd.Series(np.arange(len(table))).astype("str")
     ids = _id_text(table, column)
     table.refuse(ids == "", column, "lacks an id", "Give each row an id, or delete the row.")

@@ -199,7 +199,13 @@ class Custom(HidingSource):
         rows = np.flatnonzero(train & table.filled(columns))
         if columns and not len(rows):
             raise UserError(f"{table.name} has no training row with attributes")
-        return fit_columns(table, columns, rows, roles["categorical"], roles["unused"])
+        fitted = fit_columns(table, columns, rows, roles["categorical"], roles["unused"])
+        # A value in a constant column, such as the year, gives a row no attributes.
+        varying = [column for column in columns if fitted[column]]
+        observed = np.flatnonzero(train & table.filled(varying))
+        if len(observed) < len(rows):
+            fitted |= fit_columns(table, varying, observed, roles["categorical"], roles["unused"])
+        return fitted
 
     def _similarity(self, nodes: int) -> Similarity:
         usual = MOST_SIMILAR if self.similarity else NEIGHBOURS

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fairsweep.data.download import UnavailableError
+from fairsweep.evaluation.objectives import runs_above_floors
 from fairsweep.files import Json
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import Experiment
@@ -68,9 +69,7 @@ def _sheet(experiment: Experiment, table: list[Line], notes: list[str]) -> Sheet
 
 
 def _above_floors(result: Json) -> str:
-    trainer, runs = result["config"]["trainer"], result["runs"]
-    met = [all(r["val"][m] > trainer[f"min_{m}"] for m in ("accuracy", "auc")) for r in runs]
-    return f"{sum(met)} of {len(met)}"
+    return f"{runs_above_floors(result)} of {len(result['runs'])}"
 
 
 def _plot(experiment: Experiment, table: list[Line], sheet: Sheet, folder: Path) -> None:

@@ -248,3 +248,16 @@ def test_a_region_called_na_is_not_taken_for_unknown(folder):
 def test_a_split_column_leaves_no_use_for_shares(folder):
     with pytest.raises(UserError, match="train_share"):
         load(folder, NODES, split_column="part", train_share=0.7)
+
+
+def test_an_empty_row_does_not_renumber_the_nodes_after_it(folder):
+    lines = NODES.drop(columns="person").to_csv(index=False).splitlines()
+    lines[5] = "," * 6
+    with pytest.raises(UserError, match="row 6 is empty"):
+        load(folder, "\n".join(lines), id=None)
+
+
+def test_a_constant_column_gives_an_empty_row_no_attributes(folder):
+    nodes = NODES.astype(object)
+    nodes.loc[::4, ["income", "age", "debt", "job", "owner"]] = None
+    np.testing.assert_array_equal(load(folder, nodes.assign(year=2024)).x, load(folder, nodes).x)
