@@ -48,7 +48,7 @@ def test_settings_and_values_are_the_thesis_s(name, shared_data):
     by_settings = {tuple(setting(j, key) for key in experiment.settings): j for j in jobs(name)}
     for row, published in zip(rows, experiment.published, strict=True):
         config = by_settings[tuple(published[:-4])]["config"]
-        assert config["dataset"]["name"] == row["dataset"]
+        assert config["dataset"]["name"] == row["dataset"].replace("pokec_n", "pokec_n_thesis")
         assert config["dataset"]["use_sensitive"] == row["use_sensitive"]
         assert config["backbone"]["name"] == ("linear" if row["method"] == "linear" else "gcn")
         for key in ("edge_drop_rate", "attribute_rate", "delta"):
