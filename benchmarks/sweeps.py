@@ -17,14 +17,15 @@ def timed(jobs: int, epochs: int, workers: int) -> tuple[float, float]:
         start = time.perf_counter()
         subprocess.run([*command, *grid], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         wall = time.perf_counter() - start
-        results = [json.loads(path.read_bytes()) for path in Path(folder).rglob("result.json")]
+        files = Path(folder).glob("outputs/jobs/*/result.json")
+        results = [json.loads(path.read_bytes()) for path in files]
     return wall, sum(result["runs"][0]["train_seconds"] for result in results)
 
 
 def main() -> None:
     few, many = (wall - training for wall, training in (timed(2, 5, 1), timed(42, 5, 1)))
     print(f"Overhead: {(many - few) / 40:.2f} s per job, and {few:.1f} s for a grid of two")
-    (one, _), (two, _) = timed(10, 4000, 1), timed(10, 4000, 2)
+    (one, _), (two, _) = timed(10, 2500, 1), timed(10, 2500, 2)
     print(f"Ten equal jobs: {one:.0f} s on one worker, {two:.0f} s on two: {one / two:.2f}x")
 
 

@@ -50,7 +50,7 @@ class Store:
 
     def _send_sweep(self, record: Json, folder: Path) -> None:
         run_id = self._sweep_id(record)
-        for name in ("report.html", "recommendation.json"):
+        for name in ["report.html"] + ["recommendation.json"] * bool(self.tracking.uri):
             if record["status"] in ("FINISHED", "FAILED") and (folder / name).exists():
                 self.client.log_artifact(run_id, str(folder / name))
         if record["status"] == "RUNNING":
@@ -79,7 +79,8 @@ class Store:
             self.client.log_batch(run_id, metrics, params, [error] if error.value else [])
             if "error" in run.data.tags and not error.value:
                 self.client.delete_tag(run_id, "error")
-            self.client.log_artifact(run_id, str(path))
+            if self.tracking.uri:  # locally, a copy would only double what scripts find
+                self.client.log_artifact(run_id, str(path))
         if record["send_people"] and "runs" in content and "people" not in run.data.tags:
             self.client.log_artifact(run_id, str(folder / "predictions.parquet"))
             self.client.log_artifacts(run_id, str(folder / "models"), "models")
