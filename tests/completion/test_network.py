@@ -26,5 +26,6 @@ def test_attention_over_edges_equals_the_dense_formula(elu, seed, edges, rate):
     weights = scores.where(linked, -1e30)[:, observed].softmax(1)  # even, where none is linked
     completed = F.elu(weights @ codes[observed]) if elu else weights @ codes[observed]
     expected = codes.where(torch.tensor(observed)[:, None], completed)
+    network.settle(x, observed)
     found = network(x, observed, Adjacency.from_pairs(pairs, nodes), topology)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
