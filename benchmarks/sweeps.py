@@ -25,7 +25,7 @@ def timed(jobs: int, epochs: int, workers: int) -> tuple[float, float]:
 def main() -> None:
     wall, training = timed(42, 5, 1)
     print(f"42 short jobs: {wall - training:.1f} s beyond training, start-up included")
-    (one, _), (two, _) = timed(10, 2500, 1), timed(10, 2500, 2)
+    (one, _), (two, _) = timed(10, 4000, 1), timed(10, 4000, 2)
     print(f"Ten equal jobs: {one:.0f} s on one worker, {two:.0f} s on two: {one / two:.2f}x")
 
 
