@@ -2,6 +2,7 @@ defaults:
   - _self_
   - dataset: synthetic
   - fairness: nifty # each method brings its own augmenter and backbone
+  - optional published: ${fairness}/${dataset} # a method's settings for that dataset, if any
   - search: null
   - experiment: null
   - override hydra/launcher: joblib
@@ -18,8 +19,11 @@ trainer:
   _target_: fairsweep.training.trainer.Trainer
   epochs: 1000
   patience: null # stop after this many epochs without a better validation loss
-  selection: val_loss # or last, or fairest: the smallest validation gaps above two floors
-  min_accuracy: 65.0 # the floors of fairest
+  selection: val_loss # which epoch is kept; or tradeoff, gap_limit, fairest, last
+  utility: [auc, balanced_accuracy] # tradeoff: their sum, less gap_weight times ΔSP + ΔEO
+  gap_weight: 1.0
+  max_gap: 5.0 # gap_limit: the best AUC with ΔSP + ΔEO up to this
+  min_accuracy: 65.0 # fairest: the smallest ΔSP + ΔEO above these two floors
   min_auc: 69.0
   threads: 1
   device: auto

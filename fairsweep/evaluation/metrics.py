@@ -1,6 +1,7 @@
 """Accuracy and fairness metrics of one split, in percent. An undefined metric is None."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,24 +9,63 @@ import pandas as pd
 Metrics = dict[str, float | None]
 
 
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Nodes with boolean labels and decisions, and group numbers. Metrics are shares, or NaN."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+    groups: np.ndarray
+    decisions: np.ndarray
+
+    @property
+    def rationed(self) -> np.ndarray:
+        """The decisions that approve as many nodes as are positive."""
+        return decisions_at_rate(self.scores, int(self.labels.sum()))
+
+    @property
+    def auc(self) -> float:
+        return auc(self.labels, self.scores)
+
+    @property
+    def accuracy(self) -> float:
+        return _mean(self.labels == self.decisions)
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return (_mean(self.decisions[self.labels]) + _mean(~self.decisions[~self.labels])) / 2
+
+    @property
+    def f1(self) -> float:
+        claims = self.labels.sum() + self.decisions.sum()
+        return 2 * (self.labels & self.decisions).sum() / claims if claims else np.nan
+
+    @property
+    def collapsed(self) -> bool:
+        return _collapsed(self.labels, self.decisions)
+
+    def gaps(self, decisions: np.ndarray) -> tuple[float, float]:
+        """ΔSP and ΔEO."""
+        return gap(decisions, self.groups), gap(decisions[self.labels], self.groups[self.labels])
+
+
 def measure(nodes: pd.DataFrame) -> Metrics:
     """The metrics of the rows of a predictions table that belong to one seed and one split."""
     labels, decisions = nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool)
-    scores, groups = nodes["score"].to_numpy(), pd.factorize(nodes["group"])[0]
-    rationed = decisions_at_rate(scores, int(labels.sum()))
-    recalls = [_mean(decisions[labels]), _mean(~decisions[~labels])]
-    hits, claims = (labels & decisions).sum(), labels.sum() + decisions.sum()
+    groups = pd.factorize(nodes["group"])[0]
+    scored = Scored(labels, nodes["score"].to_numpy(), groups, decisions)
+    (sp, eo), (rationed_sp, rationed_eo) = scored.gaps(decisions), scored.gaps(scored.rationed)
     shares: dict[str, float] = {
-        "auc": auc(labels, scores),
-        "accuracy": _mean(labels == decisions),
-        "balanced_accuracy": sum(recalls) / 2,
-        "f1": 2 * hits / claims if claims else np.nan,
+        "auc": scored.auc,
+        "accuracy": scored.accuracy,
+        "balanced_accuracy": scored.balanced_accuracy,
+        "f1": scored.f1,
         "positive_rate": _mean(decisions),
-        "delta_sp": gap(decisions, groups),
-        "delta_eo": gap(decisions[labels], groups[labels]),
+        "delta_sp": sp,
+        "delta_eo": eo,
         "delta_precision": gap(labels[decisions], groups[decisions]),
-        "delta_sp_at_base_rate": gap(rationed, groups),
-        "delta_eo_at_base_rate": gap(rationed[labels], groups[labels]),
+        "delta_sp_at_base_rate": rationed_sp,
+        "delta_eo_at_base_rate": rationed_eo,
         "cf": _mean(nodes["cf"].dropna().to_numpy()),
         "consistency": _mean(nodes["consistency"].dropna().to_numpy()),
     }
@@ -53,17 +93,19 @@ def measure_groups(nodes: pd.DataFrame) -> dict[str, Metrics]:
 
 def collapsed(nodes: pd.DataFrame) -> bool:
     """Whether some decision goes to fewer than a quarter as many nodes as carry that label."""
-    return any(
-        4 * (nodes["decision"] == value).sum() < (nodes["label"] == value).sum() for value in (0, 1)
-    )
+    return _collapsed(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
+
+
+def _collapsed(labels: np.ndarray, decisions: np.ndarray) -> bool:
+    return any(4 * (decisions == value).sum() < (labels == value).sum() for value in (False, True))
 
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:
-    positives = int(labels.sum())
-    if positives in (0, len(labels)):
+    positives, negatives = np.sort(scores[labels]), np.sort(scores[~labels])
+    if not (len(positives) and len(negatives)):
         return np.nan
-    ranks = pd.Series(scores).rank().to_numpy()
-    return (ranks[labels].mean() - (positives + 1) / 2) / (len(labels) - positives)
+    below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
+    return (below.sum() + not_above.sum()) / (2 * len(positives) * len(negatives))
 
 
 def gap(values: np.ndarray, groups: np.ndarray) -> float:

@@ -35,6 +35,11 @@ SECTIONS = {
     "search": ("name", "gap", "max_gap", "minutes"),
     "tracking": ("uri", "experiment", "send_people"),
 }
+RULE_SETTINGS = {
+    "tradeoff": ("utility", "gap_weight"),
+    "gap_limit": ("max_gap",),
+    "fairest": ("min_accuracy", "min_auc"),
+}
 
 OmegaConf.register_resolver(
     "user_cache_dir", lambda: platformdirs.user_cache_dir("fairsweep"), replace=True
@@ -170,11 +175,12 @@ def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
 
 def _idle(config: Json) -> dict[str, str]:
     """The settings that do nothing in this job, and what each of them needs."""
-    idle: dict[str, str] = {}
-    if config["trainer"]["selection"] != "fairest":
-        idle |= dict.fromkeys(
-            ["trainer.min_accuracy", "trainer.min_auc"], "trainer.selection=fairest"
-        )
+    idle = {
+        f"trainer.{key}": f"trainer.selection={rule}"
+        for rule, keys in RULE_SETTINGS.items()
+        for key in keys
+        if config["trainer"]["selection"] != rule
+    }
     if config["dataset"].get("missing_rate") == 0:
         idle["dataset.missing_seed"] = "dataset.missing_rate"
     return idle

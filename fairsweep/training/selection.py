@@ -1,31 +1,83 @@
-"""The rule by which FairGNN and FairAC were published."""
+"""Rules that rank epochs by their validation predictions. Lower is better; all is in percent."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 
-from fairsweep.evaluation.metrics import auc, gap
+from fairsweep.evaluation.metrics import Scored
+from fairsweep.evaluation.recommendation import USEFUL_RUN
 from fairsweep.fairness.base import Method
 
+Utility = Literal["auc", "accuracy", "balanced_accuracy", "f1"]
+Rule = Callable[[Scored], float]
 LARGEST_GAPS = 200.0
 
 
-class Fairest:
-    """Scores an epoch by its validation ΔSP + ΔEO, if its accuracy and AUC exceed the floors.
+def judge(method: Method, rule: Rule) -> Callable[[], float]:
+    """What takes the place of the method's own validation loss."""
+    graph, val = method.graph, method.graph.val
+    labels, groups = val.labels.cpu().numpy() > 0, graph.groups[val.rows.cpu().numpy()]
 
-    Any other epoch ranks behind those, by how far it falls short. All values are in percent.
+    def rank() -> float:
+        scores = method.model(graph.view, val.rows).cpu().numpy()
+        return rule(Scored(labels, scores, groups, scores > 0))
+
+    return rank
+
+
+def tradeoff(utility: Sequence[Utility], gap_weight: float) -> Rule:
+    """The sum of the utilities, less the weighted gaps."""
+
+    def rule(val: Scored) -> float:
+        if _useless(val):
+            return gap_weight * LARGEST_GAPS + _shortfall(val)
+        return gap_weight * _guarded_gaps(val) - 100 * sum(getattr(val, name) for name in utility)
+
+    return rule
+
+
+def gap_limit(max_gap: float) -> Rule:
+    """The best AUC within the limit. Any other epoch ranks behind those, by its gaps."""
+
+    def rule(val: Scored) -> float:
+        if _useless(val):
+            return LARGEST_GAPS + _shortfall(val)
+        gaps = _guarded_gaps(val)
+        return gaps if gaps > max_gap else -100 * val.auc
+
+    return rule
+
+
+def fairest(min_accuracy: float, min_auc: float) -> Rule:
+    """The smallest gaps above both floors, as FairGNN and FairAC were published.
+
+    Any other epoch ranks behind those, by how far it falls short.
     """
+    floors = np.array([min_accuracy, min_auc])
 
-    def __init__(self, method: Method, min_accuracy: float, min_auc: float) -> None:
-        self.method, self.floors = method, np.array([min_accuracy, min_auc])
-        val = method.graph.val
-        self.labels = val.labels.cpu().numpy() > 0
-        self.groups = method.graph.groups[val.rows.cpu().numpy()]
+    def rule(val: Scored) -> float:
+        reached = 100 * np.array([val.accuracy, val.auc])
+        if not (reached > floors).all():
+            return float(LARGEST_GAPS + 1 + np.maximum(floors - reached, 0).sum())
+        return _total(val.gaps(val.decisions), undefined=1)
 
-    def __call__(self) -> float:
-        graph, labels, groups = self.method.graph, self.labels, self.groups
-        scores = self.method.model(graph.view, graph.val.rows).cpu().numpy()
-        decisions = scores > 0
-        reached = 100 * np.array([(decisions == labels).mean(), auc(labels, scores)])
-        if not (reached > self.floors).all():
-            return float(LARGEST_GAPS + 1 + np.maximum(self.floors - reached, 0).sum())
-        gaps = [gap(decisions, groups), gap(decisions[labels], groups[labels])]
-        return float(100 * np.nan_to_num(gaps, nan=1).sum())
+    return rule
+
+
+def _useless(val: Scored) -> bool:
+    """An untrained model has small gaps too, and so has one that approves everyone."""
+    return val.collapsed or 100 * val.balanced_accuracy < USEFUL_RUN
+
+
+def _shortfall(val: Scored) -> float:
+    return 200 - 100 * (val.auc + val.balanced_accuracy)
+
+
+def _guarded_gaps(val: Scored) -> float:
+    """ΔSP + ΔEO at the model's threshold or at the base rate, whichever is larger."""
+    return max(_total(val.gaps(made), undefined=0) for made in (val.decisions, val.rationed))
+
+
+def _total(gaps: tuple[float, float], undefined: float) -> float:
+    return float(100 * np.nan_to_num(gaps, nan=undefined).sum())

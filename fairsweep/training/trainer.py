@@ -10,10 +10,10 @@ import torch
 from pydantic import Field
 from torch.nn.utils import parametrize
 
-from fairsweep.components import Count
+from fairsweep.components import Count, NonNegative
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Method
-from fairsweep.training.selection import Fairest
+from fairsweep.training.selection import Rule, Utility, fairest, gap_limit, judge, tradeoff
 
 Progress = Callable[[float], None]  # receives the share of the epochs that are done
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -29,7 +29,10 @@ class History(NamedTuple):
 class Trainer:
     epochs: Count
     patience: Count | None
-    selection: Literal["val_loss", "last", "fairest"]
+    selection: Literal["val_loss", "tradeoff", "gap_limit", "fairest", "last"]
+    utility: Annotated[list[Utility], Field(min_length=1)]
+    gap_weight: NonNegative
+    max_gap: NonNegative
     min_accuracy: Percent
     min_auc: Percent
     threads: Annotated[int, Field(ge=1, le=1024)]
@@ -42,6 +45,15 @@ class Trainer:
         if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
             raise UserError(f"trainer.device={self.device}: torch finds no such device")
         return device
+
+    @property
+    def rule(self) -> Rule | None:
+        """What ranks the epochs, unless the method's own validation loss does."""
+        return {
+            "tradeoff": tradeoff(self.utility, self.gap_weight),
+            "gap_limit": gap_limit(self.max_gap),
+            "fairest": fairest(self.min_accuracy, self.min_auc),
+        }.get(self.selection)
 
     def fit(self, method: Method, progress: Progress | None = None) -> History:
         """Run the method's stages, and leave its model at the selected epoch."""
@@ -56,9 +68,8 @@ class Trainer:
         for stage in stages:
             current = stage.start()
             if stage.epochs is None:
-                fairest = self.selection == "fairest"
-                rule = Fairest(current, self.min_accuracy, self.min_auc) if fairest else None
-                _loop(current, rule or current.validate, record, self.epochs, self.patience, tick)
+                validate = judge(current, self.rule) if self.rule else current.validate
+                _loop(current, validate, record, self.epochs, self.patience, tick)
             elif stage.keep_best:
                 own = _Record(current.model)
                 _loop(current, current.validate, own, stage.epochs, self.patience, tick)
