@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Backbone, Model
 from fairsweep.components import NonNegative, Positive
+from fairsweep.data.dataset import Dataset
 from fairsweep.fairness.adam import Adam
 from fairsweep.graph.graph import Graph
 
@@ -41,6 +42,10 @@ class Method(nn.Module, ABC):
         super().__init__()
         self.graph, self.model, self.augmenter, self.rng = graph, model, augmenter, rng
         self.lr, self.weight_decay = lr, weight_decay
+
+    @classmethod
+    def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
+        """Raise a `UserError`, before any job starts, if the method cannot run on these."""
 
     @classmethod
     def assemble(
