@@ -1,6 +1,5 @@
 """SIGN (Frasca et al., 2020): an MLP on a node's own features beside its neighbourhood's."""
 
-from functools import lru_cache
 from typing import Annotated
 
 import torch
@@ -10,9 +9,14 @@ from torch import Tensor, nn
 from fairsweep.backbones.base import Backbone, Dropout, Width, linear
 from fairsweep.graph.view import View, select
 
+KEPT = 3  # earlier inputs to remember: a method reads a few fixed sets of rows in turn
+
 
 class Sign(Backbone):
-    """`depth` layers on [X, PX, ...], standardised as they are in the first view that it sees."""
+    """`depth` layers on [X, PX, ...], standardised as they are in the first view that it sees.
+
+    asinh then draws in the long tails of amounts and counts, and barely moves ordinary values.
+    """
 
     mean: Tensor
     scale: Tensor
@@ -34,14 +38,17 @@ class Sign(Backbone):
         self.layers = nn.Sequential()
         for inputs in sizes[:-1]:
             self.layers.extend([linear(inputs, width), nn.ReLU(), nn.Dropout(dropout)])
-        self._whole = lru_cache(2)(self._inputs)
-        self._kept = lru_cache(4)(lambda view, rows: select(self._whole(view), rows))
+        self._kept: dict[tuple[View, Tensor | None], Tensor] = {}
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        x = self._kept(view, rows) if view.is_kept else select(self._inputs(view), rows)
-        return self.layers(x)
+        if not view.is_kept:
+            return self.layers(self._inputs(view, rows))
+        if (view, rows) not in self._kept:
+            recent = list(self._kept.items())[-KEPT:]
+            self._kept = dict([*recent, ((view, rows), self._inputs(view, rows))])
+        return self.layers(self._kept[view, rows])
 
-    def _inputs(self, view: View) -> Tensor:
+    def _inputs(self, view: View, rows: Tensor | None) -> Tensor:
         blocks = [view.features()]
         for _ in range(self.hops):
             blocks.append(view.edges.propagate(blocks[-1], "symmetric"))
@@ -50,4 +57,4 @@ class Sign(Backbone):
             spread, mean = torch.std_mean(x.detach(), 0)
             self.mean.copy_(mean)
             self.scale.copy_(spread.where(spread > 1e-6 * mean.abs(), 1))
-        return ((x - self.mean) / self.scale).asinh()
+        return ((select(x, rows) - self.mean) / self.scale).asinh()

@@ -20,19 +20,16 @@ class Plain(Method):
 
     def loss(self, scores: Tensor, part: Part) -> Tensor:
         """Override this to add a penalty. `part` is `graph.train` or `graph.val`."""
-        weights = self._val_weights if part is self.graph.val else None
-        return F.binary_cross_entropy_with_logits(scores, part.labels, weights)
+        return F.binary_cross_entropy_with_logits(scores, part.labels, self._weights.get(part))
 
     @cached_property
-    def _val_weights(self) -> Tensor:
-        """Give each label the share that it has in training.
+    def _weights(self) -> dict[Part, Tensor]:
+        """In validation, give each label the share that it has in training.
 
         The benchmarks train on balanced labels and validate on unbalanced ones. Unweighted, the
         loss would favour an untrained model that happens to lean towards the commoner label.
         """
-        labels = self.graph.val.labels
-        wanted, found = self.graph.train.labels.mean(), labels.mean()
-        return torch.where(labels > 0, wanted / found, (1 - wanted) / (1 - found))
+        return {self.graph.val: _towards(self.graph.train.labels.mean(), self.graph.val.labels)}
 
     def step(self) -> float:
         train = self.graph.train
@@ -42,3 +39,17 @@ class Plain(Method):
     def validate(self) -> float:
         val = self.graph.val
         return self.loss(self.model(self.graph.view, val.rows), val).item()
+
+
+class Balanced(Plain):
+    """Both labels weigh the same, so that giving everyone the commoner one does not pay."""
+
+    @cached_property
+    def _weights(self) -> dict[Part, Tensor]:
+        return {part: _towards(0.5, part.labels) for part in (self.graph.train, self.graph.val)}
+
+
+def _towards(share: Tensor | float, labels: Tensor) -> Tensor:
+    """Weights under which the positive nodes make up this share."""
+    found = labels.mean()
+    return torch.where(labels > 0, share / found, (1 - share) / (1 - found))
