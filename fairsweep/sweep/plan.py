@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -68,7 +68,7 @@ class Plan:
         return [self.builder.build(composed) for composed in self.composed]
 
 
-def plan(words: Sequence[str]) -> list[Plan]:
+def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None) -> list[Plan]:
     arguments = read_arguments(words)
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # for the user's own components, under the script too
@@ -97,6 +97,7 @@ def plan(words: Sequence[str]) -> list[Plan]:
 
     jobs = [job for each in plans for job in each.composed]
     require_used(keys, jobs)
+    before_imports()
     for job in jobs:
         checked(job.config)
     return plans
