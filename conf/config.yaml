@@ -3,6 +3,7 @@ defaults:
   - dataset: synthetic
   - fairness: nifty # each method brings its own augmenter and backbone
   - optional published: ${fairness}/${dataset} # a method's settings for that dataset, if any
+  - postprocess: none
   - search: null
   - experiment: null
   - override hydra/launcher: joblib

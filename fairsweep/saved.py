@@ -23,11 +23,12 @@ from fairsweep.data.missing import observed_mean, spread_out
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, read_table
-from fairsweep.data.own.table import Decimal, Dialect, listed
+from fairsweep.data.own.table import Decimal, Dialect, Table, listed
 from fairsweep.errors import UserError
 from fairsweep.files import Json, read_json, write_json
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
+from fairsweep.postprocess.offsets import Offsets
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS, TOPOLOGY = "model.json", "model.safetensors", "topology.parquet"
@@ -42,6 +43,7 @@ def save_model(folder: Path, model: Model, settings: Mapping[str, Json], dataset
         "feature_names": dataset.feature_names,
         "mean": observed_mean(dataset.x, dataset.observed).tolist(),
         "encoding": dataset.encoding,
+        "offsets": None,
     }
     if isinstance(model, CompletingModel):
         described["completion"] = model.completion.shape.model_dump()
@@ -53,6 +55,11 @@ def save_model(folder: Path, model: Model, settings: Mapping[str, Json], dataset
     save_file(weights, folder / WEIGHTS)
     if isinstance(model, CompletingModel):
         by_node(dataset.ids.astype(str), model.topology, "u").to_parquet(folder / TOPOLOGY)
+
+
+def save_offsets(folder: Path, offsets: Offsets) -> None:
+    path = folder / DESCRIPTION
+    write_json(path, read_json(path) | {"offsets": offsets.model_dump()})
 
 
 def by_node(ids: np.ndarray, vectors: np.ndarray, prefix: str) -> pd.DataFrame:
@@ -71,15 +78,19 @@ class SavedModel:
     mean: np.ndarray  # the features of a node without attributes
     topology: pd.DataFrame | None  # by node, if the network completes attributes
     edges: str | None  # the fingerprint of the graph that `topology` describes
+    offsets: Offsets | None  # from post-processing
 
     def predict(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
         """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
 
         Nodes that only `edges` names come last. `options` are those of `read`.
         """
-        ids, view = self.read(nodes, edges, **options)
+        ids, view, table = self.read(nodes, edges, **options)
         with torch.no_grad():
             scores = self.network(view)
+        if self.offsets and self.encoding:
+            offsets = self.offsets.of_rows(table, self.encoding.sensitive, len(ids))
+            scores = scores + torch.as_tensor(offsets)
         return pd.DataFrame(
             {
                 "node": ids,
@@ -91,7 +102,8 @@ class SavedModel:
 
     def embed(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
         """As `predict`, with FairAC's completed embeddings in place of the scores."""
-        return self.embeddings(*self.read(nodes, edges, **options))
+        ids, view, _ = self.read(nodes, edges, **options)
+        return self.embeddings(ids, view)
 
     def embeddings(self, ids: np.ndarray, view: View) -> pd.DataFrame:
         if not isinstance(self.network, CompletingModel):
@@ -108,8 +120,8 @@ class SavedModel:
         decimal: Decimal | None = None,
         text_encoding: str = "utf-8",
         prefix: str = "",
-    ) -> tuple[np.ndarray, View]:
-        """The ids and the network's input. `prefix` is how messages spell the other options."""
+    ) -> tuple[np.ndarray, View, Table]:
+        """The ids, the network's input and the rows. `prefix` is how messages spell the options."""
         encoding = self.encoding
         if encoding is None:
             raise UserError(f"{self.folder} was not trained on a table, so it cannot score one")
@@ -122,6 +134,7 @@ class SavedModel:
             prefix=prefix,
         )
         wanted = [*filter(None, [encoding.id]), *encoding.columns]
+        wanted += [attribute.column for attribute in encoding.sensitive if self.offsets]
         table = read_table(nodes, dialect, wanted).with_header(wanted)
         ids = node_ids(table, encoding.id and table.find(encoding.id, "the model"))
         observed = encoding.observed(table)
@@ -136,7 +149,7 @@ class SavedModel:
             pairs, ids = read_pairs(links, ids, edge_columns, table.name, edge_only_nodes)
         observed = np.pad(observed, (0, len(ids) - len(table)))
         x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))
-        return typed_ids(ids), self.view(ids, x, observed, adjacency)
+        return typed_ids(ids), self.view(ids, x, observed, adjacency), table
 
     def view(self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency) -> View:
         """The input for this graph. A network that completes attributes is set to its nodes."""
@@ -159,6 +172,7 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
                 f"{folder} has format {described['format']}, and this fairsweep reads {FORMAT}"
             )
         encoding = Encoding.model_validate(described["encoding"]) if described["encoding"] else None
+        offsets = Offsets.model_validate(described["offsets"]) if described["offsets"] else None
         features = len(encoding.inputs if encoding else described["feature_names"])
         mean = np.array(described["mean"], dtype=np.float32).reshape(features)
         _require_trusted(described["backbone"]["_target_"], trust)
@@ -171,7 +185,8 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:200]
         raise UserError(f"{folder} is not a whole, readable model ({reason})") from error
-    return SavedModel(folder, network.eval(), encoding, mean, topology, described.get("edges"))
+    edges = described.get("edges")
+    return SavedModel(folder, network.eval(), encoding, mean, topology, edges, offsets)
 
 
 def _untrained(described: Json, features: int) -> Model:

@@ -14,7 +14,7 @@ from fairsweep.data.missing import spread_out
 from fairsweep.graph.graph import Graph
 from fairsweep.sweep.plan import plan
 
-SECTIONS = ("dataset", "augmenter", "backbone", "fairness", "trainer")
+SECTIONS = ("dataset", "augmenter", "backbone", "fairness", "postprocess", "trainer")
 
 
 @cache

@@ -1,6 +1,7 @@
 """Score every node with a trained model."""
 
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,38 +11,61 @@ from fairsweep.backbones.base import Model
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
+from fairsweep.postprocess.crossfit import Adjustment
 
 NEIGHBOURS = 5
 MAX_DISTANCES = 10**8  # per split; beyond that, consistency is measured on evenly spaced nodes
 MIN_QUERIES = 1000
 
 
-@torch.no_grad()
 def predict(model: Model, graph: Graph, dataset: Dataset) -> pd.DataFrame:
+    """The table of a model without post-processing."""
+    return tabulate(score(model, graph), dataset, None)
+
+
+@torch.no_grad()
+def score(model: Model, graph: Graph) -> np.ndarray:
+    """Row k: the scores, had each node been k groups on. One row if the group is no feature."""
+    steps = range(1, graph.group_count if graph.sensitive_columns else 1)
+    views = chain([graph.view], (View(graph.moved(k), graph.view.edges) for k in steps))
+    return np.stack([model(view).cpu().numpy() for view in views])
+
+
+def tabulate(scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None) -> pd.DataFrame:
     """One row per node. `cf` and `consistency` hold each node's part in those two metrics."""
-    scores = model(graph.view).cpu().numpy()
-    decisions = scores > 0
+    adjusted = _adjusted(scores[0], dataset.groups, adjustment)
+    decisions = adjusted > 0
     return pd.DataFrame(
         {
             "node": dataset.ids,
             "split": pd.Categorical.from_codes(dataset.split, SPLITS),
             "label": pd.arrays.IntegerArray(dataset.labels, dataset.labels == UNKNOWN),
             "group": pd.Categorical.from_codes(dataset.groups, dataset.group_names),
-            "score": scores,
+            "score": adjusted,
             "decision": decisions.astype(np.int8),
-            "cf": _changed_by_flipping(model, graph, decisions),
+            "cf": _changed_by_flipping(scores, dataset, adjustment, decisions),
             "consistency": _consistency(dataset, decisions),
             "has_attributes": dataset.observed,
         }
     )
 
 
-def _changed_by_flipping(model: Model, graph: Graph, decisions: np.ndarray) -> np.ndarray:
-    if not graph.sensitive_columns:
+def _changed_by_flipping(
+    scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None, decisions: np.ndarray
+) -> np.ndarray:
+    """The group reaches a decision through the features, through the offsets, or not at all."""
+    if not (dataset.sensitive_columns or adjustment):
         return np.full(len(decisions), np.nan)
-    views = (View(graph.moved(steps), graph.view.edges) for steps in range(1, graph.group_count))
-    changed = np.mean([(model(view) > 0).cpu().numpy() != decisions for view in views], axis=0)
-    return np.where((graph.groups != UNKNOWN) & graph.observed, changed, np.nan)  # those flipped
+    count, changes = len(dataset.group_names), np.zeros(len(decisions))
+    for steps in range(1, count):
+        moved = scores[steps if dataset.sensitive_columns else 0]
+        changes += (_adjusted(moved, (dataset.groups + steps) % count, adjustment) > 0) != decisions
+    flipped = (dataset.groups != UNKNOWN) & (dataset.observed | bool(adjustment))
+    return np.where(flipped, changes / (count - 1), np.nan)
+
+
+def _adjusted(scores: np.ndarray, groups: np.ndarray, adjustment: Adjustment | None) -> np.ndarray:
+    return scores + adjustment.offsets(groups) if adjustment else scores
 
 
 def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:

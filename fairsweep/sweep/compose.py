@@ -17,7 +17,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import MISSING, DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from fairsweep.errors import UserError
@@ -27,12 +27,13 @@ from fairsweep.sweep.arguments import Arguments, Point, spell
 from fairsweep.sweep.passwords import redact
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
-PARTS = ("dataset", "fairness", "augmenter", "backbone")
+PARTS = ("dataset", "fairness", "augmenter", "backbone", "postprocess")
 GROUPS = (*PARTS, "search", "experiment")
 JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
 SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "tracking")
+SEARCH_NEEDS = ("name", "gap", "max_gap", "minutes")
 SECTIONS = {
-    "search": ("name", "gap", "max_gap", "minutes"),
+    "search": (*SEARCH_NEEDS, "choices", "first"),
     "tracking": ("uri", "experiment", "send_people"),
 }
 RULE_SETTINGS = {
@@ -133,9 +134,12 @@ def _require_known(config: DictConfig, keys: list[str]) -> None:
     for key in sorted(unknown):
         raise UserError(f"{key}: a config file sets this, but there is no such setting")
     if "search" in keys and (
-        set(config.search) != set(SECTIONS["search"]) or "n_trials" not in config.hydra.sweeper
+        set(SEARCH_NEEDS) - set(config.search) or "n_trials" not in config.hydra.sweeper
     ):
         raise UserError("search: its file needs a name, and shared/optuna among its defaults")
+    for key, kind, form in (("choices", DictConfig, "a mapping"), ("first", ListConfig, "a list")):
+        if "search" in keys and key in config.search and not isinstance(config.search[key], kind):
+            raise UserError(f"search.{key}: should be {form}")
     if (
         "experiment" in keys
         and set(config.experiment) - {"name"}

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from fairsweep.components import Seed, check, check_value
+from fairsweep.components import Seed, check, check_value, locate
 from fairsweep.errors import UserError
 from fairsweep.files import Json, digest, read_json, write_json
 from fairsweep.provenance import code_digest
@@ -83,13 +83,16 @@ class JobBuilder:
         self.composer, self.workspace, self.device = composer, workspace, device
         self._prepared: dict[str, _Prepared] = {}
         self._audited: set[Path] = set()
+        self._runnable: set[tuple[Path, str, str]] = set()
 
     def build(self, composed: Composed) -> Job:
         config = checked(composed.config)
         if config["splits"] and "dataset.split_seed" in composed.used:
             raise UserError("dataset.split_seed: splits replaces it; give only one of them")
-        settings = {part: _unnamed(config[part]) for part in TRAINING}
+        settings = {part: _unnamed(config[part]) for part in (*TRAINING, "postprocess")}
         settings["trainer"]["device"] = self.device(config["trainer"])
+        training = {part: settings[part] for part in TRAINING}
+        training_code = code_digest(*(section["_target_"] for section in training.values()))
         code = code_digest(*(section["_target_"] for section in settings.values()))
         source = _unnamed(config["dataset"])
         sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
@@ -105,6 +108,7 @@ class JobBuilder:
             SeedTask(
                 self.workspace,
                 digest(data.fingerprint, settings, seed, code),
+                digest(data.fingerprint, training, seed, training_code),
                 data.path,
                 settings,
                 seed,
@@ -114,6 +118,7 @@ class JobBuilder:
             for data, source, seed in runs
         ]
         first = runs[0][0]
+        self._require(first.path, config["fairness"]["_target_"], config["backbone"]["_target_"])
         prints = [split.fingerprint for split in splits]
         fingerprint = digest(sorted(prints)) if prints[1:] else prints[0]
         if source.get("missing_rate"):  # not the draws, so that jobs with other seeds still compare
@@ -145,6 +150,13 @@ class JobBuilder:
                 path, dataset.fingerprint, size, dataset.homophily, dataset.selected_on_test
             )
         return self._prepared[key]
+
+    def _require(self, dataset: Path, method: str, backbone: str) -> None:
+        from fairsweep.data.cache import read_dataset
+
+        if (dataset, method, backbone) not in self._runnable:
+            locate(method).require(read_dataset(dataset), locate(backbone))
+            self._runnable.add((dataset, method, backbone))
 
     def _audit(self, dataset: Path, fingerprint: str, config: Json) -> None:
         from fairsweep.audit.findings import audit

@@ -1,6 +1,7 @@
 """What a worker does: train one seed, and leave it in a folder for any job that needs it."""
 
 import io
+import shutil
 import time
 import traceback
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairsweep.errors import UserError
-from fairsweep.files import Json, atomic, write_json
+from fairsweep.files import Json, atomic, read_json, write_json
 from fairsweep.provenance import code_digest
 from fairsweep.sweep.workspace import Workspace
 
@@ -29,6 +30,7 @@ class Failure(NamedTuple):
 class SeedTask:
     workspace: Workspace
     key: str  # of the data, the settings, the seed and the code
+    training_key: str  # the same, without the post-processing
     dataset: Path
     settings: dict[str, Json]
     seed: int
@@ -38,6 +40,11 @@ class SeedTask:
     @property
     def folder(self) -> Path:
         return self.workspace.seeds / self.key
+
+    @property
+    def trained(self) -> Path:
+        """The model and its scores, shared by seeds that differ only in their post-processing."""
+        return self.workspace.cache / "trained" / self.training_key
 
     @property
     def progress_file(self) -> Path:
@@ -58,10 +65,8 @@ def train_seed(task: SeedTask, rerun: bool) -> Failure | None:
             return None
         try:
             with atomic(task.folder) as scratch:
-                scratch.mkdir()
-                _train(task, scratch)
-                if printed.getvalue():
-                    (scratch / "output.txt").write_text(printed.getvalue(), encoding="utf-8")
+                _finish(task, scratch, rerun, printed)
+                _keep(printed, scratch)
         except (Exception, SystemExit) as error:
             if isinstance(error, OSError) and str(error.filename).startswith(
                 str(task.workspace.root)
@@ -75,15 +80,16 @@ def train_seed(task: SeedTask, rerun: bool) -> Failure | None:
     return None
 
 
-def _train(task: SeedTask, folder: Path) -> None:
-    import pandas as pd
+def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> None:
+    """Post-process and measure the trained model, which is trained first if it must be."""
+    import numpy as np
 
     from fairsweep.components import factory, locate
     from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
-    from fairsweep.evaluation.predictions import predict
-    from fairsweep.graph.graph import Graph
-    from fairsweep.saved import save_model
-    from fairsweep.training.fit import fit
+    from fairsweep.evaluation.predictions import tabulate
+    from fairsweep.postprocess.crossfit import adjust
+    from fairsweep.postprocess.offsets import Offsets
+    from fairsweep.saved import save_offsets
 
     targets = [section["_target_"] for section in task.settings.values()]
     for target in targets:
@@ -91,25 +97,61 @@ def _train(task: SeedTask, folder: Path) -> None:
     if code_digest(*targets) != task.code:
         raise UserError("the code or its libraries changed since this sweep started; run it again")
     dataset = _dataset(task.dataset)
-    device = factory(task.settings["trainer"])().resolve_device()
-    graph = Graph(dataset, device, task.workspace.cache)
-    model, history, seconds = fit(graph, task.settings, task.seed, _Reporter(task.progress_file))
-    nodes = predict(model, graph, dataset)
+    with task.workspace.lock(task.training_key):
+        if rerun or not task.trained.exists():
+            with atomic(task.trained) as scratch:
+                scratch.mkdir()
+                _train(task, dataset, scratch)
+                _keep(printed, scratch)
+        scores = np.load(task.trained / "scores.npy")
+        shutil.copytree(task.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
+
+    start = time.perf_counter()
+    adjustment = adjust(factory(task.settings["postprocess"])(), scores[0], dataset, task.seed)
+    run = read_json(folder / "run.json")
+    if adjustment:
+        run["train_seconds"] += time.perf_counter() - start
+        save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
+    nodes = tabulate(scores, dataset, adjustment)
     splits = {"val": dataset.validating, "test": "test"}
     parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
-    run = {
-        "epoch": history.epoch,
-        "epochs_run": len(history.val_loss),
-        "train_seconds": seconds,
+    run |= {
         "collapsed": bool(collapsed(parts["val"])),
         **{part: measure(rows) for part, rows in parts.items()},
         "groups": {part: measure_groups(rows) for part, rows in parts.items()},
     }
     write_json(folder / "run.json", run)
     nodes.to_parquet(folder / "nodes.parquet", index=False)
+
+
+def _train(task: SeedTask, dataset: "Dataset", folder: Path) -> None:
+    import numpy as np
+    import pandas as pd
+
+    from fairsweep.components import factory
+    from fairsweep.evaluation.predictions import score
+    from fairsweep.graph.graph import Graph
+    from fairsweep.saved import save_model
+    from fairsweep.training.fit import fit
+
+    device = factory(task.settings["trainer"])().resolve_device()
+    graph = Graph(dataset, device, task.workspace.cache)
+    model, history, seconds = fit(graph, task.settings, task.seed, _Reporter(task.progress_file))
+    np.save(folder / "scores.npy", score(model, graph))
+    run = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
+    write_json(folder / "run.json", run)
     curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
     curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)
     save_model(folder / "model", model, task.settings, dataset)
+
+
+def _keep(printed: io.StringIO, folder: Path) -> None:
+    """Move what has been printed so far to the end of the folder's `output.txt`."""
+    if printed.getvalue():
+        with (folder / "output.txt").open("a", encoding="utf-8") as file:
+            file.write(printed.getvalue())
+        printed.seek(0)
+        printed.truncate()
 
 
 @lru_cache(maxsize=1)

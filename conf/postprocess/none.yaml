@@ -1,0 +1,2 @@
+_target_: fairsweep.postprocess.base.Postprocessor
+name: none

@@ -1,0 +1,1 @@
+"""Adjust a trained model's scores, group by group."""

@@ -1,0 +1,28 @@
+"""What a post-processor is given, and what it returns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Sample(NamedTuple):
+    """Some of the validation nodes. A group may have no node among them."""
+
+    scores: np.ndarray
+    labels: np.ndarray  # boolean
+    groups: np.ndarray  # from 0 to `group_count` - 1, or -1 where unknown
+    group_count: int
+
+    def only(self, rows: np.ndarray) -> "Sample":
+        return Sample(self.scores[rows], self.labels[rows], self.groups[rows], self.group_count)
+
+
+class Postprocessor:
+    """This one leaves the scores as they are. Subclasses override `fit`."""
+
+    def fit(self, sample: Sample) -> np.ndarray | None:
+        """What to add to each group's scores and, last, to those of nodes of unknown group.
+
+        It is called several times for one model, on different samples.
+        """
+        return None
