@@ -1,0 +1,9 @@
+# @package _global_
+fairness:
+  lr: 0.01
+  weight_decay: 0.0
+  eta: 0.5
+trainer:
+  epochs: 1500
+  utility: [auc, f1, accuracy]
+  gap_weight: 2.0

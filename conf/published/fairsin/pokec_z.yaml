@@ -1,0 +1,11 @@
+# @package _global_
+fairness:
+  lr: 0.01
+  delta: 1.0
+  estimator_width: 18
+  estimator_lr: 0.1
+  classifier_lr: 0.1
+  discriminator_steps: 5
+trainer:
+  epochs: 150
+  utility: [auc, f1, accuracy]

@@ -1,0 +1,65 @@
+"""What FairVGNN and FairSIN share: a linear discriminator, and an optimiser for each network."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import Backbone, linear
+from fairsweep.backbones.gcn import GCN
+from fairsweep.fairness.adam import Adam
+from fairsweep.fairness.prepared import masked
+from fairsweep.graph.graph import Graph
+from fairsweep.graph.view import View
+
+
+class Discriminator(nn.Module):
+    """One logit per group but the first, on every node whose group is known."""
+
+    def __init__(self, graph: Graph, width: int, copies: int = 1) -> None:
+        """It is shown `copies` embeddings of each node, side by side."""
+        super().__init__()
+        known = graph.with_groups(np.arange(len(graph.groups)))
+        self.rows = None if len(known.rows) == len(graph.groups) else known.rows
+        indicators = F.one_hot(known.labels, graph.group_count)[:, 1:]
+        self.truth = indicators.to(graph.x.dtype).repeat(1, copies)
+        self.layer = linear(width, graph.group_count - 1).to(graph.device)
+
+
+@contextmanager
+def descending(optimizers: Sequence[Adam]) -> Iterator[None]:
+    """One step of each optimiser, on the gradients that the block computes."""
+    for optimizer in optimizers:
+        optimizer.zero_grad()
+    yield
+    for optimizer in optimizers:
+        optimizer.step()
+
+
+def backpropagate_entropy(scores: Tensor, truth: Tensor) -> None:
+    """The gradient of the mean cross-entropy, without its value, which costs more to compute."""
+    scores.backward(scores.detach().sigmoid().sub_(truth).div_(scores.numel()))
+
+
+def read_out(
+    backbone: Backbone,
+    view: View,
+    layer: nn.Linear,
+    rows: Tensor | None,
+    masks: Tensor | None = None,
+) -> Tensor:
+    """`layer` on the embeddings under each row of feature `masks`, side by side.
+
+    A one-layer GCN is linear, so the masks and both layers fold into one narrow convolution.
+    """
+    if type(backbone) is not GCN:
+        views = [view] if masks is None else [masked(view, mask) for mask in masks]
+        return torch.cat([backbone.read_out(v, layer.weight, layer.bias, rows) for v in views], 1)
+    encoder = backbone.layer.linear
+    weight, bias = layer.weight @ encoder.weight, layer(encoder.bias)
+    if masks is not None:
+        weight, bias = (masks[:, None] * weight).flatten(0, 1), bias.repeat(len(masks))
+    return view.convolve("symmetric", weight, bias, rows)

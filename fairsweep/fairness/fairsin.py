@@ -1,0 +1,162 @@
+"""FairSIN (Yang et al., 2024): add to each node what its other-group neighbours would look like."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from pydantic import Field
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import Backbone, Width
+from fairsweep.components import Count, NonNegative, Positive
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.data.dataset import UNKNOWN, Dataset
+from fairsweep.errors import UserError
+from fairsweep.fairness.adam import Adam
+from fairsweep.fairness.base import NewAugmenter, NewBackbone
+from fairsweep.fairness.discriminator import (
+    Discriminator,
+    backpropagate_entropy,
+    descending,
+    read_out,
+)
+from fairsweep.fairness.plain import Plain
+from fairsweep.fairness.prepared import Preparation, PreparedModel
+from fairsweep.graph.graph import Graph
+from fairsweep.graph.view import View
+
+HELD_OUT_SHARE = 0.1
+
+
+class Neutraliser(Preparation):
+    """X + δ g(X). The estimator g reads a node's own features, so scoring needs no group."""
+
+    def __init__(self, features: int, *, width: Width, delta: NonNegative) -> None:
+        super().__init__({"width": width, "delta": delta})
+        self.delta = delta
+        self.estimator = nn.Sequential(
+            nn.Linear(features, width),
+            nn.ReLU(inplace=True),
+            nn.Linear(width, width),
+            nn.ReLU(inplace=True),
+            nn.Linear(width, features),
+        )
+
+    def forward(self, view: View) -> View:
+        x = view.features()
+        return View(x.add(self.estimator(x), alpha=self.delta), view.edges)
+
+
+class FairSIN(Plain):
+    """An epoch trains the estimator, the classifier and the discriminator in turn."""
+
+    model: PreparedModel
+
+    def __init__(
+        self,
+        *parts: Any,
+        delta: NonNegative,
+        estimator_width: Width,
+        estimator_lr: Positive,
+        estimator_weight_decay: NonNegative,
+        estimator_steps: Count,
+        classifier_lr: Positive,
+        classifier_steps: Count,
+        discriminator_lr: Positive,
+        discriminator_steps: Annotated[int, Field(ge=0)],
+        **settings: Any,
+    ) -> None:
+        super().__init__(*parts, **settings)
+        self.estimator_steps, self.classifier_steps = estimator_steps, classifier_steps
+        self.discriminator_steps = discriminator_steps
+        graph, model = self.graph, self.model
+        assert isinstance(model.preparation, Neutraliser)
+        self.estimator = model.preparation.estimator
+        self.discriminator = Discriminator(graph, model.backbone.width)
+        rows, means = other_group_means(graph)
+        order = graph.structure.tensor(self.rng.permutation(len(rows)))
+        cut = max(1, round(HELD_OUT_SHARE * len(rows)))
+        self.held_out, self.examples = (
+            (graph.x[rows[part]], means[part]) for part in (order[:cut], order[cut:])
+        )
+        self.estimating = Adam(self.estimator.parameters(), estimator_lr, estimator_weight_decay)
+        encoder = self.adam(model.backbone.parameters())
+        classifier = Adam(model.head.parameters(), classifier_lr, self.weight_decay)
+        discriminator = Adam(self.discriminator.parameters(), discriminator_lr, self.weight_decay)
+        self.classifying = [classifier, encoder]
+        self.contesting = [discriminator, encoder, self.estimating]
+
+    @classmethod
+    def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
+        _crossing(data.adjacency, data.groups, data.observed)
+
+    @classmethod
+    def assemble(
+        cls,
+        graph: Graph,
+        backbone: NewBackbone,
+        augmenter: NewAugmenter,
+        rng: np.random.Generator,
+        **settings: Any,
+    ) -> Self:
+        features, width = graph.x.size(1), settings["estimator_width"]
+        neutraliser = Neutraliser(features, width=width, delta=settings["delta"])
+        model = PreparedModel(backbone(features), neutraliser).to(graph.device)
+        return cls(graph, model, augmenter(graph, rng), rng, **settings)
+
+    def step(self) -> float:
+        self._estimate()
+        model, train, view = self.model, self.graph.train, self.augmenter.view(self.graph.x)
+        with torch.no_grad():
+            neutral = model.preparation(view).kept()
+        for _ in range(self.classifier_steps):
+            with descending(self.classifying):
+                loss = self.loss(model.classify(neutral, train.rows), train)
+                loss.backward()
+        guesser, known = self.discriminator.layer, self.discriminator.rows
+        for _ in range(self.discriminator_steps):
+            with descending(self.contesting):
+                guesses = read_out(model.backbone, model.preparation(view), guesser, known)
+                backpropagate_entropy(guesses, self.discriminator.truth)
+                for parameter in model.parameters():  # these ascend where the guesser descends
+                    if parameter.grad is not None:
+                        parameter.grad.neg_()
+        return loss.item()
+
+    def _estimate(self) -> None:
+        """Fit the estimator for some steps, and go back to the best of them on held-out nodes."""
+        parameters, states = list(self.estimator.parameters()), []
+        for _ in range(self.estimator_steps):
+            self.estimating.descend(self._error(*self.examples))
+            with torch.no_grad():
+                states.append((self._error(*self.held_out).item(), [p.clone() for p in parameters]))
+        with torch.no_grad():
+            _, best = min(states, key=lambda state: state[0])
+            for parameter, value in zip(parameters, best, strict=True):
+                parameter.copy_(value)
+
+    def _error(self, x: Tensor, means: Tensor) -> Tensor:
+        return F.mse_loss(self.estimator(x), means)
+
+
+def other_group_means(graph: Graph) -> tuple[Tensor, Tensor]:
+    """The nodes with a neighbour from another group, and the mean features of such neighbours."""
+    crossing = _crossing(graph.structure.adjacency, graph.groups, graph.observed)
+    counted = F.pad(graph.x, (0, 1), value=1.0)
+    totals = graph.structure.rows.multiply(counted, graph.tensor(crossing))
+    rows = totals[:, -1].nonzero().squeeze(1)
+    return rows, totals[rows, :-1] / totals[rows, -1:]
+
+
+def _crossing(adjacency: Adjacency, groups: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """For each entry, whether its ends have attributes and are known to differ in group."""
+    groups = np.where(observed, groups, UNKNOWN)
+    source, target = groups[adjacency.sources], groups[adjacency.targets]
+    crossing = (source != target) & (source != UNKNOWN) & (target != UNKNOWN)
+    if not crossing.any():
+        raise UserError(
+            "fairness=fairsin learns from edges between groups, and no edge joins two nodes that "
+            "have attributes and differ in group"
+        )
+    return crossing

@@ -1,0 +1,69 @@
+"""A model that changes its input before the backbone sees it, in training and once saved."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from fairsweep.backbones.base import Backbone, Model
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.edges import Norm
+from fairsweep.graph.view import View
+
+
+class Preparation(nn.Module, ABC):
+    """Built as `Preparation(number_of_features, **settings)`, and saved as those and its weights.
+
+    One that is tied to the nodes of its training graph also overrides `save`, `load` and `place`.
+    """
+
+    def __init__(self, settings: dict[str, Any] | None = None) -> None:
+        super().__init__()
+        target = f"{type(self).__module__}.{type(self).__qualname__}"
+        self.described = {"_target_": target, **(settings or {})}
+
+    @abstractmethod
+    def forward(self, view: View) -> View:
+        """The backbone's input, with as many features. It must not be random."""
+
+    def save(self, folder: Path, ids: np.ndarray) -> None:
+        """Write what the weights do not hold. `ids` are the training graph's, as text."""
+
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""
+
+    def place(self, ids: np.ndarray, adjacency: Adjacency) -> None:
+        """Get ready to score this graph, or refuse it."""
+
+
+class PreparedModel(Model):
+    def __init__(self, backbone: Backbone, preparation: Preparation) -> None:
+        super().__init__(backbone)
+        self.preparation = preparation
+
+    def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
+        return self.classify(self.preparation(view), rows)
+
+    def classify(self, prepared: View, rows: Tensor | None = None) -> Tensor:
+        return super().forward(prepared, rows)
+
+
+def masked(view: View, mask: Tensor) -> View:
+    """The view with each column multiplied by its entry of `mask`."""
+    return _Masked(view.features() * mask, view.edges, source=view, mask=mask)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Masked(View):
+    """The mask folds into a convolution's weights, so the source's stored product serves."""
+
+    source: View
+    mask: Tensor
+
+    def convolve(
+        self, norm: Norm, weight: Tensor, bias: Tensor | None, rows: Tensor | None = None
+    ) -> Tensor:
+        return self.source.convolve(norm, weight * self.mask, bias, rows)
