@@ -1,0 +1,194 @@
+"""Every option in conf/ trains on CUDA as it does on the CPU. Skipped without a GPU."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from fairsweep.evaluation.predictions import predict
+from fairsweep.graph.graph import Graph
+from fairsweep.saved import load_model, save_model
+from fairsweep.sweep.compose import CONF
+from fairsweep.training.fit import fit
+from tests.graphs import double_precision, settings, small_dataset
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+CPU, CUDA = torch.device("cpu"), torch.device("cuda")
+EPOCHS = 6
+DOUBLE = {"rtol": 1e-7, "atol": 1e-7}  # one step of Adam moves a weight by 1e-3
+SINGLE = {"rtol": 1e-4, "atol": 1e-4}
+
+
+def options(group):
+    return [f"{group}={path.stem}" for path in sorted((CONF / group).glob("*.yaml"))]
+
+
+METHODS, PARTS = options("fairness"), [*options("backbone"), *options("augmenter")]
+UNUSUAL = {
+    "missing attributes": {"missing": 30},
+    "four groups, some unknown": {"groups": 4, "unknown": 25},
+    "wide features": {"columns": 80},
+}
+
+
+class DrawnOnCpu(TorchDispatchMode):
+    """Run torch's random operations, and no others, on the CPU, so both devices draw the same."""
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        given = args, kwargs or {}
+        places = [getattr(leaf, "device", leaf) for leaf in tree_leaves(given)]
+        on_gpu = any(isinstance(place, torch.device) and place.type == "cuda" for place in places)
+        if not (on_gpu and torch.Tag.nondeterministic_seeded in operation.tags):
+            return operation(*given[0], **given[1])
+        moved = tree_map_only(torch.Tensor, torch.Tensor.cpu, given)
+        moved = tree_map_only(torch.device, lambda _: CPU, moved)
+        drawn = operation(*moved[0], **moved[1])
+        if drawn is next(iter(moved[0]), None):
+            return args[0].copy_(drawn)
+        return tree_map_only(torch.Tensor, lambda tensor: tensor.to(CUDA), drawn)
+
+
+def train(dataset, overrides, device, seed=0):
+    chosen = settings(*overrides, f"trainer.epochs={EPOCHS}")
+    own = {  # the stages that prepare are as short
+        key: min(value, EPOCHS) if key.endswith("epochs") and value else value
+        for key, value in chosen["fairness"].items()
+    }
+    graph = Graph(dataset, device)
+    fitted = fit(graph, chosen | {"fairness": own}, seed)
+    assert {weight.device.type for weight in fitted.model.parameters()} == {device.type}
+    return fitted, predict(fitted.model, graph, dataset)
+
+
+def assert_devices_agree(dataset, *overrides):
+    with double_precision():
+        expected, wanted = train(dataset, overrides, CPU)
+        with DrawnOnCpu():
+            fitted, found = train(dataset, overrides, CUDA)
+    np.testing.assert_allclose(fitted.history.train_loss, expected.history.train_loss, **DOUBLE)
+    np.testing.assert_allclose(fitted.history.val_loss, expected.history.val_loss, **DOUBLE)
+    assert fitted.history.epoch == expected.history.epoch
+    pd.testing.assert_frame_equal(found, wanted, **DOUBLE)
+
+
+@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("method", METHODS)
+def test_losses_and_scores_equal_those_of_the_cpu(method, part):
+    assert_devices_agree(small_dataset(), method, part, "trainer.selection=last")
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+@pytest.mark.parametrize("option", [*METHODS, *PARTS])
+def test_the_devices_agree_on_unusual_data(option, kind):
+    assert_devices_agree(small_dataset(**UNUSUAL[kind]), option, "trainer.selection=last")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_devices_agree_when_the_group_is_no_feature(method):
+    assert_devices_agree(replace(small_dataset(), sensitive_columns=[]), method)
+
+
+@pytest.mark.parametrize("rule", ["val_loss", "tradeoff", "gap_limit", "fairest"])
+def test_the_devices_select_the_same_epoch(rule):
+    assert_devices_agree(small_dataset(), "fairness.lr=0.05", f"trainer.selection={rule}")
+
+
+def test_the_comparison_notices_other_dropout_masks(monkeypatch):
+    monkeypatch.setitem(globals(), "DrawnOnCpu", torch.enable_grad)
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        assert_devices_agree(small_dataset(), "fairness=none", "backbone=gcn2")
+
+
+@pytest.mark.parametrize("option", [*METHODS, *PARTS])
+def test_a_seed_gives_the_same_bits_twice(option):
+    """On a graph large enough that the order of atomic additions would vary."""
+    dataset = small_dataset(nodes=3000, missing=600)
+    (first, scores), (second, again) = (train(dataset, [option], CUDA) for _ in range(2))
+    assert second.history == first.history
+    pd.testing.assert_frame_equal(again, scores, check_exact=True)
+
+
+@pytest.mark.parametrize("option", [*METHODS, *options("backbone")])
+def test_a_saved_model_scores_on_the_cpu_as_it_did_on_the_gpu(option, tmp_path):
+    dataset = small_dataset(missing=20)
+    fitted, nodes = train(dataset, [option], CUDA)
+    save_model(tmp_path, fitted.model, settings(option), dataset)
+    saved = load_model(tmp_path)
+    with torch.no_grad():
+        scores = saved.network(
+            saved.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
+        )
+    np.testing.assert_allclose(scores.numpy(), nodes["score"], **SINGLE)
+
+
+@pytest.mark.parametrize("device", [CPU, CUDA], ids=str)
+def test_training_leaves_torch_as_it_was(device):
+    torch.cuda.manual_seed(123)
+    before = torch.cuda.get_rng_state()
+    train(small_dataset(), ["backbone=gcn2"], device)
+    assert torch.equal(torch.cuda.get_rng_state(), before)
+    assert not torch.are_deterministic_algorithms_enabled()
+
+
+WITNESS = """
+import os
+from fairsweep.augmenters.base import Augmenter
+
+class Witness(Augmenter):
+    def __init__(self, graph, rng):
+        super().__init__(graph, rng)
+        print(graph.x.device.type, os.getpid())
+"""
+
+
+def write_tables(folder):
+    """Write a graph as a user would bring it, and return the arguments that describe it."""
+    dataset = small_dataset(nodes=600)
+    nodes = pd.DataFrame(dataset.x[:, :-1]).add_prefix("x")
+    nodes = nodes.assign(id=dataset.ids, y=dataset.labels, s=dataset.groups)
+    nodes.to_csv(folder / "nodes.csv", index=False)
+    ends = {"source": dataset.adjacency.sources, "target": dataset.adjacency.targets}
+    pd.DataFrame(ends).to_csv(folder / "edges.csv", index=False)
+    roles = ["nodes=nodes.csv", "edges=edges.csv", "id=id", "label=y", "sensitive=s"]
+    return ["dataset=custom", *(f"dataset.{role}" for role in roles)]
+
+
+def test_a_sweep_takes_the_gpu_unasked_and_gives_the_results_of_the_cpu(cli, tmp_path):
+    """In single precision and with every postprocess. NIFTY's GCN draws nothing on the device."""
+    (tmp_path / "witness.py").write_text(WITNESS)
+    steps = ",".join(option.partition("=")[2] for option in options("postprocess"))
+    done = cli(
+        *("-m", *write_tables(tmp_path), f"postprocess={steps}", "trainer.device=auto,cpu"),
+        *("augmenter=none", "augmenter._target_=witness.Witness", "fairness.lr=0.01"),
+        *("trainer.epochs=20", "seeds=[0,1,2]", "hydra.launcher.n_jobs=3"),
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    jobs = {"auto": {}, "cpu": {}}
+    for path in tmp_path.glob("outputs/jobs/*/result.json"):
+        config = json.loads(path.read_text())["config"]
+        jobs[config["trainer"]["device"]][config["postprocess"]["name"]] = path.parent
+    assert len(jobs["auto"]) == len(jobs["cpu"]) == len(options("postprocess"))
+
+    workers = set()
+    for step, folder in jobs["auto"].items():
+        printed = (folder / "output.txt").read_text().split()
+        assert printed[::2] == ["cuda"] * 3
+        workers.update(printed[1::2])
+        found, wanted = (
+            pd.read_parquet(job / "predictions.parquet") for job in (folder, jobs["cpu"][step])
+        )
+        np.testing.assert_allclose(found["score"], wanted["score"], atol=1e-3)
+        assert (found["decision"] == wanted["decision"]).mean() > 0.995  # but for near ties
+
+        saved = load_model(folder / "models" / "seed-0")
+        scored = saved.predict(tmp_path / "nodes.csv", tmp_path / "edges.csv")
+        first = found[found["seed"] == 0]
+        np.testing.assert_allclose(scored["score"], first["score"], **SINGLE)
+        assert (scored["decision"].to_numpy() == first["decision"]).mean() > 0.995
+    assert len(workers) > 1
