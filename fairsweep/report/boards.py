@@ -1,5 +1,6 @@
 """Sort jobs into those that can be held against each other, and choose among them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,9 @@ from fairsweep.evaluation.objectives import GAP_NAMES, Gap, objectives
 from fairsweep.evaluation.recommendation import flaw, front, recommend
 from fairsweep.files import Json
 from fairsweep.report.guarded import guarded
-from fairsweep.report.jobs import Job, describe, varied
+from fairsweep.report.jobs import Job
+from fairsweep.report.settings import METHOD_PARTS, NEEDS_GROUP, describe, method_name, needs_group
+from fairsweep.report.variation import Variation, variations
 
 DEFAULT_GAP: Gap = "sp_eo"
 
@@ -28,8 +31,17 @@ class Board:
         return [job.record for job in self.jobs]
 
     @cached_property
-    def varied(self) -> list[str]:
-        return varied(self.jobs)
+    def varied(self) -> list[Variation]:
+        return variations(self.jobs)
+
+    @cached_property
+    def _varied_keys(self) -> dict[int, list[str]]:
+        """By job number."""
+        keys = defaultdict(list)
+        for variation in self.varied:
+            for job in variation.jobs:
+                keys[job.number].append(variation.key)
+        return keys
 
     @cached_property
     def recommended(self) -> Job | None:
@@ -40,7 +52,16 @@ class Board:
         return [self.jobs[position] for position in front(self.results, gap)]
 
     def label(self, job: Job) -> str:
-        return ", ".join(describe(job, self.varied or ["fairness", "augmenter", "backbone"]))
+        """What tells the job from the others. The method is left out where all share it."""
+        described = self.described(job)
+        if not described or set(METHOD_PARTS) & set(self._varied_keys[job.number]):
+            described.insert(0, method_name(job.settings))
+        return ", ".join(described)
+
+    def described(self, job: Job) -> list[str]:
+        """The job's value of each varied setting that its method's name does not tell."""
+        keys = [key for key in self._varied_keys[job.number] if key not in METHOD_PARTS]
+        return describe(job.settings, keys)
 
     @property
     def gap_name(self) -> str:
@@ -52,8 +73,9 @@ class Board:
         return f"{'Take' if self.jobs[1:] else 'Only'} job {self.recommended.number}"
 
     def cautions(self, job: Job) -> list[str]:
-        """What the test nodes say against the limit, and what they cannot say."""
-        test, cautions = guarded(job.record, "test", self.gap), []
+        """What the job needs, what the test nodes say against the limit, and what they cannot."""
+        test = guarded(job.record, "test", self.gap)
+        cautions = [NEEDS_GROUP] if needs_group(job.record) else []
         if self.max_gap is not None and test["mean"] is not None:
             if test["mean"] > self.max_gap:
                 cautions.append(
@@ -116,7 +138,9 @@ def _title(job: Job, firsts: Sequence[Job]) -> str:
     keys: list[str] = []
 
     def told(other: Job, keys: list[str]) -> tuple[str, ...]:
-        return tuple(describe(other, [key for key in keys if other.settings.get(key) is not None]))
+        return tuple(
+            describe(other.settings, [k for k in keys if other.settings.get(k) is not None])
+        )
 
     def kinds(keys: list[str]) -> int:
         return len({told(other, keys) for other in namesakes})
@@ -124,7 +148,7 @@ def _title(job: Job, firsts: Sequence[Job]) -> str:
     for key in dict.fromkeys(key for other in namesakes for key in other.settings):
         if key.startswith(("dataset.", "splits")) and kinds([*keys, key]) > kinds(keys):
             keys.append(key)
-    details = [detail.removeprefix("dataset.") for detail in told(job, keys)]
+    details = list(told(job, keys))
     if sum(told(other, keys) == told(job, keys) for other in namesakes) > 1:
         details.append(job.dataset["fingerprint"][:8])
     if job.record.get("selected_on_test"):

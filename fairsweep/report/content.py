@@ -15,7 +15,9 @@ from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json, read_json
 from fairsweep.report.boards import Board
 from fairsweep.report.guarded import guarded
-from fairsweep.report.jobs import SHORT_NAMES, Job, describe
+from fairsweep.report.jobs import Job
+from fairsweep.report.settings import NEEDS_GROUP, describe, method_name, needs_group
+from fairsweep.report.variation import Variation
 
 if TYPE_CHECKING:
     from fairsweep.evaluation.comparison import Difference
@@ -38,6 +40,7 @@ def content(
         "gaps": [
             {"key": gap, "name": GAP_NAMES[gap], "parts": GAP_PARTS[gap]} for gap in GAP_NAMES
         ],
+        "needsGroup": NEEDS_GROUP,
         "boards": [_board(output_dir, b) | {"comparison": compared.get(b.title)} for b in boards],
         "failures": [_failure(job) for job in jobs if job.failed],
     }
@@ -59,22 +62,28 @@ def _board(output_dir: Path, board: Board) -> Json:
         "cautions": best and board.cautions(best),
         "reason": board.reason(),
         "fronts": {gap: [job.number for job in board.front(gap)] for gap in GAP_NAMES},
-        "varied": [{"key": key, "name": SHORT_NAMES.get(key, key)} for key in board.varied],
+        "varied": [_variation(variation) for variation in board.varied],
         "jobs": [_job(job, board) for job in board.jobs],
         "audit": read_json(audit)["sections"] if audit.exists() else [],
     }
 
 
+def _variation(variation: Variation) -> Json:
+    values = [[job.number, job.settings[variation.key]] for job in variation.jobs]
+    return {"method": variation.method, "name": variation.name, "values": values}
+
+
 def _job(job: Job, board: Board) -> Json:
-    runs = job.record["runs"]
+    runs, augments = job.record["runs"], job.settings.get("augmenter") != "none"
     return {
         "number": job.number,
         "folder": job.folder and job.folder.name,
         "origins": job.origins,
         "label": board.label(job),
-        "method": describe(job, ["fairness", "augmenter", "backbone"]),
-        "described": describe(job, board.varied),
-        "settings": {key: job.settings[key] for key in board.varied if key in job.settings},
+        "fairness": job.settings.get("fairness"),
+        "method": [method_name(job.settings), *describe(job.settings, ["augmenter"] * augments)],
+        "described": board.described(job),
+        "needsGroup": needs_group(job.record),
         "command": job.command,
         "flaws": {gap: flaw(job.record, gap) for gap in GAP_NAMES},
         "guarded": {

@@ -1,28 +1,15 @@
 """Read the jobs of a sweep, or of a whole output folder."""
 
-import json
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from fairsweep.errors import UserError
 from fairsweep.files import Json, read_json
-
-# The order in which settings are listed, and the short names of the thesis's own.
-SHORT_NAMES = {
-    "fairness": "fairness",
-    "augmenter": "augmenter",
-    "backbone": "backbone",
-    "augmenter.delta": "δ",
-    "augmenter.beta": "β",
-    "augmenter.tau": "τ",
-    "augmenter.edge_drop_rate": "drop rate",
-    "augmenter.attribute_rate": "attribute rate",
-}
+from fairsweep.report.settings import effective
 
 
 @dataclass(frozen=True)
@@ -49,10 +36,7 @@ class Job:
     @cached_property
     def settings(self) -> Json:
         """What shapes this job, under the keys that users type: `fairness`, `augmenter.delta`."""
-        settings = _flatten(self.record.get("config") or {})
-        typed = {line.lstrip("+").partition("=")[0] for line in self.record["overrides"]}
-        idle = _idle(settings, typed)
-        return {key: value for key, value in settings.items() if key not in idle}
+        return effective(self.record.get("config") or {}, self.record["overrides"])
 
 
 def read_sweep(folder: Path) -> Json:
@@ -90,60 +74,8 @@ def all_jobs(output_dir: Path, sweeps: Mapping[str, Json]) -> list[Job]:
     ]
 
 
-def varied(jobs: Sequence[Job]) -> list[str]:
-    """The settings that take more than one value among the jobs that have them."""
-    values: dict[str, set[str]] = {key: set() for key in SHORT_NAMES}
-    for job in jobs:
-        for key, value in job.settings.items():
-            values.setdefault(key, set()).add(str(value))
-    return [key for key, seen in values.items() if len(seen) > 1]
-
-
-def describe(job: Job, keys: Sequence[str]) -> list[str]:
-    """The job's value of each of these settings, as "δ 0.31"."""
-    held = [key for key in keys if key in job.settings]
-    return [f"{SHORT_NAMES.get(key, key)} {shown(job.settings[key])}" for key in held]
-
-
-def shown(value: Any) -> str:
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
-
-
 def _number(position: int, entry: Json) -> int:
     return position if entry["trial"] is None else int(entry["trial"])
-
-
-def _idle(settings: Json, typed: set[str]) -> set[str]:
-    """Settings that a config lists although the job ignores them, or has no such feature.
-
-    δ 0 or τ null that a user chose is one end of that setting's range, and stays.
-    """
-    augmenter, idle = settings.get("augmenter"), {"dataset.verify"}
-    if augmenter in ("random", "biased_attributes") and settings.get("augmenter.delta") == 0:
-        idle |= {"augmenter.delta"} - typed
-    if settings.get("augmenter.edge_drop_rate") == 0:
-        idle.add("augmenter.delta")
-    if settings.get("augmenter.tau", 0) is None:
-        idle.add("augmenter.beta")
-        if augmenter in ("random", "biased_edges"):
-            idle |= {"augmenter.tau"} - typed
-    if settings.get("splits"):
-        idle.add("dataset.split_seed")
-    return idle
-
-
-def _flatten(config: Json, prefix: str = "") -> Json:
-    flat = {}
-    for key, value in config.items():
-        if isinstance(value, dict):
-            flat.update(_flatten(value, f"{prefix}{key}."))
-        elif key == "name" and prefix:
-            flat[prefix.removesuffix(".")] = value
-        elif not key.startswith("_"):
-            flat[prefix + key] = value
-    return flat
 
 
 def _record(folder: Path, failed: bool = False) -> Json | None:

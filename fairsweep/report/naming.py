@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairsweep.report.jobs import Job, shown
+from fairsweep.report.jobs import Job
+from fairsweep.report.settings import shown
 
 
 def named(jobs: Sequence[Job], names: Sequence[str]) -> list[Job]:

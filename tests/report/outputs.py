@@ -74,6 +74,11 @@ def amend(root, entry, change):
     return entry
 
 
+def add_method(root, model, **sections):
+    """A job whose config has these sections."""
+    return amend(root, add_job(root, model), lambda result: result["config"].update(sections))
+
+
 def add_sweep(root, jobs, name="tuning", gap="delta_sp", max_gap=None):
     folder = root / "sweeps" / f"sweep-{len(list(root.glob('sweeps/*')))}"
     about = {"format": 1, "name": name, "kind": "grid", "command": [f"search.name={name}"]}

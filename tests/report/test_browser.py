@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from fairsweep.files import write_json
 from fairsweep.report.baseline import compare_boards
 from fairsweep.report.page import read_report, write_page, write_report
-from tests.report.outputs import add_job, add_mixed_sweep, add_sweep, measured
+from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, measured
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 FLAGS += ["--disable-background-networking", "--disable-component-update"]
@@ -44,7 +44,9 @@ def show(browser):
 
 
 def traces(page, plot):
-    return {trace["name"]: trace for trace in page.locator(plot).evaluate("plot => plot.data")}
+    """Without those that only fill the legend."""
+    drawn = page.locator(plot).evaluate("plot => plot.data")
+    return {trace["name"]: trace for trace in drawn if trace["x"] != [None]}
 
 
 def column(page, section, position):
@@ -56,7 +58,9 @@ def larger_gap(runs, part, metric):
 
 
 def point_at(page, plot, trace):
-    point = page.locator(f"{plot} .scatterlayer .trace").nth(trace).locator(".point").first
+    point = (
+        page.locator(f"{plot} .scatterlayer .trace:has(.point)").nth(trace).locator(".point").first
+    )
     point.scroll_into_view_if_needed()
     box = point.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
@@ -132,6 +136,30 @@ def test_the_card_and_both_plots_show_the_gap_that_the_limit_is_on(tmp_path, sho
     expect(ticks).to_have_text(["biased_attributes", "biased_edges", "random"])
 
 
+def test_a_search_over_methods_tells_them_apart(tmp_path, show):
+    chosen = [("fair", "penalty", "thresholds"), ("beaten", "penalty", "none")]
+    chosen += [("beaten", "fairgnn", "none"), ("beaten", "fairgnn", "none")]
+    for beta, (model, method, postprocess) in enumerate(chosen):
+        parts = {"fairness": {"name": method, "beta": beta}, "postprocess": {"name": postprocess}}
+        add_method(tmp_path, model, backbone={"name": "sign"}, **parts)
+    page = show(write_report(tmp_path))
+    expect(page.locator("#recommendation .chip")).to_have_text(
+        ["penalty on sign + thresholds", "beta 0"]
+    )
+    for place in ("#recommendation .warning", "#methods", "#job-heading"):
+        expect(page.locator(place)).to_contain_text("group at prediction time")
+    expect(page.locator("#methods .chip")).to_have_text(["● fairgnn", "● penalty"])
+    drawn = traces(page, "#plot-val")
+    assert drawn["Front"]["marker"]["symbol"] == ["triangle-up"]
+    penalty, *fairgnn = drawn["Other"]["marker"]["color"]
+    assert drawn["Front"]["marker"]["color"][0] == penalty != fairgnn[0] == fairgnn[1]
+    expect(page.locator("#effect-plots h3")).to_have_text(["fairness=fairgnn", "fairness=penalty"])
+    for position, ticks in ((1, ["2", "3"]), (3, ["0", "1"])):
+        plot = page.locator("#effect-plots .plot").nth(position)
+        plot.scroll_into_view_if_needed()
+        expect(plot.locator(".xtick")).to_have_text(ticks)
+
+
 def test_names_stay_text(tmp_path, show):
     named = {"data": HOSTILE, "group": HOSTILE, "method": HOSTILE}
     jobs = [add_job(tmp_path, "fair", **named, **{HOSTILE: HOSTILE})]
@@ -146,9 +174,9 @@ def test_names_stay_text(tmp_path, show):
     assert page.locator("#audit").inner_text().count(HOSTILE) == 4
     command = page.locator("#recommendation code").inner_text()
     assert shlex.split(command) == ["fairsweep", *jobs[0]["overrides"]]
-    expect(point_at(page, "#plot-val", 1)).to_contain_text(f"augmenter.{HOSTILE} {HOSTILE}")
+    expect(point_at(page, "#plot-val", 1)).to_contain_text(f"{HOSTILE} {HOSTILE}")
     page.locator("#effect-plots").scroll_into_view_if_needed()
-    expect(page.locator("#effect-plots .xtitle")).to_have_text(f"augmenter.{HOSTILE}")
+    expect(page.locator("#effect-plots .xtitle")).to_have_text(HOSTILE)
     expect(page.locator("#effect-plots .xtick")).to_have_text(["1", HOSTILE])
     assert page.locator("img, main a").count() == 0
 

@@ -140,9 +140,9 @@ def test_no_negative_zero():
 
 
 @pytest.mark.parametrize("models", [[], ["failed"]])
-def test_a_sweep_without_a_finished_job_is_an_error(root, cli, models):
+def test_a_sweep_without_a_finished_job_is_an_error(root, command, models):
     sweep = add_sweep(root, [add_job(root, model) for model in models])
-    done = cli(sweep, module="fairsweep.report")
+    done = command(sweep)
     assert (done.returncode, (sweep / "report.html").exists()) == (2, bool(models))
     assert "no finished jobs" in done.stderr
 
@@ -168,10 +168,10 @@ def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
         (["outputs"], '{"format": 2}', "not in a format"),
     ],
 )
-def test_bad_input_gets_one_line(root, cli, args, damage, message):
+def test_bad_input_gets_one_line(root, command, args, damage, message):
     entry = add_job(root, "fair")
     if damage:
         (root / entry["folder"] / "result.json").write_text(damage)
-    done = cli(*args, module="fairsweep.report")
+    done = command(*args)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr

@@ -34,10 +34,10 @@ function showGap(gap) {
   byId("sum-note").hidden = gap.parts.length === 1;
   drawTradeoff(state.board, gap, pick);
   waiting.disconnect();
-  for (const plot of byId("effect-plots").children) Plotly.purge(plot);
-  const plots = state.board.varied.map((setting) => element("div", { className: "plot", setting }));
-  fill("effect-plots", plots);
-  for (const plot of plots) waiting.observe(plot);
+  const plots = () => byId("effect-plots").querySelectorAll(".plot");
+  for (const plot of plots()) Plotly.purge(plot);
+  fill("effect-plots", effectPlots(state.board));
+  for (const plot of plots()) waiting.observe(plot);
   showJobs();
 }
 
@@ -54,6 +54,7 @@ function showBoard(board) {
   byId("tradeoff").hidden = byId("details").hidden = false;
   byId("effects").hidden = !board.varied.length;
   showRecommendation(board);
+  fill("methods", methodKey(board));
   fill("comparison", DATA.boards.some((each) => each.comparison) && comparison(board, pick));
   fill("audit", board.audit.length > 0 && audit(board));
   showGap(gapNamed(board.gap));

@@ -3,7 +3,10 @@
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const inert = (text) => String(text).replace(/[&<>%$]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const CROWDED = 200; // jobs, beyond which points are drawn smaller
-const BINS = 6;
+const TINTS = [
+  ...["#2563c9", "#d55e00", "#009e73", "#cc5aa0", "#e0a100", "#56b4e9"],
+  ...["#6a3d9a", "#8c564b", "#8aa318", "#c1121f", "#00767a", "#555f6e"],
+];
 
 function axis(title, more = {}) {
   const look = {
@@ -38,7 +41,7 @@ function hoverText(job, gap) {
   const tested = (name, values) => `${name} ${fixed(values[0])} (${span(values)})`;
   return [
     `<b>Job ${job.number}</b>${flaw ? `, ${flaw}` : ""}`,
-    ...[...job.origins, ...job.described].map(inert),
+    ...[...job.origins, job.method[0], ...job.described].map(inert),
     `<b>Validation</b> AUC ${fixed(job.val.auc[0])}, guarded ${gap.name} ${fixed(gapOf(job, "val", gap)[0])}`,
     `<b>Test</b> ${tested("AUC", job.test.auc)}`,
     tested(guardedName(gap), gapOf(job, "test", gap)),
@@ -80,6 +83,25 @@ function layers(board, gap) {
     .map(([name, jobs, marker]) => ({ name, jobs, marker }));
 }
 
+// A colour for each fairness method, where there are several.
+function methodTints(board) {
+  const methods = [...new Set(board.jobs.map((job) => job.fairness))].sort();
+  return new Map(methods.length > 1 ? methods.map((m, i) => [m, TINTS[i % TINTS.length]]) : []);
+}
+
+// Colour tells the method, and a triangle a job that needs the group. Stars and crosses keep their shape.
+function byMethod({ name, jobs, marker }, tints) {
+  const look = { ...marker };
+  if (!marker.symbol && jobs.some((job) => job.needsGroup)) {
+    look.symbol = jobs.map((job) => (job.needsGroup ? "triangle-up" : "circle"));
+    look.size = marker.size + 2;
+  }
+  if (!tints.size || name === "Baseline") return look;
+  look.color = jobs.map((job) => tints.get(job.fairness));
+  if (name === "Front" || name === "Recommended") look.line = { color: colour("ink"), width: 1.5 };
+  return look;
+}
+
 function points({ name, jobs, marker }, gap, x, y) {
   const hovertext = jobs.map((job) => hoverText(job, gap));
   const customdata = jobs.map((job) => job.number);
@@ -92,31 +114,34 @@ function bars(values, color, thickness) {
   return { array, arrayminus: values.map(([mean, low]) => mean - low), color, thickness, width: 0 };
 }
 
+// The front's steps on validation, and intervals on test for the jobs that matter.
+function adornments({ name, jobs }, part, tint, x, y) {
+  if (part === "val") {
+    const steps = { mode: "lines+markers", line: { shape: "hv", width: 1.5, color: tint } };
+    return name === "Front" ? steps : {};
+  }
+  if (!["Front", "Baseline", "Recommended"].includes(name)) return {};
+  const look = name === "Front" ? [`${tint}50`, 1] : [tint, 1.5];
+  return { error_x: bars(jobs.map(x), ...look), error_y: bars(jobs.map(y), ...look) };
+}
+
 function drawTradeoff(board, gap, onPick) {
+  const tints = methodTints(board);
+  const neutral = (tint) => (tints.size ? colour("soft") : tint);
   for (const part of ["val", "test"]) {
     const [x, y] = [(job) => gapOf(job, part, gap), (job) => job[part].auc];
-    const traces = layers(board, gap).map((layer) => {
-      const trace = points(
-        layer,
-        gap,
-        (job) => x(job)[0],
-        (job) => y(job)[0],
-      );
-      if (part === "val" && layer.name === "Front") {
-        return {
-          ...trace,
-          mode: "lines+markers",
-          line: { shape: "hv", width: 1.5, color: colour("front") },
-        };
-      }
-      if (part === "val" || !["Front", "Baseline", "Recommended"].includes(layer.name))
-        return trace;
-      const look = layer.name === "Front" ? [`${colour("front")}50`, 1] : [layer.marker.color, 1.5];
-      return {
-        ...trace,
-        error_x: bars(layer.jobs.map(x), ...look),
-        error_y: bars(layer.jobs.map(y), ...look),
-      };
+    const [across, up] = [x, y].map((read) => (job) => read(job)[0]);
+    const traces = layers(board, gap).flatMap((layer) => {
+      const marker = byMethod(layer, tints);
+      const tint = neutral(layer.marker.color);
+      const grouped = { legendgroup: layer.name };
+      const drawn = points({ ...layer, marker }, gap, across, up);
+      // The legend would show the look of a layer's first point, so an empty trace stands for it.
+      const key = { ...layer.marker, line: marker.line, color: tint };
+      return [
+        { ...drawn, ...grouped, ...adornments(layer, part, tint, x, y), showlegend: false },
+        { name: layer.name, mode: "markers", x: [null], y: [null], marker: key, ...grouped },
+      ];
     });
     const limited = board.maxGap !== null && gap.key === board.gap;
     const limit = { type: "line", x0: board.maxGap, x1: board.maxGap, yref: "paper", y0: 0, y1: 1 };
@@ -128,8 +153,8 @@ function drawTradeoff(board, gap, onPick) {
       xanchor: "left",
       yanchor: "bottom",
     };
-    const across = `${guardedName(gap)}: the larger at threshold or base rate`;
-    const axes = { xaxis: axis(across, { rangemode: "tozero" }), yaxis: axis("AUC") };
+    const title = `${guardedName(gap)}: the larger at threshold or base rate`;
+    const axes = { xaxis: axis(title, { rangemode: "tozero" }), yaxis: axis("AUC") };
     draw(
       byId(`plot-${part}`),
       traces,
@@ -137,70 +162,6 @@ function drawTradeoff(board, gap, onPick) {
       onPick,
     );
   }
-}
-
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
-// Where a setting's values lie along an axis. A few values, or any text, get a place each.
-function scale(values, name) {
-  const distinct = [...new Map(values.map((value) => [String(value), value])).values()];
-  const numbers = distinct.filter((value) => typeof value === "number").sort((a, b) => a - b);
-  if (numbers.length === distinct.length && numbers.length > BINS) {
-    const [least, most] = [numbers[0], numbers.at(-1)];
-    const log = least > 0 && most > 25 * least && median(numbers) < most / 3;
-    const look = log ? { type: "log", dtick: 1 } : {};
-    return { place: (value) => value, axis: axis(name, look), binned: true, ordered: true };
-  }
-  const texts = distinct.filter((value) => typeof value !== "number").sort();
-  const order = [...numbers, ...texts].map(String);
-  const ticktext = [...numbers, ...texts].map((value) => inert(plain(value)));
-  const ticks = { tickvals: order.map((_, i) => i), ticktext, range: [-0.5, order.length - 0.5] };
-  // Plotly drops a slanted label that reaches past the plot's edge, so long ones stand upright.
-  Object.assign(ticks, { autotickangles: [0, 90], ticklabeloverflow: "allow" });
-  const place = (value) => order.indexOf(String(value));
-  return { place, axis: axis(name, ticks), binned: false, ordered: numbers.length > 0 };
-}
-
-function medians(jobs, x, y, { binned, ordered }) {
-  const sorted = jobs.toSorted((a, b) => x(a) - x(b));
-  const count = Math.min(BINS, Math.ceil(jobs.length / 8));
-  const bin = (job, rank) => (binned ? Math.floor((rank * count) / jobs.length) : x(job));
-  const bins = [...Map.groupBy(sorted, bin).values()];
-  const [across, up] = [x, y].map((read) => bins.map((held) => median(held.map(read))));
-  const line = { color: colour("ink"), width: 2 };
-  const look = ordered
-    ? { mode: "lines", line }
-    : { mode: "markers", marker: { symbol: "line-ew", size: 22, line } };
-  return { x: across, y: up, hoverinfo: "skip", ...look };
-}
-
-function drawEffect(node, board, gap, { key, name }, onPick) {
-  const having = (jobs) => jobs.filter((job) => key in job.settings);
-  const along = scale(
-    having(board.jobs).map((job) => job.settings[key]),
-    name,
-  );
-  const x = (job) => along.place(job.settings[key]);
-  const useful = having(board.jobs).filter((job) => job.flaws[gap.key] === null);
-  const rows = { y: (job) => job.val.auc[0], y2: (job) => gapOf(job, "val", gap)[0] };
-  const traces = Object.entries(rows).flatMap(([yaxis, y]) => {
-    const drawn = layers(board, gap).map(({ jobs, marker, ...layer }) => {
-      const small = { ...marker, size: Math.max(3, marker.size * 0.75) };
-      return points({ ...layer, jobs: having(jobs), marker: small }, gap, x, y);
-    });
-    return [...drawn, medians(useful, x, y, along)].map((trace) => ({ ...trace, yaxis }));
-  });
-  const layout = {
-    showlegend: false,
-    margin: { l: 44, r: 8, t: 6, b: 40 },
-    xaxis: { ...along.axis, anchor: "y2" },
-    yaxis: axis("AUC", { domain: [0.54, 1] }),
-    yaxis2: axis(guardedName(gap), { domain: [0, 0.46], rangemode: "tozero" }),
-  };
-  draw(node, traces, layout, onPick);
 }
 
 function drawCurves(job) {

@@ -71,6 +71,27 @@ function recommendation(board) {
   ].filter(Boolean);
 }
 
+function methodKey(board) {
+  const entry = ([name, tint]) => {
+    const dot = element("span", {}, "● ");
+    dot.style.color = tint;
+    return classed("span", "chip", dot, name);
+  };
+  const needy = board.jobs.some((job) => job.needsGroup);
+  return [...[...methodTints(board)].map(entry), ...(needy ? [note(`▲ ${DATA.needsGroup}`)] : [])];
+}
+
+// An empty plot for each setting that varies, under its method's name where there are several.
+function effectPlots(board) {
+  const several = methodTints(board).size > 0;
+  const plot = (setting) => element("div", { className: "plot", setting });
+  const groups = Map.groupBy(board.varied, (setting) => (several ? setting.method : null));
+  return [...groups].flatMap(([method, settings]) => [
+    ...(method === null ? [] : [element("h3", {}, `fairness=${method}`)]),
+    classed("div", "panels", settings.map(plot)),
+  ]);
+}
+
 function comparison(board, onPick) {
   if (!board.comparison) return [note("No job on this data was compared with a baseline.")];
   const { baseline, elsewhere, warning, rows } = board.comparison;
@@ -113,7 +134,7 @@ function comparison(board, onPick) {
 function showDetails(job) {
   const heading = [
     jobHeading(`Job ${job.number} in detail`, job),
-    note(`Its files are in jobs/${job.folder}.`),
+    note(`Its files are in jobs/${job.folder}. ${job.needsGroup ? DATA.needsGroup : ""}`),
     commandBox(job.command),
   ];
   byId("job-heading").replaceChildren(...heading);

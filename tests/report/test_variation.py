@@ -1,0 +1,52 @@
+from fairsweep.report.boards import Board
+from fairsweep.report.jobs import Job
+
+
+def board_of(*jobs):
+    """Each job is its sections, as a name and its settings."""
+    configs = [{k: {"name": name, **rest} for k, (name, rest) in job.items()} for job in jobs]
+    records = [{"config": config, "overrides": []} for config in configs]
+    return Board("", [Job(i, None, record) for i, record in enumerate(records)], "sp_eo", None)
+
+
+def panels(board):
+    return [(v.method, v.name, [job.number for job in v.jobs]) for v in board.varied]
+
+
+def test_a_key_is_a_setting_of_its_own_under_each_method():
+    chosen = [("fairgnn", 1), ("fairgnn", 2), ("fairrf", 3), ("fairac", 4), ("fairac", 5)]
+    board = board_of(*({"fairness": (name, {"beta": b, "lr": len(name)})} for name, b in chosen))
+    assert panels(board) == [
+        (None, "fairness", [0, 1, 2, 3, 4]),
+        ("fairac", "beta", [3, 4]),
+        ("fairgnn", "beta", [0, 1]),
+    ]
+    assert [board.label(job) for job in board.jobs[1:3]] == ["fairgnn, beta 2", "fairrf"]
+
+
+def test_augmenters_share_a_setting_only_if_they_are_one_class():
+    kinds = [("biased", "A"), ("biased_edges", "A"), ("fairdrop", "B"), ("fairdrop", "B")]
+    augmenters = [
+        (name, {"_target_": kind, "delta": i + 1}) for i, (name, kind) in enumerate(kinds)
+    ]
+    board = board_of(*({"fairness": ("nifty", {}), "augmenter": each} for each in augmenters))
+    assert [panel[1:] for panel in panels(board)] == [
+        ("augmenter", [0, 1, 2, 3]),
+        ("δ (biased, biased_edges)", [0, 1]),
+        ("δ (fairdrop)", [2, 3]),
+    ]
+    assert board.label(board.jobs[2]) == "augmenter fairdrop, δ 3"
+
+
+def test_names_are_short_but_never_alike():
+    def job(method, postprocess, width):
+        sections = {"fairness": (method, {"width": width}), "postprocess": (postprocess, {})}
+        return sections | {"backbone": ("sign", {"width": 2 * width, "hops": width})}
+
+    board = board_of(
+        job("penalty", "thresholds", 1), job("penalty", "none", 2), job("none", "none", 3)
+    )
+    assert [board.label(job) for job in board.jobs[::2]] == [
+        "penalty on sign + thresholds, fairness.width 1, backbone.width 2, hops 1",
+        "plain sign",
+    ]
