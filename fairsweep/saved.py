@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, read_table
 from fairsweep.data.own.table import Decimal, Dialect, Table, listed
 from fairsweep.errors import UserError
+from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.files import Json, read_json, write_json
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
@@ -32,13 +33,17 @@ from fairsweep.postprocess.offsets import Offsets
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS, TOPOLOGY = "model.json", "model.safetensors", "topology.parquet"
-BUILT_IN = "fairsweep.backbones"
+PARTS = {  # what a description may name: its base class, and the package of the built-in ones
+    "backbone": (Backbone, "fairsweep.backbones"),
+    "preparation": (Preparation, "fairsweep.fairness"),
+}
 
 
 def save_model(folder: Path, model: Model, settings: Mapping[str, Json], dataset: Dataset) -> None:
     described = {
         "format": FORMAT,
         "backbone": settings["backbone"],
+        "preparation": model.preparation.described if isinstance(model, PreparedModel) else None,
         "completion": None,
         "feature_names": dataset.feature_names,
         "mean": observed_mean(dataset.x, dataset.observed).tolist(),
@@ -55,6 +60,8 @@ def save_model(folder: Path, model: Model, settings: Mapping[str, Json], dataset
     save_file(weights, folder / WEIGHTS)
     if isinstance(model, CompletingModel):
         by_node(dataset.ids.astype(str), model.topology, "u").to_parquet(folder / TOPOLOGY)
+    if isinstance(model, PreparedModel):
+        model.preparation.save(folder, dataset.ids.astype(str))
 
 
 def save_offsets(folder: Path, offsets: Offsets) -> None:
@@ -152,18 +159,20 @@ class SavedModel:
         return typed_ids(ids), self.view(ids, x, observed, adjacency), table
 
     def view(self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency) -> View:
-        """The input for this graph. A network that completes attributes is set to its nodes."""
+        """The input for this graph. A network that depends on its nodes is set to them."""
         if isinstance(self.network, CompletingModel) and self.topology is not None:
             positions = self.topology.index.get_indexer(pd.Index(ids).astype("str"))
             if self.encoding and not self.encoding.id and adjacency.fingerprint != self.edges:
                 positions[:] = -1  # row numbers of another graph name other nodes
             vectors = carried_over(self.topology.to_numpy(), positions, adjacency)
             self.network.place(observed, vectors)
+        if isinstance(self.network, PreparedModel):
+            self.network.preparation.place(np.asarray(ids).astype(str), adjacency)
         return View(torch.as_tensor(x), Edges(Structure(adjacency, torch.device("cpu")))).kept()
 
 
 def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
-    """Load one seed's model. Its backbone must be built in, or from a package named in `trust`."""
+    """Load one seed's model. Its parts must be built in, or from a package named in `trust`."""
     folder = _model_folder(Path(folder).expanduser())
     try:
         described = read_json(folder / DESCRIPTION)
@@ -175,10 +184,11 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
         offsets = Offsets.model_validate(described["offsets"]) if described["offsets"] else None
         features = len(encoding.inputs if encoding else described["feature_names"])
         mean = np.array(described["mean"], dtype=np.float32).reshape(features)
-        _require_trusted(described["backbone"]["_target_"], trust)
         with torch.random.fork_rng(devices=[]):
-            network = _untrained(described, features)
+            network = _untrained(described, features, trust)
         network.load_state_dict(load_file(folder / WEIGHTS))
+        if isinstance(network, PreparedModel):
+            network.preparation.load(folder)
         topology = None
         if described["completion"]:
             topology = pd.read_parquet(folder / TOPOLOGY).set_index("node")
@@ -189,8 +199,11 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
     return SavedModel(folder, network.eval(), encoding, mean, topology, edges, offsets)
 
 
-def _untrained(described: Json, features: int) -> Model:
-    backbone = factory(check("backbone", described["backbone"]))
+def _untrained(described: Json, features: int, trust: Sequence[str]) -> Model:
+    backbone = _trusted("backbone", described, trust)
+    if described["preparation"]:
+        preparation = _trusted("preparation", described, trust)
+        return PreparedModel(backbone(features), preparation(features))
     if not described["completion"]:
         return Model(backbone(features))
     shape = Shape.model_validate(described["completion"])
@@ -211,14 +224,16 @@ def _model_folder(folder: Path) -> Path:
     return found[0]
 
 
-def _require_trusted(target: str, trust: Sequence[str]) -> None:
-    """Nothing is imported before its name is checked, and nothing but a backbone is built."""
-    packages = tuple(f"{package}." for package in (BUILT_IN, *trust))
+def _trusted(part: str, described: Json, trust: Sequence[str]) -> Callable[[int], Any]:
+    """Nothing is imported before its name is checked, and nothing but such a part is built."""
+    target, (base, built_in) = described[part]["_target_"], PARTS[part]
+    packages = tuple(f"{package}." for package in (built_in, *trust))
     if not re.fullmatch(r"[\w.]+", target) or not target.startswith(packages):
         raise UserError(
-            f"This model's backbone is {target}, which is not part of fairsweep. If you trust that "
+            f"This model's {part} is {target}, which is not part of fairsweep. If you trust that "
             f"code, allow it with --trust {target.partition('.')[0]} (in Python, trust=[...])."
         )
     component = locate(target)
-    if not (inspect.isclass(component) and issubclass(component, Backbone)):
-        raise UserError(f"This model names {target} as its backbone, which is no backbone")
+    if not (inspect.isclass(component) and issubclass(component, base)):
+        raise UserError(f"This model names {target} as its {part}, which is no {part}")
+    return factory(check(part, described[part]))

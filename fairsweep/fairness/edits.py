@@ -22,7 +22,7 @@ from fairsweep.errors import UserError
 from fairsweep.fairness.base import NewAugmenter, NewBackbone
 from fairsweep.fairness.editing import Editor
 from fairsweep.fairness.plain import Plain
-from fairsweep.fairness.prepared import Preparation, PreparedModel, masked
+from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.files import array_digest, atomic, digest
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.graph import Graph
@@ -51,14 +51,21 @@ class Edited(Preparation):
         toggled = _matrix(adjacency) != _matrix(Adjacency.from_pairs(changes, adjacency.nodes))
         edited = Adjacency.from_pairs(np.stack(toggled.nonzero()), adjacency.nodes)
         self.edges = Edges(Structure(edited, self.kept.device))
+        self._last: tuple[View, View] | None = None  # a kept view, and what became of it
 
     def forward(self, view: View) -> View:
-        structure = view.edges.structure
-        if structure is not self.edges.structure:
-            if structure.adjacency.fingerprint != self.fingerprint:
-                raise _another_graph("edges")
-            view = View(view.x, self.edges, view.shift).kept()
-        return masked(view, self.kept)
+        """Training passes views of the edited graph. Scoring passes the graph as it was."""
+        if self._last is None or self._last[0] is not view:
+            edges = view.edges
+            if edges.structure is not self.edges.structure:
+                if edges.structure.adjacency.fingerprint != self.fingerprint:
+                    raise _another_graph("edges")
+                edges = self.edges
+            edited = View(view.features() * self.kept, edges)
+            if not view.is_kept:
+                return edited
+            self._last = view, edited.kept()
+        return self._last[1]
 
     def save(self, folder: Path, ids: np.ndarray) -> None:
         pd.DataFrame({"node": ids}).to_parquet(folder / NODES)

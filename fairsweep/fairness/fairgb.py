@@ -12,7 +12,7 @@ from fairsweep.backbones.base import Backbone
 from fairsweep.components import Share
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
-from fairsweep.fairness.plain import Plain
+from fairsweep.fairness.plain import Balanced
 from fairsweep.fairness.virtual import VirtualNodes
 from fairsweep.graph.view import select
 
@@ -27,7 +27,7 @@ class Mixture(NamedTuple):
     picked: np.ndarray  # which of its neighbours the virtual node keeps
 
 
-class FairGB(Plain):
+class FairGB(Balanced):
     """A cell holds the training nodes of one label and group. Its number is 2 group + label."""
 
     def __init__(
