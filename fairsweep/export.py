@@ -1,15 +1,17 @@
 """Write a table with a row per node, for people to open."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairsweep.errors import UserError
-from fairsweep.files import atomic
+from fairsweep.files import atomic, remove_abandoned
 
 if TYPE_CHECKING:
     import pandas as pd
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
+FORMULA = re.compile(r"(?![-+][0-9]+\Z)\s*[-=+@]")
 
 
 def require_writable(out: Path, inputs: list[str | None]) -> None:
@@ -20,6 +22,7 @@ def require_writable(out: Path, inputs: list[str | None]) -> None:
 
 
 def write(table: "pd.DataFrame", out: Path) -> None:
+    remove_abandoned(out.parent)
     with atomic(out) as scratch:
         if out.suffix.lower() in DELIMITERS:
             as_text(table).to_csv(scratch, sep=DELIMITERS[out.suffix.lower()], index=False)
@@ -28,7 +31,10 @@ def write(table: "pd.DataFrame", out: Path) -> None:
 
 
 def as_text(table: "pd.DataFrame") -> "pd.DataFrame":
-    """With an apostrophe before any id that a spreadsheet would run as a formula."""
-    ids = table["node"].astype("str")
-    risky = ids.str.match("[-=+@]") & ~ids.str.fullmatch(r"[-+]\d+")
-    return table.assign(node=ids.mask(risky, "'" + ids))
+    ids = table["node"]
+    return table if ids.dtype.kind in "iu" else table.assign(node=ids.astype("str").map(inert))
+
+
+def inert(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    return f"'{text}" if FORMULA.match(text) else text

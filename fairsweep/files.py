@@ -3,26 +3,32 @@
 import hashlib
 import json
 import math
+import re
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+
+SCRATCH = re.compile(r"\.(?P<stem>.*)\.[0-9a-f]{12}\.partial(\.[^.]*)?")
+ABANDONED_SECONDS = 3600
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which takes `path`'s place on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.partial{path.suffix}")
+    scratch = _scratch(path)
     try:
         yield scratch
         if path.is_dir():  # a rename cannot replace a folder, but it can move one aside
-            with atomic_removal(path):
-                scratch.replace(path)
+            aside = path.rename(_scratch(path))
+            scratch.replace(path)
+            remove(aside)
         else:
             scratch.replace(path)
     except OSError as error:
@@ -30,17 +36,32 @@ def atomic(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
+        remove(scratch)
 
 
-@contextmanager
-def atomic_removal(folder: Path) -> Iterator[None]:
-    """Free a folder's name at once, and delete its contents afterwards."""
-    aside = folder.rename(folder.with_name(f".{uuid.uuid4().hex[:12]}.partial"))
-    yield
-    shutil.rmtree(aside)
+def scratch_in(folder: Path) -> dict[Path, str]:
+    """The scratch paths of `atomic` in a folder, each with the stem of the path that it is for."""
+    matches = {path: SCRATCH.fullmatch(path.name) for path in folder.glob(".*.partial*")}
+    return {path: match["stem"] for path, match in matches.items() if match}
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete what killed writers left, in a folder where no write pauses for an hour."""
+    for path in scratch_in(folder):
+        with suppress(OSError):  # another process was first, or it is another user's
+            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                remove(path)
+
+
+def _scratch(path: Path) -> Path:
+    return path.with_name(f".{path.stem[:40]}.{uuid.uuid4().hex[:12]}.partial{path.suffix}")
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

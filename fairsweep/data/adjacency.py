@@ -47,6 +47,12 @@ class Adjacency:
         """Undirected edges, without self-loops."""
         return (self.entries - self.nodes) // 2
 
+    @property
+    def matrix(self) -> sparse.csr_array:
+        """Of booleans. It shares its positions with this adjacency, so never change it in place."""
+        entries = (np.ones(self.entries, dtype=bool), self.sources, self.offsets)
+        return sparse.csr_array(entries, shape=(self.nodes, self.nodes))
+
     @cached_property
     def fingerprint(self) -> str:
         hasher = hashlib.sha256(self.offsets.tobytes())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairsweep.data.published import FILES
 from fairsweep.errors import UserError
-from fairsweep.files import atomic, file_digest
+from fairsweep.files import atomic, file_digest, remove_abandoned
 
 HOME = "https://raw.githubusercontent.com"
 
@@ -66,6 +66,7 @@ def _download(address: str, path: Path) -> None:
 
 def _install(arrived: Path, path: Path, sha256: str) -> None:
     """Put a file in place, from a copy of it or from a zip that holds it."""
+    remove_abandoned(path.parent)
     with atomic(path) as scratch:
         if arrived.suffix == ".zip":
             _unzip(arrived, path.name, scratch)

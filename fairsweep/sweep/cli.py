@@ -1,5 +1,7 @@
 """The `fairsweep` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -18,6 +20,7 @@ def exit_on_user_error(command: Callable[[], None]) -> Callable[[], None]:
 
     @wraps(command)
     def guarded() -> None:
+        atexit.register(gc.freeze)  # or Python ends by searching torch for garbage, for 0.4 s
         try:
             command()
         except UserError as error:
@@ -40,11 +43,11 @@ def _stop(message: str, code: int) -> NoReturn:
 def main() -> None:
     words = sys.argv[1:]
     if HYDRA_FLAGS & {word.partition("=")[0] for word in words}:
-        from fairsweep.sweep.compose import describe
+        from fairsweep.sweep.describe import describe
 
-        return describe()
+        return describe(words)
     from fairsweep.sweep.run import run
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if not all(sweep.succeeded for sweep in run(words)):
+    if not all(sweep.succeeded for sweep in run(words, fresh=True)):
         sys.exit(1)

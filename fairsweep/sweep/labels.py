@@ -1,5 +1,6 @@
 """Tell the jobs of a sweep apart in few words."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from fairsweep.files import Json
@@ -14,15 +15,28 @@ SYMBOLS = {
     "edge_drop_rate": "drop",
     "attribute_rate": "attr",
 }
+MODEL = ("fairness", *(part for part in PARTS if part not in ("dataset", "fairness")))
 
 
 class Labels:
-    def __init__(self, keys: list[str]) -> None:
-        self.keys = keys
+    """A column per key. A mix of methods would need too many, most of them half empty.
+
+    So it gets one for the model's parts, and one for the settings that only some jobs have.
+    """
+
+    def __init__(self, keys: list[str], *, mixed: bool = False, rare: Sequence[str] = ()) -> None:
         short = [key.rpartition(".")[2] for key in keys]
-        self.headings = [
-            SYMBOLS.get(name, name) if short.count(name) == 1 else key
+        self._names = {
+            key: SYMBOLS.get(name, name) if short.count(name) == 1 else key
             for key, name in zip(keys, short, strict=True)
+        }
+        self._parts = [part for part in MODEL if mixed and part in keys]
+        self._rare = list(rare)
+        self._common = [key for key in keys if key not in (*self._parts, *rare)]
+        self.headings = [
+            *["method"] * bool(self._parts),
+            *(self._names[key] for key in self._common),
+            *["settings"] * bool(rare),
         ]
 
     @classmethod
@@ -31,16 +45,46 @@ class Labels:
         overridden = {line.partition("=")[0]: None for job in jobs for line in job.overrides}
         settings = [_settings(job.config) for job in jobs]
         keys = [k for k in overridden if len({repr(s[k]) for s in settings if k in s}) > 1]
-        return cls(keys or ["dataset", "fairness"])
+        if "fairness" not in keys:
+            return cls(keys or ["dataset", "fairness"])
+        rare = [key for key in keys if not all(key in each for each in settings)]
+        return cls(keys, mixed=len(set(keys) & set(MODEL)) > 1, rare=rare if rare[1:] else [])
+
+    @classmethod
+    def of_search(cls, space: Iterable[str], *, contest: bool) -> Self:
+        """Where each method has a space of its own, a trial's number stands for its settings."""
+        return (
+            cls(["fairness", "backbone", "postprocess"], mixed=True) if contest else cls([*space])
+        )
 
     def cells(self, outcome: Outcome) -> list[str]:
         settings = _settings(outcome.config)
-        return [_brief(settings[key]) if key in settings else "" for key in self.keys]
+        return [
+            *[self._method(settings)] * bool(self._parts),
+            *(_brief(settings[key]) if key in settings else "" for key in self._common),
+            *[self._pairs(self._rare, settings)] * bool(self._rare),
+        ]
 
     def line(self, outcome: Outcome) -> str:
-        cells = zip(self.headings, self.cells(outcome), strict=True)
-        text = " ".join(f"{heading}={cell}" for heading, cell in cells if cell)
+        settings = _settings(outcome.config)
+        words = (self._method(settings), self._pairs(self._common + self._rare, settings))
+        text = " ".join(filter(None, words))
         return text if outcome.trial is None else f"trial {outcome.trial}: {text}"
+
+    def name(self, outcome: Outcome) -> str:
+        """For MLflow, which lists a trial's settings beside it."""
+        return (
+            self.line(outcome) if outcome.trial is None or self._parts else f"trial {outcome.trial}"
+        )
+
+    def _method(self, settings: Json) -> str:
+        """Such as `penalty+sign+thresholds`."""
+        return "+".join(
+            settings[p] for p in self._parts if p == "fairness" or settings[p] != "none"
+        )
+
+    def _pairs(self, keys: list[str], settings: Json) -> str:
+        return " ".join(f"{self._names[k]}={_brief(settings[k])}" for k in keys if k in settings)
 
 
 def _settings(config: Json) -> Json:

@@ -1,10 +1,11 @@
 """Where seeds train: in local processes, or as submitit jobs. `hydra/launcher` chooses."""
 
+import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import fields
+from multiprocessing.connection import wait
 from typing import Annotated, Any
 
 import joblib
@@ -14,7 +15,7 @@ from pydantic import Field
 from fairsweep.components import Count, check_value, factory
 from fairsweep.errors import UserError
 from fairsweep.files import Json
-from fairsweep.sweep.processes import child
+from fairsweep.sweep.processes import Child, KilledError, end
 from fairsweep.sweep.seed import Failure, SeedTask, train_seed
 
 Ended = list[tuple[SeedTask, Failure | None]]
@@ -57,14 +58,14 @@ def create_launcher(config: Json) -> Launcher:
 
 
 class Local(Launcher):
-    """joblib's worker processes, which stay warm from one seed to the next."""
+    """Worker processes, which stay warm from one seed to the next."""
 
     def __init__(self, n_jobs: int) -> None:
         limit = Count | Annotated[int, Field(le=-1)]
         self._n_jobs = check_value("hydra.launcher.n_jobs", n_jobs, limit)
         self.capacity = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
-        self._idle: list[Any] = []
-        self._busy: dict[Future[Failure | None], tuple[SeedTask, Any]] = {}
+        self._idle: list[Child] = []
+        self._busy: dict[Child, SeedTask] = {}
 
     def device(self, trainer: Json) -> str:
         return str(factory(trainer)().resolve_device())
@@ -82,30 +83,29 @@ class Local(Launcher):
         self.capacity = max(1, min(self.capacity, *limits))
 
     def start(self, tasks: list[SeedTask], rerun: bool) -> None:
+        dead = [worker for worker in self._idle if worker.ready()]  # which costs no job
+        end(dead)
+        self._idle = [worker for worker in self._idle if worker not in dead]
         for task in tasks:
-            worker = self._idle.pop() if self._idle else child()
-            try:
-                future = worker.submit(train_seed, task, rerun)
-            except BrokenExecutor:  # it died while idle, which costs no job
-                worker = child()
-                future = worker.submit(train_seed, task, rerun)
-            self._busy[future] = task, worker
+            worker = self._idle.pop() if self._idle else Child()
+            self._busy[worker] = task
+            worker.submit(train_seed, task, rerun)
 
     def collect(self) -> Ended:
         ended: Ended = []
-        for future in wait(self._busy, WAIT_SECONDS, FIRST_COMPLETED).done:
-            task, worker = self._busy.pop(future)
-            if isinstance(error := future.exception(), BrokenExecutor):
+        wait([worker.connection for worker in self._busy], WAIT_SECONDS)
+        for worker in [worker for worker in self._busy if worker.ready()]:
+            try:
+                failure = worker.result()
+            except KilledError:
                 advice = "if memory ran out, lower hydra.launcher.n_jobs"
-                ended.append((task, Failure(f"its worker was killed; {advice}", str(error))))
-            else:
-                self._idle.append(worker)
-                ended.append((task, future.result()))
+                failure = Failure(f"its worker was killed; {advice}")
+            self._idle.append(worker)
+            ended.append((self._busy.pop(worker), failure))
         return ended
 
     def close(self) -> None:
-        for worker in [*self._idle, *(worker for _, worker in self._busy.values())]:
-            worker.shutdown(kill_workers=True)
+        end([*self._idle, *self._busy])
         self._idle, self._busy = [], {}
 
 
@@ -173,12 +173,16 @@ class Submitit(Launcher):
         return before & self._gone
 
     def close(self) -> None:
-        for job in self._jobs:
-            job.cancel(check=False)
+        if self._slurm and self._jobs:
+            subprocess.run(["scancel", "--quiet", *(job.job_id for job in self._jobs)])
+        else:
+            for job in self._jobs:
+                job.cancel(check=False)
         self._jobs = {}
 
 
 def _train_remotely(task: SeedTask, rerun: bool) -> Failure | OSError | None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore `scancel`
     try:
         return train_seed(task, rerun)
     except OSError as error:

@@ -8,7 +8,6 @@ import os
 import sys
 import time
 import uuid
-from concurrent.futures import Future, wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from filelock import Timeout
 from fairsweep.components import check_value
 from fairsweep.files import Json, digest, read_json, write_json
 from fairsweep.sweep.passwords import redact
-from fairsweep.sweep.processes import child
+from fairsweep.sweep.processes import Child, KilledError, end
 from fairsweep.sweep.workspace import Workspace
 
 RETRY_SECONDS = 20
@@ -44,14 +43,16 @@ class Outbox:
         self.folder = workspace.root / "unsent" / f"{store}-{uuid.uuid4().hex}"
         self._lock = workspace.lock(self.folder.name)
         self._lock.acquire()
-        self._process = child(**PRIVATE, **{k: os.environ.get(k, v) for k, v in IMPATIENT.items()})
+        impatient = {name: os.environ.get(name, value) for name, value in IMPATIENT.items()}
+        self._process = Child(["fairsweep.sweep.tracking"], **PRIVATE, **impatient)
         self._posted = 0
+        self._error: str | None = None
         self._send()
 
     def post(self, record: Json) -> None:
         self._posted += 1
         write_json(self.folder / f"{self._posted:08}.json", record)
-        if self._delivery.done() and (not self._error() or time.monotonic() > self._retry):
+        if self._rests(0) and (not self._error or time.monotonic() > self._retry):
             self._send()
 
     def leave_will(self, record: Json) -> None:
@@ -63,32 +64,36 @@ class Outbox:
             if last:
                 self.post(last)
             (self.folder / WILL).unlink(missing_ok=True)
-            self._send()
-            wait([self._delivery], seconds)
-            return self._error() if self._delivery.done() else "there was no time to send it all"
+            each = seconds and seconds / 2
+            if self._rests(each):
+                self._send()
+            return self._error if self._rests(each) else "there was no time to send it all"
         finally:
-            self._process.shutdown(kill_workers=True)
+            end([self._process])
             with suppress(OSError):
                 self.folder.rmdir()
             self._lock.release()
 
     def _send(self) -> None:
-        self._retry = time.monotonic() + RETRY_SECONDS
-        self._delivery: Future[str | None] = Future()
-        try:
-            self._delivery = self._process.submit(_deliver, self.tracking, self.folder)
-        except RuntimeError as error:  # the process was killed
-            self._delivery.set_exception(error)
+        self._retry, self._sending = time.monotonic() + RETRY_SECONDS, True
+        self._process.submit(_deliver, self.tracking, self.folder)
 
-    def _error(self) -> str | None:
-        return "its process was killed" if self._delivery.exception() else self._delivery.result()
+    def _rests(self, seconds: float | None) -> bool:
+        """Whether the last delivery is over, after waiting for that at most so long."""
+        if self._sending and self._process.ready(seconds):
+            self._sending = False
+            try:
+                self._error = self._process.result()
+            except KilledError:
+                self._error = "its process was killed"
+        return not self._sending
 
 
 def _deliver(tracking: Tracking, own: Path) -> str | None:
     sys.stdout = sys.stderr = io.StringIO()  # MLflow prints addresses, with their passwords
-    from fairsweep.sweep.tracking import connect
-
     try:
+        from fairsweep.sweep.tracking import connect
+
         store = connect(tracking)
         for folder in sorted(set(own.parent.glob(f"{own.name.partition('-')[0]}-*")) - {own}):
             with ExitStack() as held, suppress(Timeout, FileNotFoundError):

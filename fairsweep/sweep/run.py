@@ -6,23 +6,20 @@ from typing import TYPE_CHECKING
 from fairsweep.errors import UserError
 from fairsweep.sweep.passwords import redact
 from fairsweep.sweep.plan import plan
+from fairsweep.sweep.processes import prepare
 
 if TYPE_CHECKING:
     from fairsweep.sweep.session import Sweep
 
 
-def run(words: Sequence[str]) -> "list[Sweep]":
-    """Do what `fairsweep` does with these arguments."""
+def run(words: Sequence[str], *, fresh: bool = False) -> "list[Sweep]":
+    """Do what `fairsweep` does with these arguments. A `fresh` process has run nothing else."""
     try:
-        return _run(words)
+        plans = plan(words, before_imports=lambda: prepare(fresh=fresh))
+        from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
+
+        sessions = [Session(each) for each in plans]
+        return [session.run() for session in sessions]
     except UserError as error:
         error.args = (redact(str(error)),)
         raise
-
-
-def _run(words: Sequence[str]) -> "list[Sweep]":
-    plans = plan(words)
-    from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
-
-    sessions = [Session(each) for each in plans]
-    return [session.run() for session in sessions]

@@ -40,7 +40,7 @@ class Session:
             self.search = search = Search(plan)
             self.sweep = Sweep("search", search.name, search.key, root, command)
             self.sweep.gap, self.sweep.max_gap = search.gap, search.max_gap
-            self.labels = Labels(list(search.space))
+            self.labels = Labels.of_search(search.space, contest=bool(search.contest))
         else:
             datasets = dict.fromkeys(job.dataset["name"] for job in self.jobs)
             named = OmegaConf.select(plan.whole, "experiment.name")
@@ -60,6 +60,7 @@ class Session:
             self._run_mirrored()
         finally:
             lock.release()
+            self.plan.workspace.tidy()
         return self.sweep
 
     def _run_mirrored(self) -> None:
@@ -131,7 +132,7 @@ class Session:
         return {
             "kind": "job",
             "key": digest(sweep.key, outcome.folder.name, trial),
-            "name": f"trial {trial}" if trial is not None else self.labels.line(outcome),
+            "name": self.labels.name(outcome),
             "status": "FAILED" if outcome.error else "FINISHED",
             "folder": sweep.relative(outcome.folder),
             "tags": {"command": shlex.join(["fairsweep", *outcome.overrides])},

@@ -99,7 +99,7 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
             table.add_row(
                 number, *labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark
             )
-        _add_baseline(table, outcomes[0], len(labels.keys) + 1)
+        _add_baseline(table, outcomes[0], len(labels.headings) + 1)
     table.show()
     if len(sweep.complete) > MAX_ROWS:
         say(f"The report has all {len(sweep.complete)} jobs.")
@@ -119,7 +119,7 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
                 *(_number(outcome.result["summary"]["test"][key]["mean"]) for key in BRIEF),
                 style="bold" if outcome is best else None,
             )
-        _add_baseline(table, front[0], len(labels.keys) + 3)
+        _add_baseline(table, front[0], len(labels.headings) + 3)
         table.show()
     if best:
         say(f"* Recommended on validation data: {shown(best.folder)}", "bold")

@@ -2,13 +2,17 @@
 
 import os
 import re
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
+import mlflow
+import platformdirs
 import pyarrow.parquet
+import sqlalchemy
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 
@@ -113,7 +117,7 @@ def _local_store(root: Path) -> str:
     path = root / "mlflow.db"
     if not path.exists():  # a half-made schema could not be opened again
         with atomic(path) as scratch:
-            MlflowClient(f"sqlite:///{scratch.name}").search_experiments(max_results=1)
+            _create_store(scratch)
     # MLflow keeps absolute locations, and would write to the old one after the folder has moved.
     artifacts = (root / "artifacts").as_uri()
     with closing(sqlite3.connect(path, timeout=120)) as store, store:
@@ -122,6 +126,28 @@ def _local_store(root: Path) -> str:
             "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts'", [artifacts]
         )
     return f"sqlite:///{path.name}"
+
+
+def _create_store(path: Path) -> None:
+    """MLflow's migrations take seconds, so the user's cache keeps an empty store to copy."""
+    empty = platformdirs.user_cache_path("fairsweep") / f"empty-mlflow-{mlflow.__version__}.db"
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+        shutil.copyfile(empty, path)
+        return
+
+    def skip_waits(connection: sqlite3.Connection, record: object) -> None:
+        connection.execute("PRAGMA synchronous = OFF")  # for the disk, at each of 1,700 steps
+
+    sqlalchemy.event.listen(sqlalchemy.Engine, "connect", skip_waits)
+    MlflowClient(f"sqlite:///{path.name}").search_experiments(max_results=1)
+    sqlalchemy.event.remove(sqlalchemy.Engine, "connect", skip_waits)
+    with closing(sqlite3.connect(path, isolation_level=None)) as store:
+        store.execute("UPDATE experiments SET artifact_location = ''")  # it names this folder
+        store.execute("VACUUM")
+    with suppress(OSError), atomic(empty) as scratch, scratch.open("wb") as copy:
+        copy.write(path.read_bytes())
+        copy.flush()
+        os.fsync(copy.fileno())  # a torn copy would spoil every later store
 
 
 def _params(content: Json) -> dict[str, str]:

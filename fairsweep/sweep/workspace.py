@@ -1,9 +1,13 @@
 """The layout of `output_dir`, and the locks that let several sweeps share it."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
+
+from fairsweep.files import remove, remove_abandoned, scratch_in
 
 FORMAT = 1
 
@@ -40,3 +44,17 @@ class Workspace:
     def lock(self, name: str) -> BaseFileLock:
         """The system releases it when its process dies, however that happens."""
         return FileLock(self.running / f"{name}.lock")
+
+    def tidy(self) -> None:
+        """Delete what killed processes left half written. Other sweeps may be running."""
+        for folder in (self.seeds, self.cache / "trained"):  # written for days, but under a lock
+            for path, key in scratch_in(folder).items():
+                with suppress(OSError), self.lock(key).acquire(blocking=False):
+                    remove(path)
+                    (self.running / f"{key}.progress").unlink(missing_ok=True)
+        remove_abandoned(self.root)
+        for area in ("jobs", "sweeps", "audits", "cache", "inputs", "tables"):
+            for place, inner, files in os.walk(self.root / area):
+                if any(name.startswith(".") for name in inner + files):
+                    remove_abandoned(Path(place))
+                inner[:] = set(inner) - {"models", "trained"}

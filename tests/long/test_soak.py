@@ -22,7 +22,7 @@ def finished(outputs):
 
 def family(sweep):
     with suppress(psutil.NoSuchProcess):
-        return [parent := psutil.Process(sweep.pid), *parent.children()]
+        return [parent := psutil.Process(sweep.pid), *parent.children(recursive=True)]
     return []
 
 
@@ -54,7 +54,7 @@ def test_twenty_kills_change_nothing(tmp_path):
                 time.sleep(0.02)
             time.sleep(rng.uniform(0, 0.3))
             if victim == "one child":
-                while not (children := [p for p in family(sweep) if "popen" in str(p.cmdline())]):
+                while not (children := family(sweep)[1:]):
                     assert sweep.poll() is None
                     time.sleep(0.05)
                 rng.choice(children).kill()
