@@ -100,7 +100,9 @@ def read_pairs(
     `nodes` names the file of the ids, for messages.
     """
     known = pa.array(ids)
-    if not table.named:
+    if not table.named and _has_numbers_for_names(table, ids, ends, edge_only_nodes):
+        table = table.below(0).with_names(table.top()[0])
+    elif not table.named:
         table = _below_header(table, ids)
     if not len(table):
         return np.empty((2, 0), dtype=np.int32), ids
@@ -144,6 +146,30 @@ def _with_new_ids(table: Table, columns: list[str], ids: pd.Series, nodes: str) 
 
 def _positions(text: pd.Series, known: pa.Array) -> np.ndarray:
     return np.array(pc.index_in(pa.array(text, known.type), value_set=known).fill_null(-1))
+
+
+def _has_numbers_for_names(
+    table: Table, ids: pd.Series, ends: Sequence[str] | None, edge_only_nodes: bool
+) -> bool:
+    """Whether a first line `0,1` is what pandas writes above unnamed columns, and not an edge."""
+    first, body = table.top()[0], table.below(0)
+    numbers = first[1:] if first[0] == "" else first  # after the row numbers that pandas adds
+    if table.cells.index[0] > 1 or len(numbers) < 2 or numbers != [*map(str, range(len(numbers)))]:
+        return False
+    if numbers != first or ends:
+        return numbers != first or "0" in (ends or ())  # without a header, columns count from 1
+    one, other = (_id_text(body, column) for column in table.columns[:2])
+    nodes = [any((cells == end).any() for cells in (ids, one, other)) for end in "01"]
+    if not (any(nodes) if edge_only_nodes else all(nodes)):
+        return True
+    if (((one == "0") & (other == "1")) | ((one == "1") & (other == "0"))).any():
+        return False  # the edge comes again, so either reading gives the same graph
+    setting = f"{table.dialect.prefix}edge_columns"
+    raise UserError(
+        f"{table.name} starts with {','.join(first)}, which may be an edge or the header that "
+        f"pandas writes. Add {typed(setting, '12')} if it is an edge, or "
+        f"{typed(setting, '01')} if it is a header."
+    )
 
 
 def _below_header(table: Table, ids: pd.Series) -> Table:

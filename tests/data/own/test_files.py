@@ -133,6 +133,30 @@ def test_edge_lists(folder, text):
     assert edge_set(dataset) == {frozenset({1, 2}), frozenset({3, 4})}
 
 
+@pytest.mark.parametrize(
+    ("text", "first_id", "settings", "edges"),
+    [
+        ("0,1\n3,4\n", 0, {"edge_columns": ["0", "1"]}, [{3, 4}]),
+        ("0,1\n3,4\n", 0, {"edge_columns": ["1", "2"]}, [{0, 1}, {3, 4}]),
+        ("0,1\n3,4\n", 1, {}, [{3, 4}]),
+        (",0,1\n0,3,4\n1,5,6\n", 0, {}, [{3, 4}, {5, 6}]),
+        ("0,1\n3,4\n1,0\n", 0, {}, [{0, 1}, {3, 4}]),
+        ("# edges\n0 1\n3 4\n", 0, {}, [{0, 1}, {3, 4}]),
+    ],
+)
+def test_the_header_of_unnamed_columns_is_no_edge(folder, text, first_id, settings, edges):
+    dataset = load(folder, NODES.assign(person=range(first_id, first_id + 80)), text, **settings)
+    assert edge_set(dataset) == set(map(frozenset, edges))
+
+
+@pytest.mark.parametrize("text", ["0,1\n3,4\n", "0\t1\t2\n3\t4\t0.5\n"])
+def test_a_first_line_that_may_be_either_is_refused(folder, text):
+    with pytest.raises(UserError, match=r"edge_columns=\[1,2\] if it is an edge.*\[0,1\] if"):
+        load(folder, NODES.assign(person=range(80)), text)
+    with pytest.raises(UserError, match="may be an edge"):
+        load(folder, NODES.assign(person=range(1, 81)), text, edge_only_nodes=True)
+
+
 @pytest.mark.parametrize("first", ["900,901", ",2", "#REF!,2", '"1,000",2'])
 def test_a_bad_first_edge_is_not_taken_for_a_header(folder, first):
     with pytest.raises(UserError, match=r"ids that .*people.csv lacks: row 1 "):
