@@ -1,4 +1,4 @@
-"""Rebuild published tables and figures, under output_dir/tables."""
+"""Build the published tables and figures, or the leaderboard, under output_dir/tables."""
 
 import argparse
 import signal
@@ -14,12 +14,14 @@ def main() -> None:
         "words",
         nargs="*",
         metavar="NAME | key=value",
-        help="names such as table-5.11, figure-5.5, thesis-question or study (default: the "
-        "thesis's tables and figures), and overrides for every job, such as data_dir=data",
+        help="names such as table-5.11, figure-5.5, thesis-question, study or leaderboard "
+        "(default: the thesis's tables and figures), and overrides for every job, such as "
+        "data_dir=data",
     )
     words = parser.parse_args().words
-    from fairsweep.tables.build import build, write_index
+    from fairsweep.tables.build import build
     from fairsweep.tables.experiment import load, select
+    from fairsweep.tables.index import write_index
     from fairsweep.tables.source import Source
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -31,7 +33,12 @@ def main() -> None:
         write_index(source.folder)
         print(f"{name} {status}: {detail}", flush=True)
         statuses.add(status)
-    if len(names) > 1:
+    if any(name.startswith("leaderboard") for name in names):
+        from fairsweep.tables.overview import write_overview
+
+        if page := write_overview(source.folder):
+            print(f"The leaderboard and its plot: {page}")
+    elif len(names) > 1:
         print(f"All on one page: {source.folder / 'index.md'}")
     if "failed" in statuses or "built" not in statuses:
         sys.exit(1)

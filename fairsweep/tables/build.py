@@ -1,16 +1,15 @@
 """Run an experiment and write its table or figure."""
 
-from pathlib import Path
 from typing import Literal
 
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.download import UnavailableError
-from fairsweep.files import write_text
+from fairsweep.tables import leaderboard
+from fairsweep.tables.comparison import comparison_sheet, means_sheet
 from fairsweep.tables.datasets import datasets_sheet
-from fairsweep.tables.experiment import FAMILIES, Experiment, names
-from fairsweep.tables.question import comparison_sheet, means_sheet
+from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.results import results_sheet
-from fairsweep.tables.sheet import PACKAGES, Sheet
+from fairsweep.tables.sheet import Sheet, remove_files
 from fairsweep.tables.source import Source
 from fairsweep.tables.study import pages as study
 
@@ -20,9 +19,13 @@ Status = Literal["built", "not run", "failed"]
 def build(experiment: Experiment, source: Source) -> tuple[Status, str]:
     """Missing data or a failed job gives a page that says so, in place of any earlier one."""
     status: Status
+    page = source.folder / f"{experiment.name}.md"
     if not experiment.kind.startswith("study"):
         experiment = source.as_run(experiment)
     try:
+        if experiment.kind == "leaderboard":
+            errors = leaderboard.write(experiment, source)
+            return ("failed", " ".join(errors)) if errors else ("built", str(page))
         reasons = _write(experiment, source)
         status = "failed" if reasons else "built"
     except study.NothingRanError as error:
@@ -30,14 +33,11 @@ def build(experiment: Experiment, source: Source) -> tuple[Status, str]:
     except UnavailableError as error:
         status, reasons = "not run", [f"{error}.", *filter(None, [experiment.needs])]
     if reasons:
-        for path in source.folder.glob(f"{experiment.name}-means.*"):
-            path.unlink()
-        for suffix in ("png", "pdf"):
-            (source.folder / f"{experiment.name}.{suffix}").unlink(missing_ok=True)
+        remove_files(source.folder, experiment.name)
         record = {"status": status, "reason": " ".join(reasons)}
         sheet = Sheet(experiment.caption, [{"Status": status}], [record], reasons)
         sheet.write(source.folder, experiment.name)
-    return status, " ".join(reasons) or str(source.folder / f"{experiment.name}.md")
+    return status, " ".join(reasons) or str(page)
 
 
 def _write(experiment: Experiment, source: Source) -> list[str]:
@@ -65,27 +65,12 @@ def _write(experiment: Experiment, source: Source) -> list[str]:
 
         scatter(experiment, results, notes, folder)
     elif experiment.kind == "comparison":
-        means_sheet(experiment, results, notes).write(folder, f"{name}-means")
-        comparison_sheet(experiment, [o.folder for o in outcomes], notes).write(folder, name)
+        means_sheet(experiment, experiment.by_arm(results), notes).write(folder, f"{name}-means")
+        folders = experiment.by_arm([outcome.folder for outcome in outcomes])
+        candidates = len(experiment.pairs) * experiment.studies
+        comparison_sheet(experiment, folders, experiment.pairs, candidates, notes).write(
+            folder, name
+        )
     else:
         results_sheet(experiment, results, notes).write(folder, name)
     return []
-
-
-def write_index(folder: Path) -> None:
-    """Everything in the folder as one page, and its tables as one LaTeX document."""
-    stems = [name + ending for name in names(*FAMILIES) for ending in ("-means", "")]
-    pages, tables = (
-        [path for stem in stems if (path := folder / f"{stem}.{suffix}").exists()]
-        for suffix in ("md", "tex")
-    )
-    sections = [path.read_text("utf-8") for path in pages]
-    write_text(folder / "index.md", "\n".join(["# Tables and figures\n", *sections]))
-    document = [
-        rf"\documentclass{{article}}{PACKAGES}\usepackage[margin=2cm]{{geometry}}",
-        r"\usepackage[labelformat=empty]{caption}",
-        r"\begin{document}",
-        *(rf"\input{{{path.name}}}" for path in tables),
-        r"\end{document}",
-    ]
-    write_text(folder / "index.tex", "\n".join(document) + "\n")

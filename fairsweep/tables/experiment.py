@@ -1,23 +1,31 @@
 """The `experiment` configs that stand for a table or a figure."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from omegaconf import OmegaConf
 from pydantic import BaseModel
 
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import read_arguments
+from fairsweep.sweep.arguments import read_arguments, spell
 from fairsweep.sweep.compose import CONF, Composer
 
-FAMILIES = ("table", "figure", "thesis-question", "study")
+FAMILIES = ("table", "figure", "thesis-question", "study", "leaderboard")
 BY_DEFAULT = ("table", "figure")
+Job = TypeVar("Job")
 
 
 class Experiment(BaseModel, extra="forbid", frozen=True):
     name: str
     kind: Literal[
-        "results", "datasets", "heat_map", "scatter", "comparison", "study_table", "study_figure"
+        "results",
+        "datasets",
+        "heat_map",
+        "scatter",
+        "comparison",
+        "study_table",
+        "study_figure",
+        "leaderboard",
     ]
     title: str
     note: str | None = None
@@ -29,12 +37,26 @@ class Experiment(BaseModel, extra="forbid", frozen=True):
     metrics: list[str] = []  # that a scatter plot shows against AUC, or a comparison tests
     arms: list[str] = []  # a comparison's name for each job
     pairs: list[tuple[str, str]] = []
+    baselines: list[str] = []  # the arms that a leaderboard holds all others against
     studies: int = 1  # how many comparison experiments share one correction
 
     @property
     def caption(self) -> str:
         family, _, number = self.name.partition("-")
         return f"{family.title()} {number}. {self.title}" if family in BY_DEFAULT else self.title
+
+    def by_arm(self, jobs: list[Job]) -> dict[str, Job]:
+        if len(jobs) != len(self.arms):
+            raise UserError(
+                f"{self.name} compares {len(self.arms)} jobs, but its grids gave "
+                f"{len(jobs)}. Leave out the overrides that fix what the grids vary."
+            )
+        return dict(zip(self.arms, jobs, strict=True))
+
+
+def chosen(name: str, grids: list[str]) -> list[str]:
+    """The arguments that run these of an experiment's grids, or all of them if none is given."""
+    return [f"experiment={name}", *([f"experiment.grids={spell(grids)}"] if grids else [])]
 
 
 def load(name: str) -> Experiment:
@@ -51,12 +73,12 @@ def names(*families: str) -> list[str]:
 
 def select(words: list[str]) -> list[str]:
     """Each word is an experiment or a family of them. None means every table and figure."""
-    known, chosen = names(*FAMILIES), []
+    known, selected = names(*FAMILIES), []
     for word in words or BY_DEFAULT:
         if word not in (*FAMILIES, *known):
             raise UserError(f"{word}: no such table. There are: {', '.join([*known, *FAMILIES])}")
-        chosen += names(word) if word in FAMILIES else [word]
-    return list(dict.fromkeys(chosen))
+        selected += names(word) if word in FAMILIES else [word]
+    return list(dict.fromkeys(selected))
 
 
 def _natural(name: str) -> tuple[list[int], str]:

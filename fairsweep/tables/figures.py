@@ -1,26 +1,18 @@
 """Figures 5.2 to 5.8: correlation heat maps, and single runs as points."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from fairsweep.data.dataset import Dataset
-from fairsweep.files import Json, atomic, write_text
+from fairsweep.files import Json
+from fairsweep.tables.drawing import MARKERS, drawable, saved_figure
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import heading, method, setting
-from fairsweep.tables.sheet import csv_text, markdown_text
-
-STYLE: Any = {"text.parse_math": False, "font.size": 9, "savefig.dpi": 110, "pdf.fonttype": 42}
-MARKERS = (("o", "#0072b2"), ("^", "#d55e00"), ("s", "#009e73"))
 
 
 def heat_map(experiment: Experiment, dataset: Dataset, notes: list[str], folder: Path) -> None:
@@ -29,12 +21,17 @@ def heat_map(experiment: Experiment, dataset: Dataset, notes: list[str], folder:
     records = [{"": name, **row} for name, row in matrix.to_dict("index").items()]
     legend = "Spearman's ρ over all nodes, times 100 in the cells. The sensitive column is framed."
     side = 2.6 + 0.25 * len(names)
-    with saved_figure(experiment, records, [legend, *notes], folder, (side + 0.8, side)) as figure:
+    labels = [name if drawable(name) else f"column {i}" for i, name in enumerate(names, 1)]
+    if replaced := [f"{a} is {b}" for a, b in zip(labels, names, strict=True) if a != b]:
+        notes = [f"No installed font has the letters of some names: {', '.join(replaced)}.", *notes]
+    with saved_figure(
+        experiment.name, experiment.caption, records, [legend, *notes], folder, (side + 0.8, side)
+    ) as figure:
         axes = figure.subplots()
         image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
         figure.colorbar(image, shrink=0.6, label="Spearman's ρ")
-        axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
-        axes.set_yticks(range(len(names)), names, fontsize=7)
+        axes.set_xticks(range(len(names)), labels, rotation=90, fontsize=7)
+        axes.set_yticks(range(len(names)), labels, fontsize=7)
         for (row, column), value in np.ndenumerate(matrix):
             if np.isfinite(value):
                 colour = "white" if abs(value) > 0.6 else "black"
@@ -44,8 +41,8 @@ def heat_map(experiment: Experiment, dataset: Dataset, notes: list[str], folder:
             frame: Json = {"fill": False, "linewidth": 1.5, "clip_on": False}
             axes.add_patch(Rectangle((column - 0.5, -0.5), 1, len(names), **frame))
             axes.add_patch(Rectangle((-0.5, column - 0.5), len(names), 1, **frame))
-            for labels in (axes.get_xticklabels(), axes.get_yticklabels()):
-                labels[column].set_fontweight("bold")
+            for ticks in (axes.get_xticklabels(), axes.get_yticklabels()):
+                ticks[column].set_fontweight("bold")
 
 
 def scatter(experiment: Experiment, results: list[Json], notes: list[str], folder: Path) -> None:
@@ -62,7 +59,9 @@ def scatter(experiment: Experiment, results: list[Json], notes: list[str], folde
     styles = dict(zip(runs["method"].unique(), cycle(MARKERS)))
     legend = "One point per run, on test nodes. The best corner is the lower right."
     size = (1.5 + 3.7 * len(gaps), 3.8)
-    with saved_figure(experiment, records, [legend, *notes], folder, size) as figure:
+    with saved_figure(
+        experiment.name, experiment.caption, records, [legend, *notes], folder, size
+    ) as figure:
         for axes, gap in zip(figure.subplots(1, len(gaps), squeeze=False)[0], gaps, strict=True):
             for (name, hollow), points in runs.groupby(["method", "collapsed"]):
                 marker, colour = styles[name]
@@ -74,25 +73,3 @@ def scatter(experiment: Experiment, results: list[Json], notes: list[str], folde
         if runs["collapsed"].any():
             keys.append(Line2D([], [], ls="", marker="o", c="grey", mfc="none", label="Collapsed"))
         figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
-
-
-@contextmanager
-def saved_figure(
-    experiment: Experiment,
-    records: list[Json],
-    notes: list[str],
-    folder: Path,
-    inches: tuple[float, float],
-) -> Iterator[Figure]:
-    """Yield an empty figure, then save it with its numbers and a page that shows it."""
-    name, caption = experiment.name, markdown_text(experiment.caption)
-    with rc_context(STYLE):
-        figure = Figure(figsize=inches, layout="constrained")
-        figure.suptitle(experiment.title)
-        yield figure
-        for suffix in ("png", "pdf"):
-            with atomic(folder / f"{name}.{suffix}") as scratch:
-                figure.savefig(scratch)
-    write_text(folder / f"{name}.csv", csv_text(records))
-    paragraphs = [f"## {caption}", f"![{caption}]({name}.png)", *map(markdown_text, notes)]
-    write_text(folder / f"{name}.md", "\n\n".join(paragraphs) + "\n")

@@ -10,6 +10,7 @@ from pylatexenc.latexencode import unicode_to_latex
 from fairsweep.files import Json, write_text
 
 BLANK = "–"
+ENDINGS = ("-means", "", "-differences")  # of the names of an experiment's files, in reading order
 PACKAGES = r"\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}"
 
 
@@ -52,6 +53,13 @@ class Sheet:
 
     def _lines(self) -> list[list[str]]:
         return [list(self.rows[0]), *(list(row.values()) for row in self.rows)]
+
+
+def remove_files(folder: Path, name: str) -> None:
+    """An earlier build's, which must not pass for this one's."""
+    for ending in ENDINGS:
+        for path in folder.glob(f"{name}{ending}.*"):
+            path.unlink()
 
 
 def csv_text(records: list[Json]) -> str:

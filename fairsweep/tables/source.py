@@ -1,5 +1,6 @@
 """Results and datasets from the normal entry point, with a stand-in for Credit's edges."""
 
+import re
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,7 +40,7 @@ class Source:
         self._dataset = values("dataset", overrides["dataset"])[0] if "dataset" in overrides else ""
         self._stood_in = False  # remembered, so that a download is tried only once
         changed = [str(o.input_line) for k, o in overrides.items() if not k.startswith(SWEEP_KEYS)]
-        self._notes = [f"Run with {shlex.join(changed)}."] if changed else []
+        self.changed = shlex.join(changed)  # the overrides that can change a result
         place = [str(o.input_line) for key, o in overrides.items() if key == "output_dir"]
         self.folder: Path = plan(place)[0].workspace.root / "tables"
 
@@ -48,9 +49,13 @@ class Source:
         own = {dataset_of(grid) for grid in experiment.grids}
         if not self._dataset or own == {PUBLISHED if self._dataset == STAND_IN else self._dataset}:
             return experiment
+        grids = (
+            re.sub(r"dataset=\S+", lambda _: f"dataset={self._dataset}", grid)
+            for grid in experiment.grids
+        )
         changes = {
             "title": f"{experiment.title}, but run on {self._dataset}",
-            "grids": [f"dataset={self._dataset}"],
+            "grids": list(dict.fromkeys(grids)),
             "published": [],
             "note": None,
         }
@@ -68,7 +73,8 @@ class Source:
         """What a reader must know about how the experiment ran."""
         stood_in = self._stood_in and any(map(self._needs_credit, experiment.grids))
         own = [experiment.note] if experiment.note else []
-        return [*own, *[STAND_IN_NOTE] * stood_in, *self._notes]
+        changed = [f"Run with {self.changed}."] if self.changed else []
+        return [*own, *[STAND_IN_NOTE] * stood_in, *changed]
 
     def _attempt(self, grid: str, words: list[str], get: Callable[[list[str]], Found]) -> Found:
         words = [*words, *self.words]

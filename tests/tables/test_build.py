@@ -7,6 +7,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 from fairsweep.errors import UserError
+from fairsweep.tables.__main__ import main
 from fairsweep.tables.build import build
 from fairsweep.tables.experiment import load
 from fairsweep.tables.source import Source
@@ -67,6 +68,7 @@ def credit(tmp_path):
     rng = np.random.default_rng(0)
     amounts = [f"Max{kind}AmountOverLast6Months" for kind in ("Bill", "Payment")]
     amounts += ["MostRecentBillAmount", "MostRecentPaymentAmount", "TotalMonthsOverdue", "$\\x{$"]
+    amounts += ["年齢"]
     table = pd.DataFrame({name: rng.normal(size=80).round(3) for name in amounts})
     for name in ("Age", "Single", "NoDefaultNextMonth"):
         table[name] = rng.integers(2, size=80)
@@ -86,6 +88,7 @@ def test_credit_rebuilt_stands_in_only_without_the_published_edges(out, tmp_path
     assert "credit_rebuilt" not in page.read_text()
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_the_heat_map_holds_spearman_correlations(out, credit):
     table, words = credit
     features = table.drop(columns=["Single", "NoDefaultNextMonth"])
@@ -136,8 +139,11 @@ def test_the_command_says_how_to_get_missing_data_and_builds_the_rest(cli, tmp_p
     assert "dataset/pokec/region_job_2.csv and put it in" in index.partition("Table 5.12")[2]
 
 
-def test_the_command_fails_when_it_could_build_nothing(cli, tmp_path):
-    done = cli("table-5.10", f"data_dir={tmp_path}", module="fairsweep.tables")
-    assert done.returncode == 1
-    assert "credit.csv" in done.stdout
-    assert "Traceback" not in done.stderr
+def test_the_command_fails_when_it_could_build_nothing(out, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["", "table-5.10", f"data_dir={tmp_path}", f"output_dir={out}"])
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with pytest.raises(SystemExit, match=r"^1$"):
+        main()
+    printed = capsys.readouterr()
+    assert "credit.csv" in printed.out
+    assert "Traceback" not in printed.err

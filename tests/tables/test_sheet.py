@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from fairsweep.tables.build import write_index
+from fairsweep.tables.index import write_index
 from fairsweep.tables.sheet import Sheet, csv_text
 
 AWKWARD = ["[a]", "*b*", r"\input{x}", "50% & $5 #1", "a_b ^ ~", "<b>|c", "_d_", "Männlich δ 男"]

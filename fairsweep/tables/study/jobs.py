@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from fairsweep.data.download import UnavailableError
 from fairsweep.files import Json
-from fairsweep.sweep.arguments import parse, spell
+from fairsweep.sweep.arguments import parse
 from fairsweep.sweep.compose import Composed, require_used
 from fairsweep.sweep.job import Job
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.run import run
-from fairsweep.tables.experiment import Experiment
+from fairsweep.tables.experiment import Experiment, chosen
 from fairsweep.tables.source import STAND_IN_NOTE
 
 STAND_INS = {"credit_study": "credit_rebuilt_study"}
@@ -49,7 +49,7 @@ def run_available(experiment: Experiment, words: list[str]) -> Found:
     outcomes = []
     if runnable:
         usable = _usable(experiment.name, words, runnable)
-        outcomes = run([*_chosen(experiment.name, runnable), *usable])[0].outcomes
+        outcomes = run([*chosen(experiment.name, runnable), *usable])[0].outcomes
     results = {outcome.folder: outcome.result for outcome in outcomes}
     entries = [
         Entry(job.config, job, results[job.folder]) if isinstance(job, Job) else Entry(job.config)
@@ -62,7 +62,7 @@ def run_available(experiment: Experiment, words: list[str]) -> Found:
 
 def _prepared(name: str, grid: str, words: list[str], notes: list[str]) -> tuple[str, list[Job]]:
     try:
-        return grid, plan([*_chosen(name, [grid]), *_usable(name, words, [grid])])[0].jobs
+        return grid, plan([*chosen(name, [grid]), *_usable(name, words, [grid])])[0].jobs
     except UnavailableError:
         dataset, *rest = shlex.split(grid)
         stand_in = STAND_INS.get(dataset.removeprefix("dataset="))
@@ -73,12 +73,8 @@ def _prepared(name: str, grid: str, words: list[str], notes: list[str]) -> tuple
     return found
 
 
-def _chosen(name: str, grids: list[str]) -> list[str]:
-    return [f"experiment={name}", *([f"experiment.grids={spell(grids)}"] if grids else [])]
-
-
 def _composed(name: str, grids: list[str], words: list[str]) -> list[Composed]:
-    return plan([*_chosen(name, grids), *words])[0].composed
+    return plan([*chosen(name, grids), *words])[0].composed
 
 
 def _settings(words: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from fairsweep.files import Json
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import collapsed, heading, shown
-from fairsweep.tables.sheet import BLANK, Sheet
+from fairsweep.tables.sheet import BLANK, Sheet, remove_files
 from fairsweep.tables.source import Source
 from fairsweep.tables.study.jobs import run_available
 from fairsweep.tables.study.lines import PROTOCOL, PUBLISHED, VALIDATION, Line, lines
@@ -38,8 +38,7 @@ def write(experiment: Experiment, source: Source) -> list[str]:
     notes = [LEGEND, *source.notes(experiment), *found.notes]
     ran = any(line.result for line in table)
     sheet = _sheet(experiment, table, notes)
-    for stale in (*folder.glob(f"{name}-means.*"), *folder.glob(f"{name}.*")):
-        stale.unlink()
+    remove_files(folder, name)
     if ran and experiment.kind == "study_figure":
         _plot(experiment, table, sheet, folder)
         name += "-means"
@@ -74,11 +73,13 @@ def _above_floors(result: Json) -> str:
 
 def _plot(experiment: Experiment, table: list[Line], sheet: Sheet, folder: Path) -> None:
     """A row of panels for each protocol, on common scales."""
-    from fairsweep.tables.figures import MARKERS, saved_figure
+    from fairsweep.tables.drawing import MARKERS, saved_figure
 
     styles = dict(zip(dict.fromkeys(line.row.method for line in table), cycle(MARKERS)))
     size = (3.2 * len(experiment.metrics), 5.6)
-    with saved_figure(experiment, sheet.records, sheet.notes, folder, size) as figure:
+    with saved_figure(
+        experiment.name, experiment.caption, sheet.records, sheet.notes, folder, size
+    ) as figure:
         grid = figure.subplots(2, len(experiment.metrics), sharex=True, sharey="col", squeeze=False)
         for panels, sources in zip(grid, ([PUBLISHED, PROTOCOL], [VALIDATION]), strict=True):
             series: dict[tuple[str, str], list[Line]] = {}

@@ -1,12 +1,10 @@
-"""The thesis's question: which arms of an experiment are better than their baselines?"""
+"""Which arms of an experiment are better than their baselines?"""
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
-from fairsweep.errors import UserError
 from fairsweep.evaluation.comparison import Difference, compare
 from fairsweep.files import Json
 from fairsweep.tables.agreement import Estimate
@@ -14,13 +12,12 @@ from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import collapsed, heading
 from fairsweep.tables.sheet import BLANK, Sheet
 
-Job = TypeVar("Job")
 CONTEXT = ("balanced_accuracy", "positive_rate")  # they show whether a small gap is worth having
 
 
-def means_sheet(experiment: Experiment, results: list[Json], notes: list[str]) -> Sheet:
+def means_sheet(experiment: Experiment, results: dict[str, Json], notes: list[str]) -> Sheet:
     rows, records = [], []
-    for arm, result in _by_arm(experiment, results).items():
+    for arm, result in results.items():
         row = {"Method": arm}
         for metric in (*experiment.metrics, *CONTEXT):
             summary = result["summary"]["test"][metric]
@@ -32,14 +29,20 @@ def means_sheet(experiment: Experiment, results: list[Json], notes: list[str]) -
     return Sheet(f"{experiment.caption}: means", rows, records, [legend, *notes])
 
 
-def comparison_sheet(experiment: Experiment, folders: list[Path], notes: list[str]) -> Sheet:
+def comparison_sheet(
+    experiment: Experiment,
+    folders: dict[str, Path],
+    pairs: list[tuple[str, str]],
+    candidates: int,
+    notes: list[str],
+) -> Sheet:
+    """A row for each pair of an arm and its baseline, corrected for `candidates` such rows."""
     predictions = {
         arm: pd.read_parquet(folder / "predictions.parquet", filters=[("split", "==", "test")])
-        for arm, folder in _by_arm(experiment, folders).items()
+        for arm, folder in folders.items()
     }
-    candidates = len(experiment.pairs) * experiment.studies
     rows, records = [], []
-    for arm, baseline in experiment.pairs:
+    for arm, baseline in pairs:
         found = compare(
             predictions[arm],
             predictions[baseline],
@@ -58,15 +61,6 @@ def comparison_sheet(experiment: Experiment, folders: list[Path], notes: list[st
         "A difference with no verdict is not distinguishable from zero."
     )
     return Sheet(f"{experiment.caption}: differences", rows, records, [legend, *notes])
-
-
-def _by_arm(experiment: Experiment, jobs: list[Job]) -> dict[str, Job]:
-    if len(jobs) != len(experiment.arms):
-        raise UserError(
-            f"{experiment.name} compares {len(experiment.arms)} jobs, but its grids gave "
-            f"{len(jobs)}. Leave out the overrides that fix what the grids vary."
-        )
-    return dict(zip(experiment.arms, jobs, strict=True))
 
 
 def _cell(difference: Difference) -> str:

@@ -1,0 +1,145 @@
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from fairsweep.errors import UserError
+from fairsweep.evaluation.comparison import METRICS
+from fairsweep.fairness.fairrf import FairRF
+from fairsweep.report.baseline import compare_boards
+from fairsweep.report.page import read_report
+from fairsweep.sweep.compose import CONF
+from fairsweep.sweep.plan import plan
+from fairsweep.tables.build import build
+from fairsweep.tables.experiment import load, select
+from fairsweep.tables.leaderboard import in_words
+from fairsweep.tables.overview import write_overview
+from fairsweep.tables.source import Source
+
+SMALL = ["dataset=synthetic", "dataset.nodes=200", "trainer.epochs=3", "seeds=[0,1]"]
+SMALL += ["hydra.launcher.n_jobs=1", "fairness.similarity_weight=0.5"]
+FEW = {
+    "GCN": "fairness=none",
+    "MLP": "fairness=none backbone=sign backbone.hops=0",
+    "Refusing": "fairness=fairrf",
+    "Failing": "fairness=none fairness.lr=1e30",
+    "NIFTY": "fairness=nifty augmenter=random",
+}
+
+
+def few(name="leaderboard-german"):
+    grids = [f"dataset=german {grid}" for grid in FEW.values()]
+    return load(name).model_copy(update={"arms": list(FEW), "grids": grids})
+
+
+def test_every_method_has_a_row_of_its_name_on_each_dataset():
+    datasets = ["bail", "bail_clean", "credit_rebuilt", "german", "nba"]
+    assert select(["leaderboard"]) == [f"leaderboard-{name}" for name in datasets]
+    for name in datasets:
+        experiment = load(f"leaderboard-{name}")
+        assert experiment.name == f"leaderboard-{name}"
+        assert {grid.split()[0] for grid in experiment.grids} == {f"dataset={name}"}
+    jobs = experiment.by_arm(
+        [job.config for job in plan([f"experiment={experiment.name}"])[0].composed]
+    )
+    methods = {arm: config["fairness"]["name"] for arm, config in jobs.items()}
+    assert set(methods.values()) == {path.stem for path in CONF.glob("fairness/*.yaml")}
+    plain = ["GCN", "MLP", "SIGN", "SIGN + thresholds"]
+    assert all(
+        name == "none" if arm in plain else name in arm.lower() for arm, name in methods.items()
+    )
+    assert [jobs[arm]["backbone"].get("hops", -1) > 0 for arm in plain] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    assert [jobs[arm]["postprocess"]["name"] for arm in plain] == [*["none"] * 3, "thresholds"]
+    assert [jobs[arm]["augmenter"]["name"] for arm in ("NIFTY", "Biased NIFTY")] == [
+        "random",
+        "biased",
+    ]
+    assert all(config["seeds"] == [0, 1, 2, 3, 4] for config in jobs.values())
+
+
+def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise UserError("too large")
+
+    monkeypatch.setattr(FairRF, "require", refuse)
+    places = [f"output_dir={tmp_path}", f"data_dir={tmp_path}"]
+    source = Source([*SMALL, *places])
+    status, detail = build(few(), source)
+    assert (status, detail.partition(":")[0]) == ("failed", "Failing")
+    board = pd.read_csv(source.folder / "leaderboard-german.csv", index_col="method")
+    assert list(board.index) == list(FEW)
+    assert board["status"][["Refusing", "Failing"]].tolist() == ["refused", "failed"]
+    assert board["command"]["MLP"] == (
+        "fairsweep dataset=synthetic fairness=none backbone=sign backbone.hops=0 dataset.nodes=200"
+        " trainer.epochs=3 seeds=0,1"
+    )
+
+    folders = {}
+    for method, row in board.dropna(subset="auc_mean").iterrows():
+        folders[method] = folder = plan([*shlex.split(row.command)[1:], *places])[0].jobs[0].folder
+        nodes = pd.read_parquet(folder / "predictions.parquet").query("split == 'test'")
+        aucs = [100 * roc_auc_score(run.label, run.score) for _, run in nodes.groupby("seed")]
+        assert row.auc_low < row.auc_mean == pytest.approx(np.mean(aucs))
+        runs = json.loads((folder / "result.json").read_text())["runs"]
+        assert row.train_seconds == pytest.approx(np.mean([run["train_seconds"] for run in runs]))
+        count = sum(run["collapsed"] for run in runs)
+        assert (row.status == f"collapsed in {count} of 2") == (count > 0)
+    assert list(folders) == ["GCN", "MLP", "NIFTY"]
+
+    differences = pd.read_csv(source.folder / "leaderboard-german-differences.csv")
+    differences = differences.set_index(["method", "baseline", "metric"])
+    for baseline in ("GCN", "MLP"):
+        boards = read_report(tmp_path).boards
+        (reported,) = compare_boards(boards, [folders[baseline].name], METRICS)
+        found = next(found for job, found in reported.rows if job.folder == folders["NIFTY"])
+        for metric, expected in found.items():
+            ours = differences.loc["NIFTY", baseline, metric]
+            assert (ours.low, ours.high) == pytest.approx((expected.low, expected.high))
+            assert board[f"{metric}_against_{baseline}"]["NIFTY"] == expected.verdict
+
+    page = write_overview(source.folder).read_text()
+    assert "Refusing refused: too large" in page
+    assert "(leaderboard.png)" in page
+    assert str(tmp_path) not in page
+    assert (source.folder / "leaderboard.png").read_bytes().startswith(b"\x89PNG")
+
+    trained = {path: path.stat().st_mtime_ns for path in tmp_path.glob("jobs/*/result.json")}
+    table = (source.folder / "leaderboard-german.md").read_text()
+    build(few(), source)
+    assert {path: path.stat().st_mtime_ns for path in trained} == trained
+    assert (source.folder / "leaderboard-german.md").read_text() == table
+
+
+def test_missing_data_is_no_refusal_and_leaves_no_old_plot(tmp_path):
+    source = Source([f"output_dir={tmp_path}", f"data_dir={tmp_path}"])
+    status, detail = build(few(), source)
+    assert status == "not run"
+    assert "german.csv" in detail
+    (source.folder / "leaderboard.png").touch()
+    assert write_overview(source.folder) is None
+    assert not list(source.folder.glob("*.png"))
+
+
+def test_an_override_cannot_give_a_row_another_method(tmp_path):
+    with pytest.raises(UserError, match="sets backbone itself"):
+        build(few(), Source([f"output_dir={tmp_path}", "backbone=sage"]))
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "words"),
+    [
+        (["worse", "better", "better"], "better: ΔSP, ΔEO; worse: AUC"),
+        (["not distinguishable"] * 3, "unclear"),
+        ([None] * 3, "–"),
+    ],
+)
+def test_verdicts_in_words(verdicts, words):
+    assert in_words(dict(zip(("AUC", "ΔSP", "ΔEO"), verdicts, strict=True))) == words
