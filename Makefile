@@ -11,7 +11,7 @@ SETTINGS := "output_dir='$(OUTPUT_DIR)'" \
 	$(if $(JOBS),hydra.launcher.n_jobs=$(JOBS))
 WITH_DATA := $(if $(DATA_DIR),FAIRSWEEP_DATA_DIR="$(DATA_DIR)")
 
-.PHONY: help install demo test lint ui bench bench-sweeps bench-missing tables thesis-question study-tables soak cluster
+.PHONY: help install demo test lint ui bench bench-sweeps bench-missing tables thesis-question study-tables leaderboard soak cluster
 
 help: ## List the targets
 	@sed -n 's/^\([a-z%-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -60,6 +60,12 @@ thesis-question: install ## Test over 10 seeds whether the thesis's extensions b
 
 study-tables: install ## Build the tables and figures of the study of FairAC
 	$(BIN)/python -m fairsweep.tables study $(SETTINGS)
+
+leaderboard: install ## Compare every method on five graphs
+	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+
+leaderboard-%: install ## The same on one, as in leaderboard-german
+	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
 
 soak: install ## Kill a grid of 200 jobs 20 times, and compare it with an undisturbed one
 	$(BIN)/pytest -q -s tests/long/test_soak.py

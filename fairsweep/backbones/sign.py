@@ -54,7 +54,7 @@ class Sign(Backbone):
             blocks.append(view.edges.propagate(blocks[-1], "symmetric"))
         x = torch.cat(blocks, 1)
         if not self.scale.any():
-            spread, mean = torch.std_mean(x.detach(), 0)
+            spread, mean = torch.std_mean(x.detach(), 0, correction=0)
             self.mean.copy_(mean)
             self.scale.copy_(spread.where(spread > 1e-6 * mean.abs(), 1))
         return ((select(x, rows) - self.mean) / self.scale).asinh()

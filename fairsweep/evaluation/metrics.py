@@ -42,7 +42,7 @@ class Scored:
 
     @property
     def collapsed(self) -> bool:
-        return _collapsed(self.labels, self.decisions)
+        return one_sided(self.labels, self.decisions)
 
     def gaps(self, decisions: np.ndarray) -> tuple[float, float]:
         """ΔSP and ΔEO."""
@@ -92,11 +92,11 @@ def measure_groups(nodes: pd.DataFrame) -> dict[str, Metrics]:
 
 
 def collapsed(nodes: pd.DataFrame) -> bool:
+    return one_sided(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
+
+
+def one_sided(labels: np.ndarray, decisions: np.ndarray) -> bool:
     """Whether some decision goes to fewer than a quarter as many nodes as carry that label."""
-    return _collapsed(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
-
-
-def _collapsed(labels: np.ndarray, decisions: np.ndarray) -> bool:
     return any(4 * (decisions == value).sum() < (labels == value).sum() for value in (False, True))
 
 

@@ -15,6 +15,10 @@ GAP_PARTS: dict[Gap, tuple[str, ...]] = {
 GAP_NAMES: dict[Gap, str] = {"sp_eo": "ΔSP + ΔEO", "delta_sp": "ΔSP", "delta_eo": "ΔEO"}
 
 
+def worst_gap(gap: Gap) -> float:
+    return 100.0 * len(GAP_PARTS[gap])
+
+
 def guarded_gap(run: Json, gap: Gap) -> float:
     """One seed's validation gap, such that approving nearly everyone does not pay.
 
@@ -24,7 +28,7 @@ def guarded_gap(run: Json, gap: Gap) -> float:
     parts = GAP_PARTS[gap]
     sides = [[run["val"][part + suffix] for part in parts] for suffix in ("", "_at_base_rate")]
     if run["collapsed"] or any(None in side for side in sides):
-        return 100.0 * len(parts)
+        return worst_gap(gap)
     return max(sum(side) for side in sides)
 
 

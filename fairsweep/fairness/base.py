@@ -81,4 +81,4 @@ class Method(nn.Module, ABC):
 
     def decide(self) -> Tensor:
         """The decisions on the training nodes of the unperturbed graph, as 0 and 1."""
-        return (self.model(self.graph.view, self.graph.train.rows) > 0).float()
+        return (self.model(self.graph.view, self.graph.train.rows) > 0).to(self.graph.x.dtype)

@@ -8,12 +8,14 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairsweep.components import Count, NonNegative, Positive
+from fairsweep.evaluation.metrics import one_sided
 from fairsweep.evaluation.objectives import GAP_PARTS, Gap
 from fairsweep.fairness.base import Method, Stage
 from fairsweep.fairness.plain import Balanced
 from fairsweep.graph.graph import Graph
 
 ROUNDED_BELOW = 0.02  # the penalty is quadratic in smaller gaps, so that steps settle around zero
+COLLAPSE_LOSS = 1.0  # an epoch that gives everyone one decision has no gap, and must not be kept
 RANKED = 2048  # nodes from which the threshold at the base rate is read
 
 
@@ -43,7 +45,8 @@ class Penalty(Balanced):
         nn.init.zeros_(self.model.head.weight)  # an early epoch then holds no random direction
         self.sample, self.members, ranked = _sample(graph, group_sample, self.rng)
         self.ranked = graph.structure.tensor(ranked)
-        self.base_rate = graph.val.labels.mean().item()
+        self._val_labels = graph.val.labels.cpu().numpy() > 0
+        self.base_rate = self._val_labels.mean()
         self.train_rows, self.val_rows = (
             torch.cat([part.rows, self.sample]) for part in (graph.train, graph.val)
         )
@@ -83,7 +86,8 @@ class Penalty(Balanced):
     def validate(self) -> float:
         scores = self.model(self.graph.view, self.val_rows)
         own, sampled = scores.tensor_split([len(self.graph.val.rows)])
-        return (self.loss(own, self.graph.val) + self.penalty(sampled)).item()
+        loss = (self.loss(own, self.graph.val) + self.penalty(sampled)).item()
+        return loss + COLLAPSE_LOSS * one_sided(self._val_labels, own.cpu().numpy() > 0)
 
     def penalty(self, scores: Tensor) -> Tensor:
         """The mean of the gaps at the model's threshold and at the base rate.

@@ -3,12 +3,13 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import Annotated, cast
 
 from omegaconf import DictConfig, ListConfig, OmegaConf
+from pydantic import Field
 
 from fairsweep.components import check_value
 from fairsweep.errors import UserError
@@ -24,7 +25,15 @@ from fairsweep.sweep.arguments import (
     spell,
     values,
 )
-from fairsweep.sweep.compose import GROUPS, SWEEP_KEYS, Composed, Composer, explained, require_used
+from fairsweep.sweep.compose import (
+    GROUPS,
+    PARTS,
+    SWEEP_KEYS,
+    Composed,
+    Composer,
+    explained,
+    require_used,
+)
 from fairsweep.sweep.job import Job, JobBuilder, checked
 from fairsweep.sweep.launchers import Launcher, create_launcher
 from fairsweep.sweep.workspace import Workspace
@@ -38,6 +47,7 @@ class Plan:
     fixed: Point
     composed: list[Composed]  # a grid's jobs; for a search, one per choice of groups
     swept: Overrides | None = None  # for a search: what the command adds to its space
+    choices: Overrides = field(default_factory=dict)  # what it leaves open of `search.choices`
     multirun: bool = True
 
     @cached_property
@@ -65,7 +75,18 @@ class Plan:
 
     @cached_property
     def jobs(self) -> list[Job]:
-        return [self.builder.build(composed) for composed in self.composed]
+        """Among the choices of a search, only those that can run on the data."""
+        jobs, errors = [], []
+        for composed in self.composed:
+            try:
+                jobs.append(self.builder.build(composed))
+            except UserError as error:
+                if "choices" not in self.config.get("search", {}):
+                    raise
+                errors.append(error)
+        if not jobs:
+            raise errors[0]
+        return jobs
 
 
 def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None) -> list[Plan]:
@@ -120,12 +141,33 @@ def _searches(composer: Composer, chosen: Point, overrides: Overrides) -> Iterat
     groups = {key: override for key, override in swept.items() if key in GROUPS}
     for point in points({key: o for key, o in overrides.items() if key not in swept}):
         fixed = chosen | point
-        variants = [composer.compose(fixed | choice) for choice in points(groups)]
+        choices = _open_choices(composer.whole(fixed), overrides)
+        fixed |= next(points({k: o for k, o in choices.items() if not is_swept(k, o)}))
+        choices = {key: override for key, override in choices.items() if key not in fixed}
+        picks = _each_option(choices | groups) if choices else points(groups)
+        variants = [composer.compose(fixed | pick) for pick in picks]
         for variant in variants:
             if variant.config["dataset"].get("validate_on_test"):
                 raise UserError("dataset.validate_on_test: test labels must not steer a search")
             variant.used.update(key for key in swept if variant.has(key))
-        yield Plan(composer, fixed, variants, swept)
+        yield Plan(composer, fixed, variants, swept, choices)
+
+
+def _open_choices(whole: DictConfig, typed: Overrides) -> Overrides:
+    with explained():
+        listed = OmegaConf.to_container(whole.search.get("choices") or DictConfig({}), resolve=True)
+    options = Annotated[list[str], Field(min_length=1)]
+    choices = check_value("search.choices", listed, dict[str, options])
+    for group in choices.keys() - set(PARTS[1:]):
+        raise UserError(f"search.choices.{group}: should be one of {', '.join(PARTS[1:])}")
+    return parse(f"{key}={','.join(names)}" for key, names in choices.items() if key not in typed)
+
+
+def _each_option(groups: Overrides) -> list[Point]:
+    """Every option once, beside the first method. All their combinations would be slow to check."""
+    options = {group: values(group, override) for group, override in groups.items()}
+    first = {"fairness": options["fairness"][0]} if "fairness" in options else {}
+    return [first | {group: option} for group, names in options.items() for option in names]
 
 
 def _refuse_bare_lists(overrides: Overrides, defaults: DictConfig) -> None:

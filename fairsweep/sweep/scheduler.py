@@ -1,5 +1,7 @@
 """Keep every worker busy with seeds, and turn finished seeds into finished jobs."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,15 +63,21 @@ class Scheduler:
 
     def next_outcome(self) -> Outcome:
         """Work until a submitted job ends."""
+        outcome = self.outcome_before(math.inf)
+        assert outcome
+        return outcome
+
+    def outcome_before(self, deadline: float) -> Outcome | None:
+        """The same, but give up when the monotonic clock passes `deadline`."""
         self._fill()
-        while True:
-            if self._running and not self._ready:
-                for task, failure in self.launcher.collect():
-                    self._end(task, failure)
-                self._fill()
-                self.on_progress(self._under_way())
-            if self._ready:
-                return self._finish(self._ready.popleft())
+        while not self._ready:
+            if time.monotonic() > deadline:
+                return None
+            for task, failure in self.launcher.collect():
+                self._end(task, failure)
+            self._fill()
+            self.on_progress(self._under_way())
+        return self._finish(self._ready.popleft())
 
     def _fill(self) -> None:
         tasks: list[SeedTask] = []

@@ -14,6 +14,7 @@ from fairsweep.components import factory, locate
 from fairsweep.fairness.base import Method
 from fairsweep.files import Json
 from fairsweep.graph.graph import Graph
+from fairsweep.graph.repeatable import repeatable
 from fairsweep.training.trainer import History, Progress, Trainer
 
 
@@ -28,7 +29,7 @@ def fit(
 ) -> Fitted:
     """`settings` holds the checked `augmenter`, `backbone`, `fairness` and `trainer` sections."""
     trainer: Trainer = factory(settings["trainer"])()
-    with _isolated(seed, trainer.threads, graph.device):
+    with _isolated(seed, trainer.threads, graph.device), repeatable(graph.device):
         start = time.perf_counter()
         method = build_method(graph, settings, np.random.default_rng(seed))
         history = trainer.fit(method, progress)
@@ -47,7 +48,10 @@ def _isolated(seed: int, threads: int, device: torch.device) -> Iterator[None]:
     """Seed torch's generator, which stock layers draw from, and leave no trace afterwards."""
     before = torch.get_num_threads()
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
         torch.set_num_threads(threads)
         try:
             yield

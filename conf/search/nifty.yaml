@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [thesis, _self_]
+
+search:
+  name: nifty

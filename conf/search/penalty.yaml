@@ -1,0 +1,16 @@
+# @package _global_
+defaults:
+  - shared/optuna
+  - _self_
+  - override /fairness: penalty
+
+search:
+  name: penalty
+
+hydra:
+  sweeper:
+    params:
+      fairness.weight: tag(log, interval(0.1, 3.0))
+      fairness.ridge: tag(log, interval(0.5, 50.0))
+      fairness.sharpness: tag(log, interval(1.0, 6.0))
+      fairness.lr: tag(log, interval(0.005, 0.05))

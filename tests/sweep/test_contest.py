@@ -1,0 +1,103 @@
+import json
+import sys
+
+import optuna
+import pytest
+
+from fairsweep.errors import UserError
+from fairsweep.sweep.compose import CONF
+from fairsweep.sweep.plan import plan
+from fairsweep.sweep.search import Search
+from tests.harness import SMALL, add_plugin, results, studies
+
+FEW = "fairness=penalty,none,fairrf,nifty"
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def search(*words):
+    (only,) = plan([*SMALL, "search=methods", *words])
+    return Search(only)
+
+
+def configs(found, trials, best="penalty"):
+    """The jobs that it asks for, when only the method `best` does well."""
+    study, asked = optuna.create_study(directions=found.direction), []
+    for _ in range(trials):
+        trial = found._sampled(study.ask())
+        asked.append(found.job(trial.params, trial.number).config)
+        study.tell(trial, (90, 1) if asked[-1]["fairness"]["name"] == best else (60, 20))
+    return asked
+
+
+def names(asked, part):
+    return [config[part]["name"] for config in asked]
+
+
+def test_it_offers_every_method_with_a_space_of_its_own_but_none_that_cannot_run():
+    contest = search("dataset.nodes=60000", "dataset.degree=2", "seeds=[0]").contest
+    assert list(contest.refused) == ["edits"]
+    assert {*contest.own, "edits"} == {path.stem for path in CONF.glob("fairness/*.yaml")}
+    assert all(contest.own.values())
+
+
+def test_the_candidates_open_each_rival_gets_turns_and_the_leader_the_rest():
+    found = search(FEW)
+    opening = found.contest.opening
+    asked = configs(found, opening + 12, best="nifty")
+    methods = names(asked, "fairness")
+    assert set(methods[:opening]) == {"penalty", "none"}
+    assert methods[opening::4] == ["fairrf", "nifty", "penalty"]
+    assert methods[opening + 5 : opening + 8] == methods[opening + 9 :] == ["nifty"] * 3
+    debut, *tuned = asked[opening + 4 : opening + 8]
+    assert debut == plan([*SMALL, "fairness=nifty"])[0].jobs[0].config
+    assert len({config["augmenter"]["beta"] for config in (debut, *tuned)}) == 4
+    assert names(tuned[:2], "backbone") == ["gcn", "gcn"]
+
+
+def test_the_command_narrows_every_trial_the_candidates_too():
+    words = ("backbone=gin,jk", "postprocess=none", "fairness.lr=interval(0.2,0.3)")
+    asked = configs(search("fairness=penalty", "fairness.ridge=7", *words), 9)
+    assert set(names(asked, "fairness")) == {"penalty"}
+    assert set(names(asked, "backbone")) <= {"gin", "jk"}
+    assert set(names(asked, "postprocess")) == {"none"}
+    assert all(0.2 <= c["fairness"]["lr"] <= 0.3 and c["fairness"]["ridge"] == 7 for c in asked)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("fairness.wieght=1", "Did you mean fairness.weight"),
+        ("fairness=penalty,nosuch", "no such option"),
+        ("search.choices.dataset=[german]", "search.choices.dataset"),
+        ("search.choices.fairness=[]", "search.choices"),
+    ],
+)
+def test_slips_are_refused(words, message):
+    with pytest.raises(UserError, match=message):
+        search("fairness=penalty,none", words)
+
+
+def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli, tmp_path):
+    add_plugin(tmp_path)
+    words = ["--config-dir=conf", "search=methods", "fairness=none,troubled", *SMALL[:1]]
+    words += ["trainer.epochs=30", "seeds=[0]", "hydra.sweeper.n_trials=3"]
+    (tmp_path / "gate").write_text("0")
+    stopped = cli(*words, "search.minutes=0.02")
+    assert stopped.returncode == 0
+    assert "Not yet tried: troubled." in stopped.stdout
+    (tmp_path / "gate").unlink()
+
+    assert cli(*words).returncode == 0
+    outputs = tmp_path / "outputs"
+    (study,) = studies(outputs)
+    assert [trial.params["fairness"] for trial in study.trials] == ["none", "none", "troubled"]
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 3
+    (path,) = outputs.glob("sweeps/*/recommendation.json")
+    recommended = json.loads(path.read_text())
+    (rerun,) = plan(recommended["overrides"])[0].jobs
+    assert results(outputs)[rerun.folder.name]["summary"] == recommended["summary"]
