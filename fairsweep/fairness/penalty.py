@@ -105,7 +105,7 @@ class Penalty(Balanced):
 
 
 def _sample(graph: Graph, most: int, rng: np.random.Generator) -> tuple[Tensor, Tensor, np.ndarray]:
-    """Up to `most` nodes per group; groups x those nodes; and positions that stand for all nodes."""
+    """Up to `most` nodes per group; groups x those nodes; and positions that stand for all."""
     everyone = [np.flatnonzero(graph.groups == group) for group in range(graph.group_count)]
     rows = np.sort(np.concatenate([rng.permutation(group)[:most] for group in everyone]))
     stands_for = np.array([max(1, len(group) / most) for group in everyone])[graph.groups[rows]]

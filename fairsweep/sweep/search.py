@@ -21,7 +21,7 @@ from fairsweep.components import Count, NonNegative, Positive, Share, check_valu
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap, objectives, worst_gap
 from fairsweep.evaluation.recommendation import flaw
-from fairsweep.files import atomic, digest
+from fairsweep.files import Json, atomic, digest
 from fairsweep.sweep.contest import Contest
 from fairsweep.sweep.job import Job, Outcome, slug
 from fairsweep.sweep.plan import Plan
