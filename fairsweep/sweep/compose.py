@@ -2,11 +2,8 @@
 
 import copy
 import difflib
-import io
-import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -24,7 +21,6 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.provenance import PACKAGE
 from fairsweep.sweep.arguments import Arguments, Point, spell
-from fairsweep.sweep.passwords import redact
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
 PARTS = ("dataset", "fairness", "augmenter", "backbone", "postprocess")
@@ -148,17 +144,6 @@ def _require_known(config: DictConfig, keys: list[str]) -> None:
         raise UserError(
             "experiment: its file needs grids, and # @package _global_ as its first line"
         )
-
-
-def describe() -> None:
-    """Let Hydra answer --help, --cfg, --info and shell completion."""
-    sys.argv[1:] = [re.sub(r"^(seeds|splits)=([\d,]+)$", r"\1=[\2]", word) for word in sys.argv[1:]]
-    shown = io.StringIO()
-    try:
-        with redirect_stdout(shown):
-            hydra.main(str(CONF), "config", execution_whitelist=[])(lambda config: None)()
-    finally:
-        print(redact(shown.getvalue()), end="")
 
 
 def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
