@@ -60,7 +60,7 @@ class CarefulNifty(PlainNifty):
             values = (self.draw_kept() | loops).to(self.x.dtype)
             with warnings.catch_warnings(action="ignore"):  # torch calls CSR a beta feature
                 matrix = torch.sparse_csr_tensor(offsets, sources, values, (nodes, nodes))
-            views.append((matrix, spmm(matrix, torch.ones(nodes, 1)).rsqrt()))
+            views.append((matrix, spmm(matrix, self.x.new_ones(nodes, 1)).rsqrt()))
         return views
 
     @cached_property

@@ -127,8 +127,10 @@ class PlainNifty:
         return [self.model.encoder(x, e) for x, e in zip(features, edges, strict=True)]
 
     def feature_views(self) -> list[Tensor]:
-        odds = self.odds
-        first, second = (self.x + (torch.rand(len(odds)) < odds) * torch.randn(1) for _ in (0, 1))
+        x, odds = self.x, self.odds
+        first, second = (
+            x + (torch.rand_like(odds) < odds) * torch.randn(1, device=x.device) for _ in (0, 1)
+        )
         second[:, self.sensitive] = 1 - second[:, self.sensitive]
         return [first, second]
 
@@ -137,7 +139,7 @@ class PlainNifty:
 
     def draw_kept(self) -> Tensor:
         same_group, entries = self.same_group, self.edges.size(1)
-        keep = torch.rand(entries) >= self.drop_rate
+        keep = torch.rand(entries, device=self.x.device) >= self.drop_rate
         if self.delta > 0 and not keep.all():
             shortfall = 0.5 + self.delta - same_group[~keep].float().mean().item()
             if shortfall > 0:
@@ -145,6 +147,6 @@ class PlainNifty:
                 restorable = (~keep & ~same_group).nonzero()[:, 0]
                 wanted = int(shortfall * self.drop_rate * entries)
                 swaps = min(wanted, len(removable), len(restorable))
-                keep[removable[torch.randperm(len(removable))[:swaps]]] = False
-                keep[restorable[torch.randperm(len(restorable))[:swaps]]] = True
+                for pool, value in ((removable, False), (restorable, True)):
+                    keep[pool[torch.randperm(len(pool), device=pool.device)[:swaps]]] = value
         return keep

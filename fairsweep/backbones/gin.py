@@ -1,6 +1,5 @@
 """The graph isomorphism network (Xu et al., 2019)."""
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Width, linear
@@ -19,6 +18,5 @@ class GIN(Backbone):
         early, late = (None, rows) if self.training else (rows, None)  # batch norm needs all rows
         weight = self.first.weight
         total = view.convolve("sum", weight, self.first.bias, early)
-        return self.second(
-            select(self.between(total + F.linear(view.features(early), weight)), late)
-        )
+        hidden = self.between(total.add_(view.mapped(weight, early)))
+        return self.second(select(hidden, late))

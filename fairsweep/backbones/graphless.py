@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Dropout, Width, linear
+from fairsweep.backbones.dropout import QuickDropout
 from fairsweep.graph.view import View
 
 
@@ -10,7 +11,7 @@ class MLP(Backbone):
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
         self.layers = nn.Sequential(
-            linear(features, width), nn.ReLU(), nn.Dropout(dropout), linear(width, width)
+            linear(features, width), nn.ReLU(), QuickDropout(dropout), linear(width, width)
         )
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:

@@ -1,12 +1,13 @@
 """Graph layers on the shared sparse product. Each equals its PyTorch Geometric namesake."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import linear
+from fairsweep.graph.attention import attend
+from fairsweep.graph.dense import dense
 from fairsweep.graph.edges import Norm
-from fairsweep.graph.view import View, select
+from fairsweep.graph.view import View
 
 
 class Convolution(nn.Module):
@@ -30,7 +31,8 @@ class SageLayer(nn.Module):
         self.own = linear(inputs, outputs, bias=False)
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        return F.normalize(self.neighbours(view, rows) + self.own(view.features(rows)))
+        total = self.neighbours(view, rows).add_(view.mapped(self.own.weight, rows))
+        return total * (total * total).sum(1, keepdim=True).clamp(min=1e-24).rsqrt()
 
 
 class AttentionLayer(nn.Module):
@@ -43,8 +45,10 @@ class AttentionLayer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        structure = view.edges.structure
-        x = self.linear(view.features())
-        as_source, as_target = self.attention @ x.T
-        scores = select(as_source, structure.rows.sources) + select(as_target, structure.targets)
-        return select(view.edges.attend(x, F.leaky_relu(scores, 0.2)), rows) + self.bias
+        weight = self.linear.weight
+        if view.is_wide_for(len(weight)):
+            x = view.mapped(weight)
+            return attend(view.edges, x, *(self.attention @ x.T), rows) + self.bias
+        x = view.features()  # an average commutes with the linear map, and these need no gradient
+        average = attend(view.edges, x, *(self.attention @ weight @ x.T), rows)
+        return dense(average, weight, self.bias)

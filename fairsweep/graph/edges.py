@@ -2,37 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.pattern import Pattern, Rows, select
 
 Norm = Literal["symmetric", "mean", "sum"]
-
-
-class Rows(NamedTuple):
-    """Where a sparse matrix has entries, as compressed rows."""
-
-    offsets: Tensor
-    sources: Tensor
-
-    def multiply(self, x: Tensor, values: Tensor | None = None) -> Tensor:
-        """A X, with `values` (or ones) as A's entries.
-
-        An embedding bag is this product under another name, and torch's fastest kernel for it.
-        """
-        return F.embedding_bag(
-            self.sources,
-            x.contiguous(),
-            self.offsets,
-            mode="sum",
-            per_sample_weights=values,
-            include_last_offset=True,
-        )
 
 
 class Structure:
@@ -40,31 +19,25 @@ class Structure:
 
     def __init__(self, adjacency: Adjacency, device: torch.device) -> None:
         self.adjacency, self.device = adjacency, device
-        self.rows = Rows(self.tensor(adjacency.offsets), self.tensor(adjacency.sources))
+        self.rows = Pattern(adjacency.offsets, adjacency.sources, adjacency.nodes, device)
         self.degree = self.rows.offsets.diff()
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
-    @cached_property
-    def targets(self) -> Tensor:
-        return self.tensor(self.adjacency.targets)
-
-    @cached_property
-    def mirror(self) -> Tensor:
-        return self.tensor(self.adjacency.mirror)
-
-    def part(self, positions: np.ndarray) -> Rows:
+    def part(self, positions: np.ndarray) -> Pattern:
         """The entries at these ascending positions, except self-loops."""
-        sources = self.adjacency.sources.take(positions)
-        targets = self.adjacency.targets.take(positions)
+        adjacency, at = self.adjacency, torch.from_numpy(positions)
+        sources, targets = (
+            torch.from_numpy(end).index_select(0, at).numpy()
+            for end in (adjacency.sources, adjacency.targets)
+        )
         proper = sources != targets
-        sources, targets = sources[proper], targets[proper]
-        starts = np.flatnonzero(targets[1:] != targets[:-1]) + 1
-        offsets = np.full(self.adjacency.nodes + 1, len(targets), dtype=np.int32)
-        offsets[targets[:1]], offsets[targets[starts]] = 0, starts
-        offsets = np.minimum.accumulate(offsets[::-1])[::-1]  # an empty row starts with the next
-        return Rows(self.tensor(offsets.copy()), self.tensor(sources))
+        counts = torch.from_numpy(targets).bincount(minlength=adjacency.nodes).numpy()
+        counts[targets[~proper]] -= 1
+        offsets = np.zeros(adjacency.nodes + 1, dtype=np.int32)
+        offsets[1:] = counts.cumsum()
+        return Pattern(offsets, sources[proper], adjacency.nodes, self.device)
 
 
 class Edges:
@@ -77,7 +50,7 @@ class Edges:
     def __init__(self, structure: Structure, dropped: np.ndarray | None = None) -> None:
         """`dropped` holds distinct positions of entries."""
         self.structure = structure
-        self._dropped, self.lost, degree = None, None, structure.degree
+        self._dropped, self.lost, degree = np.arange(0), None, structure.degree
         if dropped is not None and len(dropped):
             self._dropped = np.sort(dropped, kind="stable")  # merges runs that are in order
             self.lost = structure.part(self._dropped)
@@ -85,48 +58,30 @@ class Edges:
         self.degree = degree.to(torch.get_default_dtype()).unsqueeze(1)
 
     @cached_property
+    def mask(self) -> Tensor:
+        """For each entry, what to add to its attention score: zero, or -inf if it is dropped."""
+        adjacency, at = self.structure.adjacency, self._dropped
+        lost = self.structure.tensor(at[adjacency.sources.take(at) != adjacency.targets.take(at)])
+        return self.degree.new_zeros(adjacency.entries).index_fill_(0, lost.long(), -torch.inf)
+
+    @cached_property
     def kept(self) -> Tensor:
         """For each entry, whether it stays."""
-        adjacency = self.structure.adjacency
-        kept = np.ones(adjacency.entries, dtype=bool)
-        if (at := self._dropped) is not None:
-            kept[at] = adjacency.sources[at] == adjacency.targets[at]
-        return self.structure.tensor(kept)
+        return self.mask == 0
 
     @cached_property
     def edge_index(self) -> Tensor:
         """The same edges as PyTorch Geometric lists them."""
-        ends = (self.structure.rows.sources, self.structure.targets)
-        return torch.stack([end[self.kept] for end in ends]).long()
+        whole = self.structure.rows
+        return torch.stack([end[self.kept] for end in (whole.sources, whole.targets)]).long()
 
-    @cached_property
-    def _lost_transposed(self) -> Rows | None:
-        if self._dropped is None:
-            return None
-        return self.structure.part(np.sort(self.structure.adjacency.mirror.take(self._dropped)))
-
-    def total(self, x: Tensor, *, transposed: bool = False) -> Tensor:
-        """The sum of each node's incoming (or outgoing) rows of `x`, without a gradient."""
-        lost, x = self._lost_transposed if transposed else self.lost, x.detach()
-        total = self.structure.rows.multiply(x)
-        return total if lost is None else total.sub_(lost.multiply(x))
-
-    def propagate(self, x: Tensor, norm: Norm) -> Tensor:
-        """Combine each node's incoming rows of `x`."""
+    def propagate(self, x: Tensor, norm: Norm, rows: Tensor | None = None) -> Tensor:
+        """For each of `rows`, or each node, combine its incoming rows of `x`."""
         if norm == "symmetric":
             scale = self.degree.rsqrt()
-            return _Product.apply(x * scale, self).mul_(scale)
-        total = _Product.apply(x, self)
-        return total.div_(self.degree) if norm == "mean" else total
-
-    def attend(self, x: Tensor, scores: Tensor) -> Tensor:
-        """Average incoming rows of `x` by the softmax of one score per entry."""
-        structure = self.structure
-        scores = scores.where(self.kept, -torch.inf)
-        peak = torch.segment_reduce(scores.detach(), "max", offsets=structure.rows.offsets)
-        weights = (scores - peak.index_select(0, structure.targets)).exp()
-        total = _WeightedProduct.apply(F.pad(x, (0, 1), value=1.0), weights, structure)
-        return total[:, :-1] / total[:, -1:]
+            return _Product.apply(x * scale, self, rows).mul_(select(scale, rows))
+        total = _Product.apply(x, self, rows)
+        return total.div_(select(self.degree, rows)) if norm == "mean" else total
 
 
 def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
@@ -145,32 +100,20 @@ def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
 
 
 class _Product(torch.autograd.Function):
-    """A X over the kept entries."""
+    """Some rows of A X, over the kept entries."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, edges: Edges) -> Tensor:
-        ctx.edges = edges
-        return edges.total(x)
+    def forward(ctx: Any, x: Tensor, edges: Edges, rows: Tensor | None) -> Tensor:
+        ctx.whole, ctx.symmetric = edges.structure.rows.only(rows), rows is None
+        ctx.lost = edges.lost and edges.lost.only(rows)
+        return _difference(ctx.whole, ctx.lost, x.detach())
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        return ctx.edges.total(grad, transposed=True), None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        whole = ctx.whole if ctx.symmetric else ctx.whole.transposed
+        return _difference(whole, ctx.lost and ctx.lost.transposed, grad), None, None
 
 
-class _WeightedProduct(torch.autograd.Function):
-    """A X with one weight per entry. A's structure is symmetric, so A' has mirrored weights."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weights: Tensor, structure: Structure) -> Tensor:
-        ctx.structure = structure
-        ctx.save_for_backward(x, weights)
-        return structure.rows.multiply(x.detach(), weights.detach())
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
-        rows, mirror = ctx.structure.rows, ctx.structure.mirror
-        x, weights = (saved.detach() for saved in ctx.saved_tensors)
-        grad_x = rows.multiply(grad, weights.index_select(0, mirror))
-        with torch.enable_grad():
-            product = rows.multiply(x, weights.requires_grad_())
-        return grad_x, torch.autograd.grad(product, weights, grad)[0], None
+def _difference(whole: Pattern, lost: Pattern | None, x: Tensor) -> Tensor:
+    total = whole.multiply(x)
+    return total if lost is None else total.sub_(lost.multiply(x))

@@ -13,6 +13,7 @@ from torch import Tensor
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.proxies import sensitive_correlations
 from fairsweep.graph.edges import Edges, Structure
+from fairsweep.graph.memory import reuse_freed_memory
 from fairsweep.graph.view import View
 
 
@@ -27,6 +28,7 @@ class Graph:
 
     def __init__(self, dataset: Dataset, device: torch.device, cache: Path | None = None) -> None:
         """A method may keep what it derives from the graph in the folder `cache`."""
+        reuse_freed_memory()
         self.device, self.cache = device, cache
         self.structure = Structure(dataset.adjacency, device)
         self.x = self.tensor(dataset.x).contiguous()

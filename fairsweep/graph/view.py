@@ -6,19 +6,18 @@ from functools import cache, lru_cache
 from typing import Self
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from fairsweep.graph.dense import dense
 from fairsweep.graph.edges import Edges, Norm, propagate_together
+from fairsweep.graph.pattern import select
 
 # A training step runs about four sparse products at the layer's width, forward and backward.
 # Propagating the raw features once is cheaper until they are this many times wider.
 WIDE = 4
 LANES = 8  # kernels are fastest when the number of columns is a multiple of this
 
-
-def select(x: Tensor, rows: Tensor | None) -> Tensor:
-    return x if rows is None else x.index_select(0, rows)
+Stored = Callable[[Norm, Tensor | None], tuple[Tensor, Tensor]]  # some rows of P X and of P 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +27,23 @@ class View:
     x: Tensor
     edges: Edges
     shift: Tensor | None = None
-    _stored: Callable[[Norm, Tensor | None], Tensor] | None = field(default=None, repr=False)
+    _stored: Stored | None = field(default=None, repr=False)
     _products: dict[Norm, Tensor] = field(default_factory=dict, init=False, repr=False)
 
     def kept(self) -> Self:
-        """This view, for many epochs: it stores P [X 1], from which any shift's product follows."""
+        """This view, for many epochs: it stores P X and P 1, which give any shift's product."""
         x, edges = self.x, self.edges
-        whole = cache(lambda norm: edges.propagate(F.pad(x, (0, 1), value=1.0), norm))
-        return replace(self, _stored=lru_cache(4)(lambda norm, rows: select(whole(norm), rows)))
+
+        @cache
+        def whole(norm: Norm) -> tuple[Tensor, Tensor]:
+            return edges.propagate(x, norm), edges.propagate(x.new_ones(len(x), 1), norm)
+
+        @lru_cache(8)
+        def stored(norm: Norm, rows: Tensor | None) -> tuple[Tensor, Tensor]:
+            product, ones = whole(norm)
+            return select(product, rows), select(ones, rows)
+
+        return replace(self, _stored=stored)
 
     @property
     def is_kept(self) -> bool:
@@ -54,17 +62,27 @@ class View:
     ) -> Tensor:
         """P X W' + b for the given rows, multiplied in the cheapest order."""
         if self._stored:
-            product = self._stored(norm, rows)
-            if self.shift is None:
-                return F.linear(product[:, :-1], weight, bias)
-            return F.linear(product, torch.column_stack([weight, weight @ self.shift]), bias)
-        if self.x.requires_grad or self.x.size(1) > WIDE * weight.size(0):
-            moved = None if self.shift is None else weight @ self.shift
-            out = select(self.edges.propagate(F.linear(self.x, weight, moved), norm), rows)
-            return out if bias is None else out + bias
-        if norm not in self._products:
-            self._products[norm] = self.edges.propagate(self.features(), norm)
-        return F.linear(select(self._products[norm], rows), weight, bias)
+            product, ones = self._stored(norm, rows)
+            out = dense(product, weight, bias)
+            return out if self.shift is None else out.addcmul_(ones, weight @ self.shift)
+        if self.is_wide_for(len(weight)):
+            out = self.edges.propagate(self.mapped(weight), norm, rows)
+            return out if bias is None else out.add_(bias)
+        if norm in self._products:
+            return dense(select(self._products[norm], rows), weight, bias)
+        product = self.edges.propagate(self.features(), norm, rows)
+        if rows is None and not self.x.requires_grad:
+            self._products[norm] = product
+        return dense(product, weight, bias)
+
+    def mapped(self, weight: Tensor, rows: Tensor | None = None) -> Tensor:
+        """X W' for the given rows, without forming the shifted features."""
+        moved = None if self.shift is None else weight @ self.shift
+        return dense(select(self.x, rows), weight, moved)
+
+    def is_wide_for(self, outputs: int) -> bool:
+        """Whether a layer should multiply these features before it propagates them."""
+        return self.x.size(1) > outputs * (1 if self.x.requires_grad else WIDE)
 
 
 def propagated(views: Sequence[View]) -> Tensor:

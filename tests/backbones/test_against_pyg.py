@@ -32,7 +32,7 @@ def gcn(net, x, edges):
 
 
 def gcn2(net, x, edges):
-    return gcn_layer(net.second)(net.between(gcn_layer(net.first)(x, edges)), edges)
+    return gcn_layer(net.second)(gcn_layer(net.first)(x, edges).relu(), edges)
 
 
 def jk(net, x, edges):

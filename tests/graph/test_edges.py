@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.attention import attend
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View, propagated
+from tests.graphs import double_precision
 
 
 @st.composite
@@ -33,14 +35,35 @@ def noise(*shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
 
 
-@given(views(), st.sampled_from(["sum", "mean", "symmetric"]))
-def test_product_and_gradient_equal_the_dense_ones(view, norm):
+def some_rows(data, nodes):
+    """All rows, or any in any order and with repeats."""
+    rows = data.draw(st.none() | st.lists(st.integers(0, nodes - 1), max_size=12))
+    return (None, slice(None)) if rows is None else (torch.tensor(rows, dtype=int), rows)
+
+
+def with_gradients(output, inputs):
+    return output, *torch.autograd.grad(output, inputs, noise(*output.shape))
+
+
+@given(views(), st.sampled_from(["sum", "mean", "symmetric"]), st.data())
+def test_product_and_gradient_equal_the_dense_ones(view, norm, data):
     edges, dense = view
     matrix, x = normalised(dense, norm), noise(len(dense), 3).requires_grad_()
-    product = edges.propagate(x, norm)
-    torch.testing.assert_close(product, matrix @ x)
-    upstream = x.detach().flip(0)
-    torch.testing.assert_close(torch.autograd.grad(product, x, upstream)[0], matrix.T @ upstream)
+    for rows, index in (some_rows(data, len(dense)) for _ in range(2)):
+        found, expected = edges.propagate(x, norm, rows), matrix[index] @ x
+        torch.testing.assert_close(with_gradients(found, x), with_gradients(expected, x))
+
+
+@double_precision()
+@given(views(), st.sampled_from([1, 30, 10_000]), st.data())
+def test_attention_equals_a_dense_softmax_however_large_the_scores(view, size, data):
+    edges, dense = view
+    inputs = [noise(len(dense), 3), *(size * noise(2, len(dense)))]
+    x, as_source, as_target = inputs = [part.clone().requires_grad_() for part in inputs]
+    rows, index = some_rows(data, len(dense))
+    scores = torch.nn.functional.leaky_relu(as_source + as_target[:, None], 0.2) + dense.log()
+    found, expected = attend(edges, *inputs, rows), scores.softmax(1)[index] @ x
+    torch.testing.assert_close(with_gradients(found, inputs), with_gradients(expected, inputs))
 
 
 @given(views())
