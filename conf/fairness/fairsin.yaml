@@ -17,7 +17,7 @@ fairness:
   classifier_lr: 0.01
   classifier_steps: 10
   discriminator_lr: 0.01
-  discriminator_steps: 5 # 0: no discriminator
+  discriminator_steps: 0 # 0: no discriminator
 
 trainer:
   epochs: 100

@@ -7,7 +7,7 @@ defaults:
 fairness:
   _target_: fairsweep.fairness.fairvgnn.FairVGNN
   name: fairvgnn
-  lr: 0.01 # of the encoder
+  lr: 0.001 # of the encoder
   weight_decay: 0.0
   classifier_lr: 0.01
   adversarial_lr: 0.001 # of the mask and of the discriminator
@@ -15,10 +15,10 @@ fairness:
   discriminator_steps: 5 # in each epoch
   classifier_steps: 10
   mask_steps: 5
-  keep_weight: 0.5 # r, the price of masking features
-  clamp: 1.0 # a feature's weights stay within this times its mean mask
+  keep_weight: 0.0 # r, the price of masking features
+  clamp: 0.1 # a feature's weights stay within this times its mean mask
   clamp_classifier: false # to [-1, 1]
-  encoder_helps_discriminator: false # whether it also descends on the discriminator's loss
+  encoder_helps_discriminator: true # whether it also descends on the discriminator's loss
 
 trainer:
   epochs: 200
