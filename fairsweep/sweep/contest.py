@@ -4,6 +4,7 @@ import math
 import random
 import warnings
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution
@@ -33,6 +34,7 @@ class Contest:
 
     def __init__(self, plan: Plan, shared: Space) -> None:
         self.plan, self.shared = plan, shared
+        self._runnable = cache(self._runnable_options)
         self.refused: dict[str, str] = {}  # why each method that is left out cannot run
         defaults: dict[str, Job] = {}
         for method in self._options("fairness") or [plan.composed[0].choices["fairness"]]:
@@ -110,7 +112,7 @@ class Contest:
                 point[group] = self._options(group)[0]
         return point
 
-    def _runnable(self, method: str, group: str) -> list[str]:
+    def _runnable_options(self, method: str, group: str) -> list[str]:
         """The options that the method can run with, among them the one that it starts with."""
         start = self._fitted(method, {})
         given = [point for point in self.given.values() if point["fairness"] == method]
