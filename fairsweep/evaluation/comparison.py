@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pyarrow.compute import equal
+from pyarrow.parquet import ParquetFile
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.influence import INFLUENCES, Run, read_runs
+from fairsweep.evaluation.influence import INFLUENCES, Numbering, Run, read_runs
 from fairsweep.evaluation.intervals import ALPHA, RUN_KEYS, Estimate, estimate
 
 Verdict = Literal["better", "worse", "not distinguishable"]
@@ -28,6 +31,50 @@ class Difference:
     runs: int
 
 
+class Baseline:
+    """A predictions table, read once for all that are compared with it."""
+
+    def __init__(self, predictions: pd.DataFrame) -> None:
+        tested = _tested(predictions)
+        self._numbering = Numbering(tested)
+        self._runs = self._by_key(tested)
+
+    def compare(
+        self, predictions: pd.DataFrame, *, candidates: int, metrics: Sequence[str] = METRICS
+    ) -> dict[str, Difference]:
+        """Another table minus this one, as one of `candidates` such comparisons.
+
+        The chance of any false "better" or "worse", over all candidates and metrics, is at most 5%.
+        """
+        if unknown := [metric for metric in metrics if metric not in COMPARABLE]:
+            raise UserError(f"Cannot compare on {unknown[0]}. Choose from {', '.join(COMPARABLE)}.")
+        keys, runs = self._paired(predictions)
+        pairs = len(runs) // 2
+        weights = np.repeat([1 / pairs, -1 / pairs], pairs)
+        alpha = ALPHA / (candidates * len(metrics))
+        return {
+            metric: _judge(metric, estimate(metric, runs, keys, weights, alpha), pairs)
+            for metric in metrics
+        }
+
+    def _paired(self, predictions: pd.DataFrame) -> tuple[pd.DataFrame, list[Run]]:
+        """The other table's runs, then the same runs of this one."""
+        other = self._by_key(_tested(predictions))
+        shared = [key for key in other if key in self._runs]
+        if not shared:
+            raise UserError(
+                "The two jobs share no seed on the same split, so they cannot be paired."
+            )
+        if not all(np.array_equal(other[key].people, self._runs[key].people) for key in shared):
+            raise UserError("The two jobs were tested on different nodes, labels or groups.")
+        runs = [side[key] for side in (other, self._runs) for key in shared]
+        return pd.DataFrame(np.array(2 * shared)), runs
+
+    def _by_key(self, tested: pd.DataFrame) -> dict[tuple[int, ...], Run]:
+        keys, runs = read_runs(tested, RUN_KEYS, self._numbering)
+        return dict(zip(map(tuple, keys.to_numpy()), runs, strict=True))
+
+
 def compare(
     predictions: pd.DataFrame,
     baseline: pd.DataFrame,
@@ -35,34 +82,21 @@ def compare(
     candidates: int,
     metrics: Sequence[str] = METRICS,
 ) -> dict[str, Difference]:
-    """Compare two predictions tables, as one of `candidates` such comparisons.
-
-    The chance of any false "better" or "worse", over all candidates and metrics, is at most 5%.
-    """
-    if unknown := [metric for metric in metrics if metric not in COMPARABLE]:
-        raise UserError(f"Cannot compare on {unknown[0]}. Choose from {', '.join(COMPARABLE)}.")
-    keys, runs = _paired_runs(predictions, baseline)
-    pairs = len(runs) // 2
-    weights = np.repeat([1 / pairs, -1 / pairs], pairs)
-    alpha = ALPHA / (candidates * len(metrics))
-    return {
-        metric: _judge(metric, estimate(metric, runs, keys, weights, alpha), pairs)
-        for metric in metrics
-    }
+    return Baseline(baseline).compare(predictions, candidates=candidates, metrics=metrics)
 
 
-def _paired_runs(*tables: pd.DataFrame) -> tuple[pd.DataFrame, list[Run]]:
-    """The first table's runs, then the same runs of the second."""
-    tests = [table[table["split"] == "test"].assign(side=i) for i, table in enumerate(tables)]
-    keys, runs = read_runs(pd.concat(tests, ignore_index=True), ["side", *RUN_KEYS])
-    keys = keys[keys.duplicated(RUN_KEYS, keep=False)]
-    if keys.empty:
-        raise UserError("The two jobs share no seed on the same split, so they cannot be paired.")
-    runs = [runs[position] for position in keys.index]
-    people = [np.stack([r.nodes, r.labels, r.groups])[:, np.argsort(r.nodes)] for r in runs]
-    if not all(map(np.array_equal, people, people[len(runs) // 2 :])):
-        raise UserError("The two jobs were tested on different nodes, labels or groups.")
-    return keys, runs
+def read_tested(job: Path) -> pd.DataFrame:
+    """The test nodes of a job's predictions."""
+    path = job / "predictions.parquet"
+    if not path.exists():
+        raise UserError(f"{job.name} has lost its {path.name}. Run the job again.")
+    table = ParquetFile(path).read(use_threads=False)
+    return table.filter(equal(table["split"], "test")).to_pandas(use_threads=False)
+
+
+def _tested(predictions: pd.DataFrame) -> pd.DataFrame:
+    is_test = predictions["split"] == "test"
+    return predictions if is_test.all() else predictions[is_test]
 
 
 def _judge(metric: str, found: Estimate, pairs: int) -> Difference:

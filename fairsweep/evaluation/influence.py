@@ -1,7 +1,8 @@
 """How much each node moves each metric of one run, from which its sampling error follows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,17 @@ class Run:
     scores: np.ndarray
     cf: np.ndarray
     consistency: np.ndarray
+    _terms: "dict[str, Share | Rates]" = field(default_factory=dict, init=False, repr=False)
+
+    def term(self, metric: str) -> "Share | Rates":
+        """Kept, since a baseline's runs are compared again and again."""
+        if metric not in self._terms:
+            self._terms[metric] = INFLUENCES[metric](self)
+        return self._terms[metric]
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        return np.stack([self.nodes, self.labels, self.groups])[:, np.argsort(self.nodes)]
 
 
 @dataclass(frozen=True)
@@ -54,26 +66,48 @@ class Rates:
         return float(np.ptp(known)) if len(known) > 1 else np.nan
 
 
-def read_runs(nodes: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, list[Run]]:
-    """Cut one split's rows of a predictions table into runs, and list each run's `keys`."""
-    groups, names = pd.factorize(nodes["group"], sort=True)
+class Numbering:
+    """Numbers for a table's nodes and groups, by which other tables can be read too."""
+
+    def __init__(self, nodes: pd.DataFrame) -> None:
+        self._ids = nodes["node"].array
+        self._numbers, self._distinct = pd.factorize(nodes["node"])
+        self.group_names = list(pd.factorize(nodes["group"], sort=True)[1])
+
+    def nodes(self, ids: pd.Series) -> np.ndarray:
+        """-1 for a node that the first table lacks."""
+        return self._numbers if ids.array.equals(self._ids) else self._distinct.get_indexer(ids)
+
+    def groups(self, names: pd.Series) -> np.ndarray:
+        """-1 where unknown, and -2 for a group that the first table lacks."""
+        codes, distinct = pd.factorize(names)
+        known = {name: number for number, name in enumerate(self.group_names)}
+        return np.array([*(known.get(name, -2) for name in distinct), -1])[codes]
+
+
+def read_runs(
+    nodes: pd.DataFrame, keys: list[str], numbering: Numbering | None = None
+) -> tuple[pd.DataFrame, list[Run]]:
+    """Cut one split's rows of a predictions table into runs, and list their `keys`, -1 for none."""
+    numbering = numbering or Numbering(nodes)
     columns = {
-        "nodes": pd.factorize(nodes["node"])[0],
-        "groups": groups,
+        "nodes": numbering.nodes(nodes["node"]),
+        "groups": numbering.groups(nodes["group"]),
         "labels": nodes["label"].to_numpy(bool),
         "decisions": nodes["decision"].to_numpy(bool),
         "scores": nodes["score"].to_numpy(float),
         "cf": nodes["cf"].to_numpy(float, na_value=np.nan),
         "consistency": nodes["consistency"].to_numpy(float, na_value=np.nan),
     }
-    by_run = nodes.groupby(keys, dropna=False, observed=True)
-    sizes = by_run.size()
-    order = np.argsort(by_run.ngroup().to_numpy(), kind="stable")
+    seeds = np.stack([nodes[key].to_numpy(np.int64, na_value=-1) for key in keys])
+    order = np.lexsort(seeds[::-1])
+    starts = np.flatnonzero(np.diff(seeds[:, order], prepend=-2).any(axis=0))
+    count = len(numbering.group_names)
     runs = [
-        Run(group_count=len(names), **{name: column[rows] for name, column in columns.items()})
-        for rows in np.split(order, sizes.cumsum().to_numpy()[:-1])
+        Run(group_count=count, **{name: column[rows] for name, column in columns.items()})
+        for rows in np.split(order, starts[1:])
     ]
-    return sizes.index.to_frame(index=False), runs
+    return pd.DataFrame(seeds[:, order[starts]].T, columns=keys), runs
 
 
 def _padding(rate: np.ndarray | float, count: np.ndarray | float) -> np.ndarray:

@@ -5,13 +5,14 @@ its own margin, and the margins add in squares. docs/statistics.md gives the cov
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from fairsweep.evaluation.influence import INFLUENCES, Rates, Run, Share
+from fairsweep.evaluation.influence import Rates, Run, Share
 
 RUN_KEYS = ["split_seed", "seed"]
 ALPHA = 0.05
@@ -33,7 +34,7 @@ def estimate(
 
     For a difference, the second half of `runs` is subtracted, and has the `keys` of the first.
     """
-    terms = [INFLUENCES[metric](run) for run in runs]
+    terms = [run.term(metric) for run in runs]
     parts = weights * [term.value for term in terms]
     if np.isnan(parts).any():
         return Estimate(np.nan, np.nan, np.nan)
@@ -52,8 +53,8 @@ def estimate(
 def _seed_margin(parts: np.ndarray, keys: pd.DataFrame, alpha: float) -> float:
     """Student's margin over the seeds, and over the splits where there are several."""
     margins = []
-    for key in RUN_KEYS:
-        totals = np.bincount(pd.factorize(keys[key], use_na_sentinel=False)[0], weights=parts)
+    for column in keys.to_numpy().T:
+        totals = np.bincount(np.unique(column, return_inverse=True)[1], weights=parts)
         if (count := len(totals)) > 1:
             margins.append(-stdtrit(count - 1, alpha / 2) * totals.std(ddof=1) * np.sqrt(count))
     return float(np.linalg.norm(margins))
@@ -122,6 +123,11 @@ def _rate_noise(gaps: Sequence[Rates], runs: Sequence[Run]) -> np.ndarray:
     blocks = (np.vstack([moves[groups == group], padding[group]]) for group in strata)
     variances, axes = np.linalg.eigh([block.T @ block for block in blocks])
     roots = axes * np.sqrt(variances.clip(min=0))[:, None] @ axes.mT
-    noise = roots @ np.random.default_rng(0).standard_normal((*padding.shape, DRAWS))
+    noise = roots @ _standard_draws(*padding.shape)
     own = noise[:-1, : len(runs)]
     return own + slopes[:, :, None] * noise[:, len(runs) :].sum(axis=0) if kinds == 2 else own
+
+
+@lru_cache(maxsize=1)
+def _standard_draws(*shape: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((*shape, DRAWS))

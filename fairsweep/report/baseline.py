@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import Difference, compare
+from fairsweep.evaluation.comparison import Baseline, Difference, read_tested
 from fairsweep.evaluation.intervals import ALPHA
 from fairsweep.report.boards import Board
 from fairsweep.report.jobs import Job
@@ -92,7 +92,7 @@ def compare_boards(
     candidates = sum(len(others) for *_, others in pairs)
     comparisons = []
     for board, baseline, home, others in pairs:
-        reference = _test_nodes(baseline)
+        reference = Baseline(_test_nodes(baseline))
         rows = [(job, _differences(job, reference, candidates, metrics)) for job in others]
         comparisons.append(Comparison(board, baseline, home, rows, candidates * len(metrics)))
     outcomes = [found for comparison in comparisons for _, found in comparison.rows]
@@ -146,17 +146,14 @@ def _repeats(job: Job, baseline: Job) -> tuple[int, str]:
 
 
 def _differences(
-    job: Job, reference: pd.DataFrame, candidates: int, metrics: Sequence[str]
+    job: Job, reference: Baseline, candidates: int, metrics: Sequence[str]
 ) -> dict[str, Difference] | str:
     try:
-        return compare(_test_nodes(job), reference, candidates=candidates, metrics=metrics)
+        return reference.compare(_test_nodes(job), candidates=candidates, metrics=metrics)
     except UserError as error:
         return str(error)
 
 
 def _test_nodes(job: Job) -> pd.DataFrame:
     assert job.folder is not None
-    path = job.folder / "predictions.parquet"
-    if not path.exists():
-        raise UserError(f"{job.folder.name} has lost its predictions.parquet. Run the job again.")
-    return pd.read_parquet(path, filters=[("split", "==", "test")])
+    return read_tested(job.folder)

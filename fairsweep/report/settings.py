@@ -70,6 +70,8 @@ def _idle(settings: Json, typed: set[str]) -> set[str]:
         idle.add("augmenter.beta")
         if augmenter in ("random", "biased_edges"):
             idle |= {"augmenter.tau"} - typed
+    if settings.get("backbone") == "sign" and settings.get("backbone.depth") == 0:
+        idle.add("backbone.width")
     if settings.get("splits"):
         idle.add("dataset.split_seed")
     return idle

@@ -3,9 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import pandas as pd
-
-from fairsweep.evaluation.comparison import Difference, compare
+from fairsweep.evaluation.comparison import Difference, compare, read_tested
 from fairsweep.files import Json
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import Experiment
@@ -37,10 +35,7 @@ def comparison_sheet(
     notes: list[str],
 ) -> Sheet:
     """A row for each pair of an arm and its baseline, corrected for `candidates` such rows."""
-    predictions = {
-        arm: pd.read_parquet(folder / "predictions.parquet", filters=[("split", "==", "test")])
-        for arm, folder in folders.items()
-    }
+    predictions = {arm: read_tested(folder) for arm, folder in folders.items()}
     rows, records = [], []
     for arm, baseline in pairs:
         found = compare(

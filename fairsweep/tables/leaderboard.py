@@ -22,9 +22,10 @@ from fairsweep.tables.source import Source, dataset_of
 ENDS = ("mean", "low", "high")
 LEGEND = (
     "Test metrics in percent: the mean over seeds, and its 95% interval. The order of the rows is "
-    "fixed, and is no ranking. A metric that a comparison does not name is not distinguishable "
-    "from the baseline's. The small gaps of a collapsed or near-chance row do not show fairness. "
-    "Seconds are the training time of one seed."
+    "fixed, and is no ranking. A comparison names the metrics that differ from the baseline's, "
+    "paired and corrected for its whole column; unclear means that none could be shown to. The "
+    "small gaps of a collapsed or near-chance row do not show fairness. Seconds are the training "
+    "time of one seed."
 )
 
 
@@ -56,7 +57,7 @@ def write(experiment: Experiment, source: Source) -> list[str]:
     entries = _run(experiment, source)
     differences = _differences(experiment, entries)
     notes = [f"{e.method} {e.status}: {e.problem}" for e in entries if e.problem]
-    notes += [f"{e.method}: {NEEDS_GROUP}" for e in entries if e.result and needs_group(e.result)]
+    notes += [NEEDS_GROUP] * any(e.result and needs_group(e.result) for e in entries)
     notes += source.notes(experiment)
     verdicts: list[Json] = []
     remove_files(source.folder, experiment.name)

@@ -68,7 +68,9 @@ def _panel(axes: Axes, board: pd.DataFrame, colours: dict[str, str]) -> pd.DataF
         colour, x, y = colours[point.method], point.gap_mean, point.auc_mean
         axes.hlines(y, point.gap_low, point.gap_high, colour, alpha=0.25, linewidth=1)
         axes.vlines(x, point.auc_low, point.auc_high, colour, alpha=0.25, linewidth=1)
-        axes.plot(x, y, "o" if pd.isna(point.status) else "X", color=colour, ms=8, mec="white")
+        axes.plot(
+            x, y, "o" if pd.isna(point.status) else "X", color=colour, ms=9, mec="white", mew=0.5
+        )
     first, absent = board.iloc[0], board.drop(points.index)
     remarks = [f"run with {first['changed']}"] if pd.notna(first["changed"]) else []
     remarks += [f"{row.method} {row.status}" for row in absent.itertuples()]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
+from fairsweep.export import inert
 from fairsweep.files import Json, write_text
 
 BLANK = "–"
@@ -63,8 +64,14 @@ def remove_files(folder: Path, name: str) -> None:
 
 
 def csv_text(records: list[Json]) -> str:
-    inert = [{_inert(key): _inert(value) for key, value in row.items()} for row in records]
-    return pd.DataFrame(inert, dtype=object).to_csv(index=False)
+    cells = [
+        {
+            inert(key): inert(value) if isinstance(value, str) else value
+            for key, value in row.items()
+        }
+        for row in records
+    ]
+    return pd.DataFrame(cells, dtype=object).to_csv(index=False)
 
 
 def markdown_text(text: str) -> str:
@@ -77,8 +84,3 @@ def _latex_text(text: str) -> str:
     one_line = " ".join(text.split())
     latex = unicode_to_latex(one_line, unknown_char_policy="unihex", unknown_char_warning=False)
     return latex.replace("/", r"/\allowbreak{}")  # so that long addresses wrap
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet runs a text that starts like a formula, unless an apostrophe comes first."""
-    return re.sub(r"^(?=\s*[=+\-@])", "'", value) if isinstance(value, str) else value

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import COMPARABLE, compare
+from fairsweep.evaluation.comparison import COMPARABLE, Baseline, compare
 from fairsweep.evaluation.metrics import measure
 from tests.evaluation.simulation import CLEAR, PAIRS, TEN, World, people, predictions, verdict_rate
 
@@ -97,12 +97,28 @@ def test_jobs_over_several_splits_are_paired_on_each():
         (lambda t: t[t["node"] != 7], "different nodes"),
         (lambda t: t.assign(label=1 - t["label"]), "different nodes"),
         (lambda t: t.assign(group="g0"), "different nodes"),
+        (lambda t: t.assign(node=t["node"].replace(7, -7)), "different nodes"),
     ],
 )
 def test_jobs_that_cannot_be_paired_are_refused(change, message):
     job, baseline = pair(CLEAR, CLEAR)
     with pytest.raises(UserError, match=message):
         compare(change(job), baseline, candidates=1)
+
+
+def test_a_new_group_is_not_taken_for_an_unknown_one():
+    job, _ = pair(CLEAR, CLEAR)
+    names = job["group"].astype(object)
+    renamed, unknown = (job.assign(group=names.mask(names == "g0", n)) for n in ("new", None))
+    with pytest.raises(UserError, match="different nodes"):
+        compare(renamed, unknown, candidates=1)
+
+
+def test_a_baseline_gives_the_same_whatever_it_was_compared_with_before():
+    job, baseline = pair(replace(TEN, signal=1.6), TEN)
+    kept = Baseline(baseline)
+    for table in (job[job["seed"] > 5], baseline, job[::-1]):
+        assert kept.compare(table, candidates=1) == compare(table, baseline, candidates=1)
 
 
 def test_a_metric_without_a_better_side_is_refused():

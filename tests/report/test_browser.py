@@ -18,28 +18,33 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, so that Plotly is compiled once."""
     if not (program := shutil.which("chromium")):
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        page, incidents = browser.new_page(offline=True), []
+        page.on("request", lambda r: r.url.endswith("/report.html") or incidents.append(r.url))
+        page.on("console", lambda m: m.type == "error" and incidents.append(m.text))
+        page.on("pageerror", lambda error: incidents.append(error))
+        page.on("dialog", lambda dialog: incidents.append(dialog.message) or dialog.dismiss())
+        yield page, incidents
 
 
 @pytest.fixture
-def show(browser):
+def show(tab):
     """Open a report offline. Any request, dialog, script error or blocked load fails the test."""
-    page, incidents = browser.new_page(offline=True), []
-    page.on("request", lambda r: r.url.endswith("/report.html") or incidents.append(r.url))
-    page.on("console", lambda message: message.type == "error" and incidents.append(message.text))
-    page.on("pageerror", lambda error: incidents.append(error))
-    page.on("dialog", lambda dialog: incidents.append(dialog.message) or dialog.dismiss())
+    page, incidents = tab
+    incidents.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
 
     def open_report(path):
         page.goto(path.as_uri())
         return page
 
     yield open_report
-    page.close()
+    page.evaluate("0")  # delivers the events that are still on their way
     assert incidents == []
 
 

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from fairsweep.report.__main__ import _interval
 from fairsweep.report.jobs import Job
 from fairsweep.report.page import read_report, write_report
+from fairsweep.report.terminal import _interval
 from tests.report.outputs import add_job, add_mixed_sweep, add_sweep, amend
 
 
