@@ -21,6 +21,7 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.provenance import PACKAGE
 from fairsweep.sweep.arguments import Arguments, Point, spell
+from fairsweep.sweep.idle import idle_settings
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
 PARTS = ("dataset", "fairness", "augmenter", "backbone", "postprocess")
@@ -31,11 +32,6 @@ SEARCH_NEEDS = ("name", "gap", "max_gap", "minutes")
 SECTIONS = {
     "search": (*SEARCH_NEEDS, "choices", "first"),
     "tracking": ("uri", "experiment", "send_people"),
-}
-RULE_SETTINGS = {
-    "tradeoff": ("utility", "gap_weight"),
-    "gap_limit": ("max_gap",),
-    "fairest": ("min_accuracy", "min_auc"),
 }
 
 OmegaConf.register_resolver(
@@ -69,7 +65,7 @@ class Composer:
         used = _apply(point, config)
         choices = {group: whole.hydra.runtime.choices[group] for group in PARTS}
         plain = _plain(config, skip="experiment")
-        return Composed(plain, choices, used - _idle(plain).keys())
+        return Composed(plain, choices, used - idle_settings(plain).keys())
 
     def whole(self, point: Point) -> DictConfig:
         """With Hydra's own section, and not yet resolved."""
@@ -90,10 +86,13 @@ class Composer:
             f"{key}={spell(value)}" for key, value in [*composed.choices.items(), *changed]
         ]
 
+    def options(self, group: str) -> list[str]:
+        return self._loader.get_group_options(group)
+
     def offers(self, key: str) -> bool:
         """Whether any option of the key's group has it."""
         group = key.partition(".")[0]
-        options = self._loader.get_group_options(group) if group in PARTS else []
+        options = self.options(group) if group in PARTS else []
         configs = (self._groups({group: option}, [])[0] for option in options)
         return any(key.split(".")[1] in config[group] for config in configs)
 
@@ -149,7 +148,7 @@ def _require_known(config: DictConfig, keys: list[str]) -> None:
 def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
     used = set().union(*(job.used for job in jobs))
     for key in (key for key in keys if key not in used):
-        if needed := _idle(jobs[0].config).get(key):
+        if needed := idle_settings(jobs[0].config).get(key):
             raise UserError(f"{key}: has no effect without {needed}")
         known = {name for job in jobs[:100] for name, _ in flatten(job.config)} | set(GROUPS)
         endings = sorted(name for name in known if name.endswith(f".{key}"))
@@ -160,19 +159,6 @@ def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
         if group == "search" and not any("search" in job.config for job in jobs):
             owner = "only a search uses this; add search=thesis"
         raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
-
-
-def _idle(config: Json) -> dict[str, str]:
-    """The settings that do nothing in this job, and what each of them needs."""
-    idle = {
-        f"trainer.{key}": f"trainer.selection={rule}"
-        for rule, keys in RULE_SETTINGS.items()
-        for key in keys
-        if config["trainer"]["selection"] != rule
-    }
-    if config["dataset"].get("missing_rate") == 0:
-        idle["dataset.missing_seed"] = "dataset.missing_rate"
-    return idle
 
 
 def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -126,7 +126,7 @@ class Contest:
     def _own_space(self, method: str, job: Job) -> Space:
         """That of the search with the method's name, if there is one."""
         composer, point = self.plan.composer, self._fitted(method, {})
-        if method not in composer._loader.get_group_options("search"):
+        if method not in composer.options("search"):
             return {}
         whole = composer.whole(self.plan.fixed | point | {"search": method})
         params = sweeper_config(whole, job)["params"]

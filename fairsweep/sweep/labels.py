@@ -50,13 +50,6 @@ class Labels:
         rare = [key for key in keys if not all(key in each for each in settings)]
         return cls(keys, mixed=len(set(keys) & set(MODEL)) > 1, rare=rare if rare[1:] else [])
 
-    @classmethod
-    def of_search(cls, space: Iterable[str], *, contest: bool) -> Self:
-        """Where each method has a space of its own, a trial's number stands for its settings."""
-        return (
-            cls(["fairness", "backbone", "postprocess"], mixed=True) if contest else cls([*space])
-        )
-
     def cells(self, outcome: Outcome) -> list[str]:
         settings = _settings(outcome.config)
         return [
@@ -73,9 +66,7 @@ class Labels:
 
     def name(self, outcome: Outcome) -> str:
         """For MLflow, which lists a trial's settings beside it."""
-        return (
-            self.line(outcome) if outcome.trial is None or self._parts else f"trial {outcome.trial}"
-        )
+        return self.line(outcome) if outcome.trial is None else f"trial {outcome.trial}"
 
     def _method(self, settings: Json) -> str:
         """Such as `penalty+sign+thresholds`."""
@@ -85,6 +76,25 @@ class Labels:
 
     def _pairs(self, keys: list[str], settings: Json) -> str:
         return " ".join(f"{self._names[k]}={_brief(settings[k])}" for k in keys if k in settings)
+
+
+class ContestLabels(Labels):
+    """For a search in which each method has a space of its own. Tables name only the method."""
+
+    def __init__(self, fixed: Iterable[str]) -> None:
+        super().__init__(["fairness", "backbone", "postprocess"], mixed=True)
+        self._fixed = set(fixed)
+
+    def name(self, outcome: Outcome) -> str:
+        return super().line(outcome)
+
+    def line(self, outcome: Outcome) -> str:
+        """With the settings that the search has moved from their defaults."""
+        keys = (line.partition("=")[0] for line in outcome.overrides)
+        own = [
+            k for k in keys if k.startswith(tuple(f"{p}." for p in MODEL)) and k not in self._fixed
+        ]
+        return f"{self.name(outcome)} {Labels(own)._pairs(own, _settings(outcome.config))}".strip()
 
 
 def _settings(config: Json) -> Json:

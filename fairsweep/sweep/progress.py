@@ -1,5 +1,6 @@
 """One progress bar, and one line for each job as it ends."""
 
+import math
 import time
 from collections import Counter
 from datetime import timedelta
@@ -22,7 +23,10 @@ def say(text: str = "", style: str | None = None) -> None:
 
 
 class Progress:
-    def __init__(self, sweep: Sweep, labels: Labels, total: int) -> None:
+    def __init__(
+        self, sweep: Sweep, labels: Labels, total: int, minutes: float | None = None
+    ) -> None:
+        self._limit = 60 * (minutes or math.inf)
         self.sweep, self.labels, self.total = sweep, labels, total
         self._done = self._reused_jobs = 0
         self._seeds: Counter[str] = Counter()
@@ -54,9 +58,10 @@ class Progress:
     def under_way(self, jobs: float) -> None:
         """Reused jobs leave the bar, since they say nothing about the time that is left."""
         done, total = self._done - self._reused_jobs, self.total - self._reused_jobs
-        share = min((done + jobs) / max(total, 1), 0.999)
+        elapsed = time.monotonic() - self._began
+        share = min(max((done + jobs) / max(total, 1), elapsed / self._limit), 0.999)
         if share:
-            seconds = (time.monotonic() - self._began) * (1 - share) / share
+            seconds = elapsed * (1 - share) / share
             self._left = f"{timedelta(seconds=round(seconds))} left"
         self._bar.update(self._task, completed=share, total=1, left=self._left)
 

@@ -12,7 +12,7 @@ from fairsweep.evaluation.objectives import objectives
 from fairsweep.files import Json, digest
 from fairsweep.sweep import summary
 from fairsweep.sweep.job import Outcome, slug
-from fairsweep.sweep.labels import Labels
+from fairsweep.sweep.labels import ContestLabels, Labels
 from fairsweep.sweep.outbox import Outbox
 from fairsweep.sweep.passwords import redact
 from fairsweep.sweep.plan import Plan
@@ -40,7 +40,7 @@ class Session:
             self.search = search = Search(plan)
             self.sweep = Sweep("search", search.name, search.key, root, command)
             self.sweep.gap, self.sweep.max_gap = search.gap, search.max_gap
-            self.labels = Labels.of_search(search.space, contest=bool(search.contest))
+            self.labels = ContestLabels(plan.fixed) if search.contest else Labels([*search.space])
         else:
             datasets = dict.fromkeys(job.dataset["name"] for job in self.jobs)
             named = OmegaConf.select(plan.whole, "experiment.name")
@@ -88,7 +88,8 @@ class Session:
         sweep, launcher = self.sweep, self.plan.launcher
         launcher.make_room([task for job in self.jobs for task in job.tasks])
         total = self.search.n_trials if self.search else len(self.jobs)
-        with closing(launcher), Progress(sweep, self.labels, total) as progress:
+        minutes = self.search.minutes if self.search else None
+        with closing(launcher), Progress(sweep, self.labels, total, minutes) as progress:
             scheduler = Scheduler(launcher, self.rerun, progress.ended, progress.under_way)
             due, finished = 0.0, False
             try:

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from fairsweep.sweep.labels import Labels
+from fairsweep.sweep.labels import ContestLabels, Labels
 
 
 def job(method, backbone, postprocess, trial=None, **own):
@@ -32,7 +32,8 @@ def test_a_mix_of_methods_takes_few_columns():
 
 
 def test_a_trial_is_named_after_its_method_where_methods_compete():
-    trial = job("penalty", "sign", "none", trial=7, lr=0.1)
-    assert Labels.of_search(["fairness.lr"], contest=True).name(trial) == "trial 7: penalty+sign"
-    alone = Labels.of_search(["fairness.lr"], contest=False)
+    trial = job("penalty", "sign", "none", trial=7, lr=0.1, ridge=2)
+    contest, alone = ContestLabels(fixed=["fairness.ridge"]), Labels(["fairness.lr"])
+    assert contest.name(trial) == "trial 7: penalty+sign"
+    assert contest.line(trial) == "trial 7: penalty+sign lr=0.1"
     assert (alone.name(trial), alone.line(trial)) == ("trial 7", "trial 7: lr=0.1")

@@ -1,0 +1,35 @@
+import sys
+
+import psutil
+import pytest
+
+from fairsweep.files import scratch_in
+from fairsweep.sweep.plan import plan
+from fairsweep.sweep.processes import prepare
+from tests.harness import add_plugin, trainings, wait_until
+
+
+def working_in(folder):
+    others = (p for p in psutil.process_iter(["cwd"]) if p.pid != psutil.Process().pid)
+    return [process for process in others if process.info["cwd"] == str(folder)]
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_closing_ends_busy_workers_and_leaves_nothing_behind(tmp_path, monkeypatch, launcher):
+    prepare(fresh=False)  # before the folder changes, as the template outlives this test
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "gate").write_text("0")
+    (job,) = plan([*add_plugin(tmp_path), "seeds=[0]", f"hydra/launcher={launcher}"])
+    (task,) = job.jobs[0].tasks
+    try:
+        job.launcher.start([task], rerun=False)
+        wait_until(lambda: trainings(tmp_path))
+        assert working_in(tmp_path)
+    finally:
+        job.launcher.close()
+        del sys.modules["troubled"]
+    wait_until(lambda: not working_in(tmp_path), 30)  # the gate is still shut
+    job.workspace.tidy()
+    assert not task.folder.exists()
+    assert not scratch_in(task.folder.parent) | scratch_in(task.trained.parent)
