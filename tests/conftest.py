@@ -1,10 +1,10 @@
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.commands import run_cold, warm_runner
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,12 +25,17 @@ def shared_data():
     return folder.resolve()
 
 
-@pytest.fixture
-def cli(tmp_path):
-    """Run a command as a user would, in an empty folder."""
+@pytest.fixture(scope="session")
+def run_warm():
+    with warm_runner() as run:
+        yield run
 
-    def run(*args, module="fairsweep"):
-        command = [sys.executable, "-m", module, *map(str, args)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+
+@pytest.fixture
+def cli(tmp_path, run_warm):
+    """Run a command in an empty folder. Only a `cold` one shows what its libraries' imports do."""
+
+    def run(*args, module="fairsweep", cold=False):
+        return (run_cold if cold else run_warm)(tmp_path, module, [*map(str, args)])
 
     return run

@@ -11,12 +11,14 @@ from tests.harness import SMALL, add_plugin, mlflow_client, mlflow_runs, results
 
 
 def test_one_job_leaves_files_a_table_and_an_mlflow_run(cli, tmp_path):
-    done = cli(*SMALL, "seeds=[0,1]", "splits=[4,5]", "augmenter.beta=inf", "output_dir='a b'")
+    job = [*SMALL, "seeds=[0,1]", "splits=[4,5]", "augmenter.beta=inf", "backbone=pyg"]
+    done = cli(*job, "output_dir='a b'", cold=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "Approve everyone" in done.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["a b"]
 
     (folder,) = (tmp_path / "a b" / "jobs").iterdir()
+    assert not (folder / "output.txt").exists()  # no library has warned in a worker either
     result = json.loads((folder / "result.json").read_text(), parse_constant=pytest.fail)
     nodes = pd.read_parquet(folder / "predictions.parquet")
     assert len(nodes) == 4 * result["dataset"]["nodes"] == 800
