@@ -39,9 +39,16 @@ def descending(optimizers: Sequence[Adam]) -> Iterator[None]:
         optimizer.step()
 
 
-def backpropagate_entropy(scores: Tensor, truth: Tensor) -> None:
-    """The gradient of the mean cross-entropy, without its value, which costs more to compute."""
-    scores.backward(scores.detach().sigmoid().sub_(truth).div_(scores.numel()))
+def backpropagate_entropy(
+    scores: Tensor, truth: Tensor | float, into: nn.Module | None = None
+) -> None:
+    """The gradient of the mean cross-entropy, without its value, which costs more to compute.
+
+    With `into`, only that network gets it, and the scores may be used again.
+    """
+    gradient = scores.detach().sigmoid().sub_(truth).div_(scores.numel())
+    inputs = None if into is None else list(into.parameters())
+    scores.backward(gradient, retain_graph=into is not None, inputs=inputs)
 
 
 def read_out(

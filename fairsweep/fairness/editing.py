@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy import sparse
 from torch import Tensor
 
 from fairsweep.errors import UserError
@@ -126,8 +125,7 @@ class Editor:
     def _tiles(self) -> Iterator[Tile]:
         graph, side = self.graph, TILE[self.graph.device.type]
         adjacency = graph.structure.adjacency
-        ones = np.ones(adjacency.entries, dtype=bool)
-        matrix = sparse.csr_array((ones, adjacency.sources, adjacency.offsets))
+        matrix = adjacency.matrix
         for top in range(0, adjacency.nodes, side):
             rows = slice(top, top + side)
             band = matrix[self.order[rows]][:, self.order].toarray()

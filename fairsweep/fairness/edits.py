@@ -11,7 +11,6 @@ import torch
 from filelock import FileLock
 from pydantic import Field
 from safetensors.numpy import load_file, save_file
-from scipy import sparse
 from torch import Tensor
 
 from fairsweep.backbones.base import Backbone
@@ -48,7 +47,7 @@ class Edited(Preparation):
 
     def apply_to(self, adjacency: Adjacency, changes: np.ndarray) -> None:
         self.fingerprint, self.changes = adjacency.fingerprint, changes
-        toggled = _matrix(adjacency) != _matrix(Adjacency.from_pairs(changes, adjacency.nodes))
+        toggled = adjacency.matrix != Adjacency.from_pairs(changes, adjacency.nodes).matrix
         edited = Adjacency.from_pairs(np.stack(toggled.nonzero()), adjacency.nodes)
         self.edges = Edges(Structure(edited, self.kept.device))
         self._last: tuple[View, View] | None = None  # a kept view, and what became of it
@@ -172,11 +171,6 @@ def _require(nodes: int, training_groups: np.ndarray) -> None:
         )
     if len(np.setdiff1d(training_groups, [UNKNOWN])) < 2:
         raise UserError("fairness=edits needs training nodes from two groups")
-
-
-def _matrix(adjacency: Adjacency) -> sparse.csr_array:
-    ones = np.ones(adjacency.entries, dtype=bool)
-    return sparse.csr_array((ones, adjacency.sources, adjacency.offsets))
 
 
 def _another_graph(part: str) -> UserError:

@@ -1,5 +1,6 @@
 """FairGB (Li et al., 2024): train on mixtures of counterfactual pairs, and balance the groups."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -92,7 +93,7 @@ class FairGB(Balanced):
         return (shares * (usual + membership @ (weights - usual))) @ losses / len(scores)
 
 
-def _cells(labels: np.ndarray, groups: np.ndarray, names: Any) -> np.ndarray:
+def _cells(labels: np.ndarray, groups: np.ndarray, names: Sequence[object]) -> np.ndarray:
     """Each training node's cell, which is negative if its group is unknown."""
     present = np.unique(groups[groups != UNKNOWN])
     if len(present) < 2:

@@ -118,10 +118,9 @@ class FairSIN(Plain):
         for _ in range(self.discriminator_steps):
             with descending(self.contesting):
                 guesses = read_out(model.backbone, model.preparation(view), guesser, known)
-                backpropagate_entropy(guesses, self.discriminator.truth)
-                for parameter in model.parameters():  # these ascend where the guesser descends
-                    if parameter.grad is not None:
-                        parameter.grad.neg_()
+                # The discriminator aims at the truth, and the model at even odds.
+                backpropagate_entropy(guesses, self.discriminator.truth, into=guesser)
+                backpropagate_entropy(guesses, 1 / self.graph.group_count, into=model)
         return loss.item()
 
     def _estimate(self) -> None:

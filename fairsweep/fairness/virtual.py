@@ -1,6 +1,5 @@
 """Virtual nodes: each listens to some neighbours of one real node, and no node listens to it."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,11 @@ from torch import Tensor
 
 from fairsweep.backbones.base import Model
 from fairsweep.backbones.graphless import MLP, Linear
+from fairsweep.backbones.layers import SageLayer
 from fairsweep.backbones.sage import Sage
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.graph.edges import Edges, Rows, Structure
+from fairsweep.graph.edges import Edges, Structure
+from fairsweep.graph.pattern import Pattern
 from fairsweep.graph.view import View
 
 
@@ -21,12 +22,12 @@ class VirtualNodes:
     """One for each of the real `rows`. Like every node, it has a self-loop."""
 
     def __init__(self, structure: Structure, rows: np.ndarray) -> None:
-        self.structure, adjacency = structure, structure.adjacency
-        ones = np.ones(adjacency.entries, dtype=bool)
-        self._real = sparse.csr_array((ones, adjacency.sources, adjacency.offsets))
-        self.candidates = self._real[rows] > sparse.eye_array(adjacency.nodes, format="csr")[rows]
-        self.candidates.sort_indices()
-        self.sizes = np.diff(self.candidates.indptr)
+        self.structure, self._real = structure, structure.adjacency.matrix
+        nodes = structure.adjacency.nodes
+        self.candidates = links = self._real[rows] > sparse.eye_array(nodes, format="csr")[rows]
+        links.sort_indices()
+        self.sizes = np.diff(links.indptr)
+        self._pattern = Pattern(links.indptr, links.indices, nodes, structure.device)
 
     def pick(self, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Mark so many of each node's candidates, uniformly and without replacement.
@@ -61,12 +62,11 @@ class VirtualNodes:
     def _through_sage(self, sage: Sage, view: View, x: Tensor, picked: np.ndarray) -> Tensor:
         """The real nodes need the first layer only, which their stored product serves."""
         weights = self.structure.tensor(picked).to(x.dtype)
-        offsets = self._forward.offsets
-        degrees = 1 + torch.segment_reduce(weights, "sum", offsets=offsets, unsafe=True)[:, None]
+        degrees = 1 + torch.segment_reduce(weights, "sum", offsets=self._pattern.offsets)[:, None]
 
-        def layer(own: Any, real: Tensor, virtual: Tensor) -> Tensor:
-            means = (_Gather.apply(real, weights, self) + virtual) / degrees
-            return F.normalize(own.neighbours.linear(means) + own.own(virtual))
+        def layer(conv: SageLayer, real: Tensor, virtual: Tensor) -> Tensor:
+            means = (_Gather.apply(real, weights, self._pattern) + virtual) / degrees
+            return F.normalize(conv.neighbours.linear(means) + conv.own(virtual))
 
         first = torch.cat([sage.first(view), layer(sage.first, view.features(), x)])
         return layer(sage.second, *sage.between(first).split([len(view.x), len(x)]))
@@ -84,32 +84,16 @@ class VirtualNodes:
         adjacency = Adjacency(both.indptr.astype(np.int32), both.indices.astype(np.int32))
         return Edges(Structure(adjacency, self.structure.device), np.flatnonzero(lost))
 
-    def _rows(self, matrix: Any) -> Rows:
-        parts = matrix.indptr, matrix.indices
-        return Rows(*(self.structure.tensor(part.astype(np.int32)) for part in parts))
-
-    @cached_property
-    def _forward(self) -> Rows:
-        return self._rows(self.candidates)
-
-    @cached_property
-    def _backward(self) -> tuple[Rows, Tensor]:
-        """The candidates by real node, and where each stands in `_forward`."""
-        numbered = self.candidates.copy()
-        numbered.data = np.arange(numbered.nnz, dtype=np.int32)
-        transposed = numbered.tocsc()
-        return self._rows(transposed), self.structure.tensor(transposed.data)
-
 
 class _Gather(torch.autograd.Function):
     """For each virtual node, the weighted sum of its candidates' rows."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weights: Tensor, nodes: VirtualNodes) -> Tensor:
-        ctx.weights, ctx.nodes = weights, nodes
-        return nodes._forward.multiply(x.detach(), weights)
+    def forward(ctx: Any, x: Tensor, weights: Tensor, pattern: Pattern) -> Tensor:
+        ctx.weights, ctx.pattern = weights, pattern
+        return pattern.multiply(x.detach(), weights)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        rows, places = ctx.nodes._backward
-        return rows.multiply(grad, ctx.weights.index_select(0, places)), None, None
+        transposed = ctx.pattern.transposed
+        return transposed.multiply(grad, transposed.inherit(ctx.weights)), None, None

@@ -1,0 +1,90 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+
+from fairsweep.backbones.gcn import GCN
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.errors import UserError
+from fairsweep.fairness.fairsin import FairSIN, other_group_means
+from tests.fairness.newer import (
+    assert_fairer_than_plain,
+    assert_same_weights,
+    build,
+    dense_adjacency,
+    descend,
+    normalised,
+)
+from tests.graphs import double_precision, on_cpu, small_dataset
+
+
+def test_targets_average_the_neighbours_that_are_known_to_be_in_another_group():
+    dataset = small_dataset(groups=3, unknown=20, missing=20)
+    links, groups, wanted = dense_adjacency(dataset).numpy(), dataset.groups, {}
+    usable = np.flatnonzero((groups >= 0) & dataset.observed)
+    for i in usable:
+        if others := [j for j in usable if links[i, j] and groups[j] != groups[i]]:
+            wanted[i] = dataset.x[others].mean(0)
+    rows, means = other_group_means(on_cpu(dataset))
+    assert rows.tolist() == list(wanted)
+    np.testing.assert_allclose(means, list(wanted.values()), atol=1e-6)
+
+
+def test_epochs_equal_a_dense_transcription():
+    dataset = small_dataset()
+    words = ["delta=0.5", "estimator_lr=0.1", "estimator_steps=6", "classifier_steps=3"]
+    words += ["discriminator_steps=2", "classifier_lr=0.02", "discriminator_lr=0.03"]
+    with double_precision():
+        ours = build(dataset, "fairness=fairsin", *(f"fairness.{word}" for word in words))
+        model, graph, x = ours.model, ours.graph, ours.graph.x
+        mine = ours.estimator, model.backbone.layer.linear, model.head, ours.discriminator.layer
+        g, encoder, c, d = theirs = copy.deepcopy(mine)
+        of_g, of_encoder, of_c, of_d = (
+            torch.optim.Adam(module.parameters(), lr, weight_decay=0.001 * (module is g))
+            for module, lr in zip(theirs, (0.1, 0.01, 0.02, 0.03), strict=True)
+        )
+        spread, s = normalised(dense_adjacency(dataset)), torch.tensor(dataset.groups).double()
+        assert len(ours.held_out[0]) == round(len(other_group_means(graph)[0]) / 10)
+
+        def through(head):
+            return head(encoder(spread @ (x + 0.5 * g(x))))[:, 0]
+
+        went_back = False
+        for _ in range(4):
+            ours.step()
+            errors, states = [], []
+            for _ in range(6):
+                descend(F.mse_loss(g(ours.examples[0]), ours.examples[1]), of_g)
+                errors.append(F.mse_loss(g(ours.held_out[0]), ours.held_out[1]).item())
+                states.append(copy.deepcopy(g.state_dict()))
+            g.load_state_dict(states[np.argmin(errors)])
+            went_back |= np.argmin(errors) < 5
+            for _ in range(3):
+                chances = through(c)[graph.train.rows].sigmoid()
+                descend(F.binary_cross_entropy(chances, graph.train.labels), of_c, of_encoder)
+            for _ in range(2):
+                guessing = F.binary_cross_entropy(through(d).sigmoid(), s)
+                gradients = torch.autograd.grad(guessing, list(d.parameters()))
+                even = torch.full_like(s, 0.5)
+                descend(F.binary_cross_entropy(through(d).sigmoid(), even), of_g, of_encoder)
+                d.weight.grad, d.bias.grad = gradients
+                of_d.step()
+        torch.testing.assert_close(model(graph.view), through(c))
+    assert went_back
+    assert_same_weights(mine, theirs)
+
+
+def test_it_lowers_the_gap():
+    assert_fairer_than_plain("fairness=fairsin", "trainer.epochs=20")
+
+
+def test_a_graph_without_an_edge_between_groups_is_refused():
+    dataset = small_dataset(unknown=10)
+    FairSIN.require(dataset, GCN)
+    pairs = np.stack([dataset.adjacency.sources, dataset.adjacency.targets])
+    within = Adjacency.from_pairs(pairs[:, dataset.groups[pairs].sum(0) != 1], len(dataset.ids))
+    with pytest.raises(UserError, match="no edge joins two nodes"):
+        FairSIN.require(replace(dataset, adjacency=within), GCN)
