@@ -148,8 +148,8 @@ class Results:
         job = job or self.recommended
         name = f"seed-{job.config['seeds'][0] if seed is None else seed}"
         name += f"-split-{job.config['splits'][0]}" if job.config["splits"] else ""
-        package = job.config["backbone"]["_target_"].partition(".")[0]  # it has just been trained
-        return load_model(job.folder / "models" / name, trust=[package])
+        trained = [job.config[part]["_target_"] for part in ("backbone", "fairness")]
+        return load_model(job.folder / "models" / name, [t.partition(".")[0] for t in trained])
 
 
 def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:

@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--edge_only_nodes", action="store_true", help="also score ids that only --edges holds")
     add("--decimal", choices=["point", "comma"], help="where the file leaves it open")
     add("--text_encoding", default="utf-8", metavar="NAME")
-    add("--trust", action="append", default=[], metavar="PACKAGE", help="that holds your backbone")
+    add("--trust", action="append", default=[], metavar="PACKAGE", help="with your own classes")
     return parser
 
 

@@ -10,6 +10,7 @@ import torch
 from fairsweep.backbones.base import Model
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.graph.graph import Graph
+from fairsweep.graph.repeatable import repeatable
 from fairsweep.graph.view import View
 from fairsweep.postprocess.crossfit import Adjustment
 
@@ -28,7 +29,8 @@ def score(model: Model, graph: Graph) -> np.ndarray:
     """Row k: the scores, had each node been k groups on. One row if the group is no feature."""
     steps = range(1, graph.group_count if graph.sensitive_columns else 1)
     views = chain([graph.view], (View(graph.moved(k), graph.view.edges) for k in steps))
-    return np.stack([model(view).cpu().numpy() for view in views])
+    with repeatable(graph.device):
+        return np.stack([model(view).cpu().numpy() for view in views])
 
 
 def tabulate(scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None) -> pd.DataFrame:

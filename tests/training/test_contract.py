@@ -1,4 +1,4 @@
-"""What every option in conf/augmenter, conf/backbone and conf/fairness must do."""
+"""What every option in the groups augmenter, backbone, fairness and postprocess must do."""
 
 from dataclasses import replace
 
@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from fairsweep.evaluation.predictions import predict
+from fairsweep.components import factory
+from fairsweep.evaluation.predictions import predict, score, tabulate
+from fairsweep.postprocess.crossfit import adjust
 from fairsweep.saved import load_model, save_model
 from fairsweep.sweep.compose import CONF
 from fairsweep.training.fit import fit
@@ -26,11 +28,22 @@ UNUSUAL = {
     "four groups, some unknown": small_dataset(groups=4, unknown=25),
     "group not a feature": replace(small_dataset(), sensitive_columns=[]),
 }
+BRIEF = {  # for the methods that have these settings
+    **{f"{part}_steps": 1 for part in ("classifier", "discriminator", "estimator", "mask")},
+    "masks": 2,
+    "warmup_epochs": 1,
+    "editing_epochs": 5,
+}
+
+
+def brief(overrides):
+    chosen = settings(*overrides, "trainer.epochs=4", "trainer.selection=val_loss")
+    return chosen | {"fairness": {k: BRIEF.get(k, v) for k, v in chosen["fairness"].items()}}
 
 
 def train(dataset, overrides, seed=0):
-    graph, chosen = on_cpu(dataset), settings(*overrides, "trainer.epochs=4")
-    fitted = fit(graph, chosen, seed)
+    graph = on_cpu(dataset)
+    fitted = fit(graph, brief(overrides), seed)
     return fitted, predict(fitted.model, graph, dataset)["score"].to_numpy()
 
 
@@ -38,6 +51,13 @@ def test_the_options_are_found():
     assert {("fairness=nifty", "backbone=gat"), ("fairness=none", "augmenter=fairdrop")} < set(
         COMBINATIONS
     )
+    assert "postprocess=thresholds" in options("postprocess")
+
+
+@pytest.mark.parametrize("method", options("fairness"))
+def test_another_seed_gives_other_scores(method):
+    first, second = (train(small_dataset(), [method], seed)[1] for seed in (0, 1))
+    assert not np.array_equal(first, second)
 
 
 @pytest.mark.parametrize("overrides", COMBINATIONS, ids=" ".join)
@@ -46,7 +66,6 @@ def test_scores_follow_from_the_seed_and_not_from_test_labels(overrides, tmp_pat
     fitted, scores = train(dataset, overrides)
     assert np.isfinite(scores).all()
     assert len(set(fitted.history.val_loss)) == 4
-    assert not np.array_equal(train(dataset, overrides, seed=1)[1], scores)
 
     labels = dataset.labels.copy()
     labels[dataset.rows("test")] ^= 1
@@ -54,7 +73,7 @@ def test_scores_follow_from_the_seed_and_not_from_test_labels(overrides, tmp_pat
     assert again.history == fitted.history
     np.testing.assert_array_equal(same, scores)
 
-    save_model(tmp_path, fitted.model, settings(*overrides), dataset)
+    save_model(tmp_path, fitted.model, brief(overrides), dataset)
     saved = load_model(tmp_path)
     view = saved.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
     with torch.no_grad():
@@ -67,3 +86,24 @@ def test_unusual_groups_train(option, kind):
     fitted, scores = train(UNUSUAL[kind], [option])
     assert np.isfinite(scores).all()
     assert len(set(fitted.history.val_loss)) == 4
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+@pytest.mark.parametrize("option", options("postprocess"))
+def test_postprocessing_follows_from_validation_nodes_alone(option, kind):
+    dataset = UNUSUAL[kind]
+    scores = score(train(dataset, ["fairness=none"])[0].model, on_cpu(dataset))
+
+    def processed(dataset, scores):
+        adjustment = adjust(factory(settings(option)["postprocess"])(), scores[0], dataset, seed=0)
+        return tabulate(scores, dataset, adjustment)
+
+    nodes = processed(dataset, scores)
+    assert np.isfinite(nodes["score"]).all()
+    assert (nodes["decision"] == (nodes["score"] > 0)).all()
+
+    others = (nodes["split"] != "val").to_numpy()
+    relabelled = replace(dataset, labels=dataset.labels ^ others)
+    np.testing.assert_array_equal(processed(relabelled, scores)["score"], nodes["score"])
+    rescored = processed(dataset, scores + others)
+    np.testing.assert_allclose(rescored["score"], nodes["score"] + others, atol=1e-6)
