@@ -53,8 +53,8 @@ def cross_fit(postprocessor: Postprocessor, sample: Sample, seed: int) -> Adjust
     fit_of = np.ones(len(draws), dtype=int)
     fit_of[part] = 2 + np.arange(len(part)) % FOLDS
     others = [postprocessor.fit(sample.only(part[fit_of[part] != k])) for k in range(1, 2 + FOLDS)]
-    fits, width = [whole, *others], sample.group_count + 1
-    if not all(np.shape(each) == (width,) and np.isfinite(np.asarray(each)).all() for each in fits):
+    fits, width = [np.asarray(each) for each in (whole, *others)], sample.group_count + 1
+    if not all(each.shape == (width,) and np.isfinite(each).all() for each in fits):
         raise UserError(
             f"{type(postprocessor).__name__}.fit must return {width} finite offsets: one per "
             "group, and a last one for nodes of unknown group"
