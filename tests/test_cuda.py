@@ -1,6 +1,5 @@
 """Every option in conf/ trains on CUDA as it does on the CPU. Skipped without a GPU."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+import fairsweep
 from fairsweep.evaluation.predictions import predict
 from fairsweep.graph.graph import Graph
 from fairsweep.saved import load_model, save_model
@@ -147,48 +147,43 @@ class Witness(Augmenter):
 """
 
 
-def write_tables(folder):
-    """Write a graph as a user would bring it, and return the arguments that describe it."""
-    dataset = small_dataset(nodes=600)
-    nodes = pd.DataFrame(dataset.x[:, :-1]).add_prefix("x")
-    nodes = nodes.assign(id=dataset.ids, y=dataset.labels, s=dataset.groups)
-    nodes.to_csv(folder / "nodes.csv", index=False)
-    ends = {"source": dataset.adjacency.sources, "target": dataset.adjacency.targets}
-    pd.DataFrame(ends).to_csv(folder / "edges.csv", index=False)
-    roles = ["nodes=nodes.csv", "edges=edges.csv", "id=id", "label=y", "sensitive=s"]
-    return ["dataset=custom", *(f"dataset.{role}" for role in roles)]
-
-
-def test_a_sweep_takes_the_gpu_unasked_and_gives_the_results_of_the_cpu(cli, tmp_path):
-    """In single precision and with every postprocess. NIFTY's GCN draws nothing on the device."""
+def test_a_command_takes_the_gpu_unasked_in_each_of_its_workers(cli, tmp_path):
     (tmp_path / "witness.py").write_text(WITNESS)
-    steps = ",".join(option.partition("=")[2] for option in options("postprocess"))
     done = cli(
-        *("-m", *write_tables(tmp_path), f"postprocess={steps}", "trainer.device=auto,cpu"),
-        *("augmenter=none", "augmenter._target_=witness.Witness", "fairness.lr=0.01"),
-        *("trainer.epochs=20", "seeds=[0,1,2]", "hydra.launcher.n_jobs=3"),
+        *("dataset.nodes=40000", "dataset.features=263", "fairness=none", "trainer.epochs=20"),
+        *("augmenter._target_=witness.Witness", "trainer.device=auto", "hydra.launcher.n_jobs=3"),
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    jobs = {"auto": {}, "cpu": {}}
-    for path in tmp_path.glob("outputs/jobs/*/result.json"):
-        config = json.loads(path.read_text())["config"]
-        jobs[config["trainer"]["device"]][config["postprocess"]["name"]] = path.parent
-    assert len(jobs["auto"]) == len(jobs["cpu"]) == len(options("postprocess"))
+    (path,) = tmp_path.glob("outputs/jobs/*/output.txt")
+    printed = path.read_text().split()
+    assert printed[::2] == ["cuda"] * 3
+    assert len(set(printed[1::2])) > 1
 
-    workers = set()
-    for step, folder in jobs["auto"].items():
-        printed = (folder / "output.txt").read_text().split()
-        assert printed[::2] == ["cuda"] * 3
-        workers.update(printed[1::2])
-        found, wanted = (
-            pd.read_parquet(job / "predictions.parquet") for job in (folder, jobs["cpu"][step])
-        )
-        np.testing.assert_allclose(found["score"], wanted["score"], atol=1e-3)
-        assert (found["decision"] == wanted["decision"]).mean() > 0.995  # but for near ties
 
-        saved = load_model(folder / "models" / "seed-0")
-        scored = saved.predict(tmp_path / "nodes.csv", tmp_path / "edges.csv")
-        first = found[found["seed"] == 0]
-        np.testing.assert_allclose(scored["score"], first["score"], **SINGLE)
-        assert (scored["decision"].to_numpy() == first["decision"]).mean() > 0.995
-    assert len(workers) > 1
+def own_tables():
+    dataset = small_dataset(nodes=600)
+    nodes = pd.DataFrame(dataset.x[:, :-1]).add_prefix("x")
+    edges = pd.DataFrame({"source": dataset.adjacency.sources, "target": dataset.adjacency.targets})
+    return nodes.assign(id=dataset.ids, y=dataset.labels, s=dataset.groups), edges
+
+
+@pytest.mark.parametrize("postprocess", options("postprocess"))
+def test_a_job_on_the_gpu_decides_as_one_on_the_cpu_and_so_does_its_model(postprocess, tmp_path):
+    """In single precision, and from a process that already uses CUDA, as a notebook may.
+
+    It is the plain method, since Adam can make whole steps of rounding errors in a bias that
+    NIFTY's batch norm cancels.
+    """
+    torch.zeros(1, device=CUDA)
+    nodes, edges = own_tables()
+    data = fairsweep.from_frames(nodes, edges, id="id", label="y", sensitive="s")
+    words = "fairness=none", "fairness.lr=0.01", "trainer.epochs=20", postprocess
+    gpu, cpu = (
+        fairsweep.run(data, *words, f"device={device}", seeds=[0], output_dir=tmp_path)
+        for device in (CUDA, CPU)
+    )
+    found = gpu.predictions()
+    kept = found["split"] != "val"  # validation nodes have cross-fitted offsets
+    for other in (cpu.predictions(), gpu.model().predict(nodes, edges)):
+        np.testing.assert_allclose(other["score"][kept], found["score"][kept], **SINGLE)
+        assert (other["decision"] == found["decision"])[kept].all()
