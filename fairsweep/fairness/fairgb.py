@@ -15,7 +15,7 @@ from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
 from fairsweep.fairness.plain import Balanced
 from fairsweep.fairness.virtual import VirtualNodes
-from fairsweep.graph.view import select
+from fairsweep.graph.pattern import select
 
 MIXING = 2.0  # both parameters of the Beta distribution
 
@@ -25,17 +25,23 @@ class Mixture(NamedTuple):
 
     partners: np.ndarray  # positions among the training nodes
     shares: np.ndarray  # λ, the node's own part
-    picked: np.ndarray  # which of its neighbours the virtual node keeps
+    picked: np.ndarray  # a sample of each training node's neighbours
+    hosts: np.ndarray  # whose sample the virtual node takes: the node's or the partner's
 
 
 class FairGB(Balanced):
     """A cell holds the training nodes of one label and group. Its number is 2 group + label."""
 
     def __init__(
-        self, *parts: Any, eta: Share, warmup_epochs: Annotated[int, Field(ge=0)], **settings: Any
+        self,
+        *parts: Any,
+        eta: Share,
+        mix_neighbours: bool,
+        warmup_epochs: Annotated[int, Field(ge=0)],
+        **settings: Any,
     ) -> None:
         super().__init__(*parts, **settings)
-        self.eta, self.warmup_left = eta, warmup_epochs
+        self.eta, self.mix_neighbours, self.warmup_left = eta, mix_neighbours, warmup_epochs
         graph = self.graph
         rows = graph.train.rows.cpu().numpy()
         labels = graph.train.labels.cpu().numpy().astype(np.intp)
@@ -71,14 +77,17 @@ class FairGB(Balanced):
         for members, pool in zip(self.members, pools, strict=True):
             partners[members] = rng.choice(pool, len(members))
         counts = np.minimum(self.virtual.sizes, rng.choice(self.neighbour_counts, count))
-        return Mixture(partners, rng.beta(MIXING, MIXING, count), self.virtual.pick(counts, rng))
+        shares, hosts = rng.beta(MIXING, MIXING, count), np.arange(count)
+        if self.mix_neighbours:
+            hosts = np.where(rng.random(count) < shares, hosts, partners)
+        return Mixture(partners, shares, self.virtual.pick(counts, rng), hosts)
 
     def mixed_loss(self, mixture: Mixture) -> Tensor:
         graph, view = self.graph, self.augmenter.view(self.graph.x)
         partners, share = graph.structure.tensor(mixture.partners), graph.tensor(mixture.shares)
         x = view.features(graph.train.rows)
         mixed = select(x, partners).lerp(x, share[:, None])
-        scores = self.virtual.scores(self.model, view, mixed, mixture.picked)
+        scores = self.virtual.scores(self.model, view, mixed, mixture.picked, mixture.hosts)
 
         def both(values: Tensor) -> Tensor:
             """Of each node, and then of each partner."""

@@ -14,7 +14,7 @@ from fairsweep.backbones.layers import SageLayer
 from fairsweep.backbones.sage import Sage
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.graph.edges import Edges, Structure
-from fairsweep.graph.pattern import Pattern
+from fairsweep.graph.pattern import Pattern, select
 from fairsweep.graph.view import View
 
 
@@ -48,34 +48,40 @@ class VirtualNodes:
             starts, sizes = starts.take(again), sizes.take(again)
         return drawn ^ leave.repeat(self.sizes)
 
-    def scores(self, model: Model, view: View, x: Tensor, picked: np.ndarray) -> Tensor:
-        """The scores of virtual nodes with the features `x` and the `picked` neighbours."""
+    def scores(
+        self, model: Model, view: View, x: Tensor, picked: np.ndarray, hosts: np.ndarray
+    ) -> Tensor:
+        """Virtual node k has the features `x[k]`, and the `picked` neighbours of `hosts[k]`."""
         backbone = model.backbone
         if type(backbone) in (MLP, Linear):
             return model(View(x, view.edges))
         if type(backbone) is Sage:
-            return model.head(self._through_sage(backbone, view, x, picked)).squeeze(1)
+            return model.head(self._through_sage(backbone, view, x, picked, hosts)).squeeze(1)
         nodes = len(view.x)
-        grown = View(torch.cat([view.features(), x]), self._grown(view.edges, picked))
+        grown = View(torch.cat([view.features(), x]), self._grown(view.edges, picked, hosts))
         return model(grown, torch.arange(nodes, nodes + len(x), device=x.device))
 
-    def _through_sage(self, sage: Sage, view: View, x: Tensor, picked: np.ndarray) -> Tensor:
+    def _through_sage(
+        self, sage: Sage, view: View, x: Tensor, picked: np.ndarray, hosts: np.ndarray
+    ) -> Tensor:
         """The real nodes need the first layer only, which their stored product serves."""
-        weights = self.structure.tensor(picked).to(x.dtype)
-        degrees = 1 + torch.segment_reduce(weights, "sum", offsets=self._pattern.offsets)[:, None]
+        weights, at = self.structure.tensor(picked).to(x.dtype), self.structure.tensor(hosts)
+        counts = torch.segment_reduce(weights, "sum", offsets=self._pattern.offsets)
+        degrees = 1 + select(counts, at)[:, None]
 
         def layer(conv: SageLayer, real: Tensor, virtual: Tensor) -> Tensor:
-            means = (_Gather.apply(real, weights, self._pattern) + virtual) / degrees
+            means = (select(_Gather.apply(real, weights, self._pattern), at) + virtual) / degrees
             return F.normalize(conv.neighbours.linear(means) + conv.own(virtual))
 
         first = torch.cat([sage.first(view), layer(sage.first, view.features(), x)])
         return layer(sage.second, *sage.between(first).split([len(view.x), len(x)]))
 
-    def _grown(self, edges: Edges, picked: np.ndarray) -> Edges:
+    def _grown(self, edges: Edges, picked: np.ndarray, hosts: np.ndarray) -> Edges:
         """The whole graph with the virtual nodes: linked both ways, and one way dropped."""
         links = self.candidates.copy()
         links.data = picked.copy()
         links.eliminate_zeros()
+        links = links[hosts]
         loops = sparse.eye_array(links.shape[0], dtype=bool, format="csr")
         both = sparse.block_array([[self._real, links.T.tocsr()], [links, loops]], format="csr")
         nodes = links.shape[1]

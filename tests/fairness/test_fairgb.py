@@ -58,7 +58,8 @@ def test_loss_and_gradients_equal_stock_layers_on_the_grown_graph(backbone, augm
         i, j, share = rows, rows[mixture.partners], torch.tensor(mixture.shares)
         virtual = len(x) + np.arange(len(rows))
         owners, sources = (end[mixture.picked] for end in ours.virtual.candidates.nonzero())
-        added = torch.tensor(np.hstack([[sources, virtual[owners]], [virtual, virtual]]))
+        virtuals, entries = np.nonzero(mixture.hosts[:, None] == owners)
+        added = torch.tensor(np.hstack([[sources[entries], virtual[virtuals]], [virtual, virtual]]))
         grown = torch.cat([x, share[:, None] * x[i] + (1 - share[:, None]) * x[j]])
         h = with_stock_layers(twin.backbone, grown, torch.cat([view.edges.edge_index, added], 1))
         terms, totals = [], Counter()
@@ -83,7 +84,8 @@ def test_partners_differ_in_either_label_or_group():
     labels, groups, across_labels = dataset.labels[rows], dataset.groups[rows], []
     known, degrees = groups >= 0, np.diff(dataset.adjacency.offsets) - 1
     mixtures = [ours.draw() for _ in range(300)]
-    for partners, _, _ in mixtures:
+    for partners, _, _, hosts in mixtures:
+        assert ((hosts == partners) | (hosts == np.arange(len(rows)))).all()
         assert (partners[~known] == np.flatnonzero(~known)).all()
         assert known[partners[known]].all()
         differs = np.stack([labels[partners] != labels, groups[partners] != groups], 1)
@@ -92,6 +94,8 @@ def test_partners_differ_in_either_label_or_group():
         across_labels.append(label)
     assert np.mean(across_labels) == pytest.approx(0.7, abs=0.08)
     assert np.var([mixture.shares for mixture in mixtures]) == pytest.approx(1 / 20, rel=0.05)
+    stays = [(m.shares[known], (m.hosts != m.partners)[known]) for m in mixtures]
+    assert np.polyfit(*np.hstack(stays), 1) == pytest.approx([1, 0], abs=0.08)  # with chance λ
     picked = np.mean([mixture.picked.sum() for mixture in mixtures])
     assert picked == pytest.approx(np.minimum.outer(degrees[rows], degrees).mean(1).sum(), rel=0.02)
 
@@ -122,6 +126,11 @@ def test_every_subset_of_neighbours_is_as_likely(count):
 
 def test_it_lowers_the_gap():
     assert_fairer_than_plain("fairness=fairgb", "trainer.epochs=100")
+
+
+def test_without_mixed_neighbours_each_node_hosts_its_own_virtual_one():
+    mixture = build(small_dataset(), "fairness=fairgb", "fairness.mix_neighbours=false").draw()
+    assert mixture.hosts.tolist() == list(range(40))
 
 
 def test_an_empty_cell_is_refused_by_its_group_s_name():
