@@ -29,12 +29,9 @@ def needs_group(result: Json) -> bool:
 
 
 def method_name(settings: Json) -> str:
-    """Such as "penalty on sign + thresholds", or "plain gcn"."""
-    fairness, backbone, postprocess = (settings.get(part) for part in METHOD_PARTS)
-    name = "plain" if fairness == "none" else str(fairness)
-    if backbone:
-        name += f" {backbone}" if fairness == "none" else f" on {backbone}"
-    return name if postprocess in (None, "none") else f"{name} + {postprocess}"
+    """As the terminal has it: `penalty+sign+thresholds`, or `none+gcn`."""
+    fairness, *others = (settings.get(part, "none") for part in METHOD_PARTS)
+    return "+".join([fairness, *(name for name in others if name != "none")])
 
 
 def short_names(keys: Sequence[str]) -> dict[str, str]:

@@ -19,7 +19,8 @@ class Variation(NamedTuple):
 
 
 def variations(jobs: Sequence[Job]) -> list[Variation]:
-    """What varies under every method, then method by method."""
+    """What varies under every method, then method by method, the most tried first."""
+    tried = Counter(job.settings.get("fairness") for job in jobs)
     holders: dict[tuple[str, str | None, str | None], list[Job]] = defaultdict(list)
     for job in jobs:
         for key in job.settings:
@@ -30,7 +31,9 @@ def variations(jobs: Sequence[Job]) -> list[Variation]:
             by_method[method].append((key, held))
     return [
         variation
-        for method in sorted(by_method, key=lambda method: method or "")
+        for method in sorted(
+            by_method, key=lambda method: (method is not None, -tried[method], method)
+        )
         for variation in _named(method, by_method[method])
     ]
 

@@ -76,7 +76,8 @@ def _run(experiment: Experiment, source: Source) -> list[Entry]:
     for key in typed.keys() & parse(shlex.split(" ".join(experiment.grids))).keys() - {"dataset"}:
         raise UserError(f"{typed[key].input_line}: each row of the leaderboard sets {key} itself")
     (planned,) = plan([*chosen(experiment.name, experiment.grids), *source.words])
-    entries, runnable = [], {}
+    entries = []
+    runnable: dict[str, Entry] = {}
     for method, grid, job in zip(experiment.arms, experiment.grids, planned.composed, strict=True):
         entries.append(entry := Entry(method, _command(grid, job, source.words)))
         try:

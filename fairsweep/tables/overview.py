@@ -50,9 +50,18 @@ def write_overview(folder: Path) -> Path | None:
         figure.set_layout_engine("none")
         for axes, points in zip(panels, drawn, strict=True):
             _label(axes, points, colours)
-    pages = [folder / f"{name}.md" for name in (NAME, *names(NAME))]
-    write_text(pages[0], "\n".join(page.read_text("utf-8") for page in pages if page.exists()))
-    return pages[0]
+    page = folder / f"{NAME}.md"
+    tables = [path.with_suffix(".md").read_text("utf-8") for path in _tables(folder).values()]
+    write_text(page, f"{page.read_text('utf-8')}\n{_joined(tables)}")
+    return page
+
+
+def _joined(pages: list[str]) -> str:
+    """The notes that all tables have come once, at the end."""
+    split = [page.strip().split("\n\n") for page in pages]
+    shared = [note for note in split[0] if all(note in each for each in split)]
+    own = [paragraph for each in split for paragraph in each if paragraph not in shared]
+    return "\n\n".join([*own, *shared]) + "\n"
 
 
 def _tables(folder: Path) -> dict[str, Path]:
@@ -86,10 +95,22 @@ def _label(axes: Axes, points: pd.DataFrame, colours: dict[str, str]) -> None:
         return
     x, y = (np.asarray(points[column]) for column in ("gap_mean", "auc_mean"))
     tints = [colours[method] for method in points["method"]]
-    look = {"textsize": 9, "textcolor": tints, "linecolor": tints, "linewidth": 0.6}
-    room = {"margin": 0.006, "min_distance": 0.012, "max_distance": 0.4, "nbr_candidates": 400}
-    room |= {"x_scatter": x, "y_scatter": y, "avoid_label_lines_overlap": True}
-    textalloc.allocate(axes, x, y, list(points["method"]), **look, **room)
+    textalloc.allocate(
+        axes,
+        x,
+        y,
+        list(points["method"]),
+        x_scatter=x,
+        y_scatter=y,
+        textsize=9,
+        textcolor=tints,
+        linecolor=tints,
+        linewidth=0.6,
+        margin=0.012,
+        min_distance=0.015,
+        max_distance=0.4,
+        nbr_candidates=1000,
+    )
 
 
 def _key(axes: Axes) -> None:

@@ -149,11 +149,11 @@ def test_a_search_over_methods_tells_them_apart(tmp_path, show):
         add_method(tmp_path, model, backbone={"name": "sign"}, **parts)
     page = show(write_report(tmp_path))
     expect(page.locator("#recommendation .chip")).to_have_text(
-        ["penalty on sign + thresholds", "beta 0"]
+        ["penalty+sign+thresholds", "beta 0"]
     )
     for place in ("#recommendation .warning", "#methods", "#job-heading"):
         expect(page.locator(place)).to_contain_text("group at prediction time")
-    expect(page.locator("#methods .chip")).to_have_text(["● fairgnn", "● penalty"])
+    expect(page.locator("#methods .chip")).to_have_text(["● penalty", "● fairgnn"])
     drawn = traces(page, "#plot-val")
     assert drawn["Front"]["marker"]["symbol"] == ["triangle-up"]
     penalty, *fairgnn = drawn["Other"]["marker"]["color"]

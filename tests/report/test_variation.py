@@ -47,6 +47,6 @@ def test_names_are_short_but_never_alike():
         job("penalty", "thresholds", 1), job("penalty", "none", 2), job("none", "none", 3)
     )
     assert [board.label(job) for job in board.jobs[::2]] == [
-        "penalty on sign + thresholds, fairness.width 1, backbone.width 2, hops 1",
-        "plain sign",
+        "penalty+sign+thresholds, fairness.width 1, backbone.width 2, hops 1",
+        "none+sign",
     ]

@@ -105,7 +105,13 @@ def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path,
             assert (ours.low, ours.high) == pytest.approx((expected.low, expected.high))
             assert board[f"{metric}_against_{baseline}"]["NIFTY"] == expected.verdict
 
+    for suffix in ("md", "csv"):
+        text = (source.folder / f"leaderboard-german.{suffix}").read_text()
+        other = text.replace("german", "nba").replace("too large", "too small")
+        (source.folder / f"leaderboard-nba.{suffix}").write_text(other.replace("synthetic", "nba"))
     page = write_overview(source.folder).read_text()
+    assert [page.count(text) for text in ("| NIFTY |", "is no ranking", "too small")] == [2, 1, 1]
+    assert len(pd.read_csv(source.folder / "leaderboard.csv")) == 2 * len(FEW)
     assert "Refusing refused: too large" in page
     assert "(leaderboard.png)" in page
     assert str(tmp_path) not in page

@@ -18,6 +18,7 @@ const status = (text) => classed("span", `status ${text.replaceAll(" ", "-")}`, 
 
 function plain(value) {
   if (typeof value !== "number") return value === null || value === undefined ? "–" : String(value);
+  if (value !== 0 && Math.abs(value) < 1e-3) return (+value.toPrecision(3)).toExponential();
   return Math.abs(value) >= 100
     ? Math.round(value).toLocaleString("en")
     : String(+value.toPrecision(3));

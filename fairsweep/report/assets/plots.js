@@ -4,8 +4,8 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const inert = (text) => String(text).replace(/[&<>%$]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const CROWDED = 200; // jobs, beyond which points are drawn smaller
 const TINTS = [
-  ...["#2563c9", "#d55e00", "#009e73", "#cc5aa0", "#e0a100", "#56b4e9"],
-  ...["#6a3d9a", "#8c564b", "#8aa318", "#c1121f", "#00767a", "#555f6e"],
+  "#2563c9", "#d55e00", "#009e73", "#cc5aa0", "#e0a100", "#56b4e9",
+  "#6a3d9a", "#8c564b", "#8aa318", "#c1121f", "#00767a", "#555f6e",
 ];
 
 function axis(title, more = {}) {
@@ -83,13 +83,14 @@ function layers(board, gap) {
     .map(([name, jobs, marker]) => ({ name, jobs, marker }));
 }
 
-// A colour for each fairness method, where there are several.
+// A colour for each fairness method, where there are several. The most tried come first.
 function methodTints(board) {
-  const methods = [...new Set(board.jobs.map((job) => job.fairness))].sort();
+  const groups = [...Map.groupBy(board.jobs, (job) => job.fairness)];
+  const methods = groups.sort(([, a], [, b]) => b.length - a.length).map(([method]) => method);
   return new Map(methods.length > 1 ? methods.map((m, i) => [m, TINTS[i % TINTS.length]]) : []);
 }
 
-// Colour tells the method, and a triangle a job that needs the group. Stars and crosses keep their shape.
+// Colour tells the method, and a triangle in place of a dot a job that needs the group.
 function byMethod({ name, jobs, marker }, tints) {
   const look = { ...marker };
   if (!marker.symbol && jobs.some((job) => job.needsGroup)) {
