@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fairsweep.files import Json
+from fairsweep.sweep.idle import idle_settings
 
 METHOD_PARTS = ("fairness", "backbone", "postprocess")  # the choices that a method's name tells
 SHORT_NAMES = {
@@ -21,6 +22,7 @@ NEEDS_GROUP = "Thresholds per group need each node's group at prediction time."
 def effective(config: Json, overrides: Sequence[str]) -> Json:
     settings = _flatten(config)
     idle = _idle(settings, {line.lstrip("+").partition("=")[0] for line in overrides})
+    idle.update(idle_settings(config) if "trainer" in config else ())
     return {key: value for key, value in settings.items() if key not in idle}
 
 

@@ -50,3 +50,10 @@ def test_names_are_short_but_never_alike():
         "penalty+sign+thresholds, fairness.width 1, backbone.width 2, hops 1",
         "none+sign",
     ]
+
+
+def test_a_selection_rule_s_setting_varies_only_under_that_rule():
+    chosen = [("tradeoff", 1), ("tradeoff", 2), ("val_loss", 1)]
+    trainers = [("", {"selection": rule, "gap_weight": weight}) for rule, weight in chosen]
+    board = board_of(*({"dataset": ("loans", {}), "trainer": each} for each in trainers))
+    assert panels(board) == [(None, "selection", [0, 1, 2]), (None, "gap_weight", [0, 1])]
