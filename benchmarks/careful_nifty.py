@@ -20,11 +20,7 @@ ALL = slice(None)
 
 class CarefulNifty(PlainNifty):
     def __init__(self, *parts: Any, **settings: Any) -> None:
-        super().__init__(*parts, **settings)
-        self.siamese, self.supervised = (
-            torch.optim.Adam(slow.param_groups[0]["params"], 1e-3, weight_decay=1e-5, fused=True)
-            for slow in (self.siamese, self.supervised)
-        )
+        super().__init__(*parts, fused=True, **settings)
         self.val_inputs = self.propagate(self.val_features, self.val_edges)
 
     def step(self) -> None:

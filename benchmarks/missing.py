@@ -12,8 +12,8 @@ from statistics import median
 
 import torch
 
-from benchmarks.epochs import WARM_UP, baseline_timer
 from benchmarks.plain_fairgnn import PlainFairGNN
+from benchmarks.timing import call_timer
 from fairsweep.completion.topology import deepwalk
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.dataset import Dataset
@@ -23,14 +23,14 @@ from fairsweep.sweep.cli import exit_on_user_error
 from fairsweep.sweep.plan import plan
 from fairsweep.training.fit import fit
 
-ROUNDS, EPOCHS = 3, 30
+ROUNDS, WARM_UP, EPOCHS = 3, 2, 30
 CPU = torch.device("cpu")
 
 
 def fairgnn(dataset: Dataset, settings: Json) -> str:
     settings["trainer"]["epochs"] = WARM_UP + EPOCHS
     settings["fairness"]["estimator_epochs"] = 1
-    stock = baseline_timer(PlainFairGNN(dataset, torch.tensor(dataset.groups == 1).float()), 1)
+    stock = call_timer(PlainFairGNN(dataset, torch.tensor(dataset.groups == 1).float()).epoch, 1)
     rounds, ends = [], []
     for _ in range(ROUNDS):
         fit(Graph(dataset, CPU), settings, 0, lambda _: ends.append(time.process_time()))

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch_geometric.nn import GCNConv
 
+from benchmarks.plain_nifty import edge_list
 from fairsweep.data.dataset import Dataset
 
 
@@ -17,8 +18,7 @@ class PlainFairGNN(nn.Module):
         self.x, self.labels = (
             torch.tensor(a).to(groups.dtype) for a in (dataset.x, dataset.labels)
         )
-        ends = dataset.adjacency.sources, dataset.adjacency.targets
-        self.edge_index = torch.stack([torch.tensor(end).long() for end in ends])
+        self.edge_index = edge_list(dataset)
         self.train_rows, self.val_rows = dataset.rows("train"), dataset.rows("val")
         self.groups, self.dropout = groups, nn.Dropout(dropout)
         self.first, self.second = GCNConv(self.x.size(1), width), GCNConv(width, width)

@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils import spectral_norm
-from torch_geometric.nn import GCNConv
+from torch_geometric.nn import GCNConv, Linear
 
 from fairsweep.data.dataset import Dataset
 
@@ -28,11 +28,19 @@ def linear(inputs: int, outputs: int, bias: bool = True) -> nn.Module:
     return spectral_norm(layer)
 
 
+def edge_list(dataset: Dataset) -> Tensor:
+    return torch.tensor(np.stack([dataset.adjacency.sources, dataset.adjacency.targets])).long()
+
+
 class Networks(nn.Module):
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, encoder: nn.Module | None) -> None:
         super().__init__()
-        self.encoder = GCNConv(features, WIDTH)
-        self.encoder.lin = linear(features, WIDTH, bias=False)
+        self.encoder = encoder or GCNConv(features, WIDTH)
+        if encoder is None:
+            self.encoder.lin = linear(features, WIDTH, bias=False)
+        for layer in encoder.modules() if encoder else ():
+            if isinstance(layer, nn.Linear | Linear):
+                spectral_norm(layer)
         self.projector = nn.Sequential(
             linear(WIDTH, WIDTH), nn.BatchNorm1d(WIDTH), nn.ReLU(),
             linear(WIDTH, WIDTH), nn.BatchNorm1d(WIDTH),
@@ -55,7 +63,7 @@ class Networks(nn.Module):
 
 
 class PlainNifty:
-    """Draws from torch's global generator."""
+    """Draws from torch's global generator. Another `encoder` may take the place of `GCNConv`."""
 
     def __init__(
         self,
@@ -65,6 +73,8 @@ class PlainNifty:
         attribute_rate: float = 0.1,
         delta: float = 0.0,
         related: bool = False,
+        encoder: nn.Module | None = None,
+        fused: bool | None = None,
     ) -> None:
         self.drop_rate, self.delta, self.related = drop_rate, delta, related
         self.x, self.y = (
@@ -72,8 +82,7 @@ class PlainNifty:
             for array in (dataset.x, dataset.labels)
         )
         self.train, self.val = (torch.tensor(dataset.rows(part)) for part in ("train", "val"))
-        ends = [dataset.adjacency.sources, dataset.adjacency.targets]
-        self.edges = torch.tensor(np.stack(ends)).long()
+        self.edges = edge_list(dataset)
         (self.sensitive,) = dataset.sensitive_columns
         s = self.x[:, self.sensitive]
         self.same_group = s[self.edges[0]] == s[self.edges[1]]
@@ -85,9 +94,9 @@ class PlainNifty:
             self.odds[columns] += 1 / len(columns)
         self.odds[self.sensitive] = 0
 
-        self.model = model = Networks(self.x.size(1))
+        self.model = model = Networks(self.x.size(1), encoder)
         self.siamese, self.supervised = (
-            torch.optim.Adam(nn.ModuleList(parts).parameters(), lr=1e-3, weight_decay=1e-5)
+            torch.optim.Adam(nn.ModuleList(parts).parameters(), weight_decay=1e-5, fused=fused)
             for parts in (
                 [model.encoder, model.projector, model.predictor],
                 [model.encoder, model.classifier],

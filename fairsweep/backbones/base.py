@@ -26,11 +26,13 @@ def linear(inputs: int, outputs: int, *, bias: bool = True) -> nn.Linear:
 class LinearForm(NamedTuple):
     """Embeddings as one linear layer on inputs that need no gradient."""
 
-    inputs: Tensor  # views x nodes x columns; columns beyond the layer's are padding
+    inputs: Tensor  # nodes x views x columns; columns beyond the layer's are padding
     layer: nn.Linear
 
     def embeddings(self, rows: Tensor) -> Tensor:
-        return self.layer(self.inputs.index_select(1, rows)[..., : self.layer.in_features])
+        """Views x rows x width."""
+        inputs = self.inputs.index_select(0, rows)[..., : self.layer.in_features]
+        return self.layer(inputs.transpose(0, 1).contiguous())
 
 
 class Backbone(nn.Module, ABC):

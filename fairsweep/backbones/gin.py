@@ -12,11 +12,9 @@ class GIN(Backbone):
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)
         self.first, self.second = linear(features, width), linear(width, width)
-        self.between = nn.Sequential(nn.ReLU(), nn.BatchNorm1d(width))
+        self.between = nn.Sequential(nn.ReLU(inplace=True), nn.BatchNorm1d(width))
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         early, late = (None, rows) if self.training else (rows, None)  # batch norm needs all rows
-        weight = self.first.weight
-        total = view.convolve("sum", weight, self.first.bias, early)
-        hidden = self.between(total.add_(view.mapped(weight, early)))
-        return self.second(select(hidden, late))
+        total = view.convolve("sum_and_own", self.first.weight, self.first.bias, early)
+        return self.second(select(self.between(total), late))

@@ -1,5 +1,7 @@
 """Graph layers on the shared sparse product. Each equals its PyTorch Geometric namesake."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -31,8 +33,22 @@ class SageLayer(nn.Module):
         self.own = linear(inputs, outputs, bias=False)
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        total = self.neighbours(view, rows).add_(view.mapped(self.own.weight, rows))
-        return total * (total * total).sum(1, keepdim=True).clamp(min=1e-24).rsqrt()
+        return _UnitRows.apply(self.neighbours(view, rows).add_(view.mapped(self.own.weight, rows)))
+
+
+class _UnitRows(torch.autograd.Function):
+    """`F.normalize`, in half the passes."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        scale = torch.linalg.vector_norm(x, dim=1, keepdim=True).clamp_(min=1e-12).reciprocal_()
+        ctx.save_for_backward(out := x * scale, scale)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        out, scale = ctx.saved_tensors
+        return grad.addcmul(out, (grad * out).sum(1, keepdim=True), value=-1).mul_(scale)
 
 
 class AttentionLayer(nn.Module):

@@ -34,7 +34,7 @@ class Nifty(Method):
         self.on_entropy.zero_grad()
         form = self.model.backbone.linear_form(views)
         with parametrize.cached():
-            embeddings = form or self._embeddings(views, None)
+            embeddings = form or [self.model.backbone(view) for view in views]
             similarity = self.similarity_weight * self.siamese(embeddings, train.rows)
         similarity.backward()
         if form:  # batch norm cancels this bias, but Adam's weight decay still acts on it
@@ -58,7 +58,7 @@ class Nifty(Method):
     def _draw_views(self) -> list[View]:
         return [self.augmenter.view(x) for x in (self.graph.x, self.graph.flipped(self.rng))]
 
-    def _embeddings(self, views: list[View], rows: Tensor | None) -> Tensor:
+    def _embeddings(self, views: list[View], rows: Tensor) -> Tensor:
         return torch.stack([self.model.backbone(view, rows) for view in views])
 
     def _entropy(self, embeddings: Tensor, labels: Tensor) -> Tensor:

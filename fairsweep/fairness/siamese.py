@@ -14,6 +14,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.linalg import vector_norm
 
 from fairsweep.backbones.base import LinearForm
 
@@ -33,14 +34,15 @@ class Siamese(nn.Module):
         self.register_buffer("mean", torch.zeros(3, width))
         self.register_buffer("variance", torch.ones(3, width))
 
-    def forward(self, embeddings: Tensor | LinearForm, rows: Tensor) -> Tensor:
-        """The disagreement on `rows`, from the embeddings of all nodes: views x nodes x width."""
+    def forward(self, embeddings: list[Tensor] | LinearForm, rows: Tensor) -> Tensor:
+        """The disagreement on `rows`, from each view's embeddings of all nodes."""
         weights, gains, biases = self.weight.unbind(), self.gain.unbind(), self.bias.unbind()
-        inputs, mapping, first_mean = _centred(embeddings, weights[0])
-        covariance = inputs.mT.bmm(inputs) / inputs.size(1)
-        mapping, first_variance = _normalised(mapping, gains[0], covariance)
-        hidden = torch.baddbmm(biases[0], inputs, mapping.mT).relu_()
-        centred, covariance, mean = _Moments.apply(hidden, rows)
+        hidden, first_mean, first_variance = (
+            _first_of_form(embeddings, weights[0], gains[0], biases[0])
+            if isinstance(embeddings, LinearForm)
+            else _first_of_embeddings(embeddings, weights[0], gains[0], biases[0])
+        )
+        centred, covariance, mean = _Moments.apply(hidden.relu_(), rows)
         project, second_variance = _normalised(weights[1], gains[1], covariance)
         predict, third_variance = _normalised(weights[2] @ project, gains[2], covariance)
         with torch.no_grad():
@@ -65,18 +67,29 @@ class Siamese(nn.Module):
         return _disagreement(F.linear(inner, weight[3], bias[2]), projected)
 
 
-def _centred(embeddings: Tensor | LinearForm, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The first linear map's output as centred inputs, a map of them, and its (constant) mean."""
-    if isinstance(embeddings, LinearForm):
-        inputs, layer = embeddings
-        own, mean = layer.weight, inputs.mean(1, keepdim=True)
-        with torch.no_grad():
-            after = F.linear(F.linear(mean[:, 0, : layer.in_features], own, layer.bias), weight)
-        return (inputs - mean)[..., : layer.in_features], weight @ own, after
-    # Embeddings of unscaled features are nearly collinear, and their covariance would lose digits.
-    outputs = F.linear(embeddings, weight)
-    mean = outputs.mean(1, keepdim=True)
-    return outputs - mean, torch.eye(len(weight)).to(weight), mean.detach().squeeze(1)
+def _first_of_embeddings(
+    embeddings: list[Tensor], weight: Tensor, gain: Tensor, bias: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The output of the first linear map and batch norm, and that batch's mean and variance."""
+    normalised = (
+        torch.native_batch_norm(F.linear(view, weight), gain, bias, None, None, True, 0, EPSILON)
+        for view in embeddings
+    )
+    outputs, mean, scale = map(torch.stack, zip(*normalised, strict=True))
+    return outputs, mean, scale.detach() ** -2 - EPSILON
+
+
+def _first_of_form(
+    form: LinearForm, weight: Tensor, gain: Tensor, bias: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The same, with the backbone's layer, that map and the batch norm as one map."""
+    own, columns = form.layer.weight, form.layer.in_features
+    mean = form.inputs.mean(0)
+    centred = (form.inputs - mean).transpose(0, 1)[..., :columns]
+    mapping, variance = _normalised(weight @ own, gain, centred.mT.bmm(centred) / centred.size(1))
+    with torch.no_grad():
+        mean = F.linear(F.linear(mean[:, :columns], own, form.layer.bias), weight)
+    return torch.baddbmm(bias, centred, mapping.mT), mean, variance
 
 
 def _normalised(weight: Tensor, gain: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
@@ -88,8 +101,8 @@ def _normalised(weight: Tensor, gain: Tensor, covariance: Tensor) -> tuple[Tenso
 def _disagreement(predicted: Tensor, projected: Tensor) -> Tensor:
     """Minus the mean cosine between each view's prediction and the other's projection."""
     opposite = projected.flip(0)
-    squares = (predicted * predicted).sum(2) * (opposite * opposite).sum(2)
-    return -((predicted * opposite).sum(2) * squares.clamp(min=1e-16).rsqrt()).mean()
+    lengths = vector_norm(predicted, dim=2) * vector_norm(opposite, dim=2)
+    return -((predicted * opposite).sum(2) / lengths.clamp(min=1e-8)).mean()
 
 
 class _Moments(torch.autograd.Function):

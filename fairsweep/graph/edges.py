@@ -11,7 +11,7 @@ from torch import Tensor
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.graph.pattern import Pattern, Rows, select
 
-Norm = Literal["symmetric", "mean", "sum"]
+Norm = Literal["symmetric", "mean", "sum", "sum_and_own"]  # the last counts a self-loop twice
 
 
 class Structure:
@@ -34,7 +34,7 @@ class Structure:
         )
         proper = sources != targets
         counts = torch.from_numpy(targets).bincount(minlength=adjacency.nodes).numpy()
-        counts[targets[~proper]] -= 1
+        counts[targets.compress(~proper)] -= 1
         offsets = np.zeros(adjacency.nodes + 1, dtype=np.int32)
         offsets[1:] = counts.cumsum()
         return Pattern(offsets, sources[proper], adjacency.nodes, self.device)
@@ -81,6 +81,8 @@ class Edges:
             scale = self.degree.rsqrt()
             return _Product.apply(x * scale, self, rows).mul_(select(scale, rows))
         total = _Product.apply(x, self, rows)
+        if norm == "sum_and_own":
+            return total.add_(select(x, rows))
         return total.div_(select(self.degree, rows)) if norm == "mean" else total
 
 

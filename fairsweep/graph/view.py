@@ -86,9 +86,9 @@ class View:
 
 
 def propagated(views: Sequence[View]) -> Tensor:
-    """P X of each view under the symmetric norm, as views x nodes x columns, padded with zeros."""
+    """P X of each view under the symmetric norm, as nodes x views x columns, padded with zeros."""
     nodes, columns = views[0].x.shape
     x = views[0].x.new_zeros(nodes, len(views), columns + -columns % LANES)
     for place, view in zip(x[..., :columns].unbind(1), views, strict=True):
         torch.add(view.x, 0 if view.shift is None else view.shift, out=place)
-    return propagate_together(x, [view.edges for view in views]).transpose(0, 1)
+    return propagate_together(x, [view.edges for view in views])

@@ -28,6 +28,8 @@ def views(draw):
 
 def normalised(dense, norm):
     degree = dense.sum(1, keepdim=True)
+    if norm == "sum_and_own":
+        return dense + torch.eye(len(dense))
     return dense / {"sum": 1, "mean": degree, "symmetric": (degree * degree.T).sqrt()}[norm]
 
 
@@ -45,7 +47,7 @@ def with_gradients(output, inputs):
     return output, *torch.autograd.grad(output, inputs, noise(*output.shape))
 
 
-@given(views(), st.sampled_from(["sum", "mean", "symmetric"]), st.data())
+@given(views(), st.sampled_from(["sum", "sum_and_own", "mean", "symmetric"]), st.data())
 def test_product_and_gradient_equal_the_dense_ones(view, norm, data):
     edges, dense = view
     matrix, x = normalised(dense, norm), noise(len(dense), 3).requires_grad_()
@@ -78,6 +80,7 @@ def test_views_propagated_together_equal_the_dense_products(view):
     whole = Edges(edges.structure)
     x, shift = noise(len(dense), 3), noise(3)
     products = propagated([View(x, whole), View(2 * x, edges, shift), View(x, edges)])
+    products = products.transpose(0, 1)
     matrix = normalised(dense, "symmetric")
     torch.testing.assert_close(products[0, :, :3], whole.propagate(x, "symmetric"))
     torch.testing.assert_close(products[1, :, :3], matrix @ (2 * x + shift))
