@@ -37,8 +37,8 @@ lint: install ## Run ruff on all code, and mypy on the source
 ui: install ## Open the MLflow UI on the local store
 	$(BIN)/python -m fairsweep.ui "$(OUTPUT_DIR)" --port $(PORT)
 
-bench: install ## Time epochs beside PyTorch Geometric
-	$(BIN)/python -m benchmarks.epochs $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
+bench: install ## Time every feature; PARTS= picks from nifty backbones components scaling limits commands
+	$(BIN)/python -m benchmarks $(PARTS) $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
 
 bench-sweeps: install ## Time a grid on one and two workers, and the overhead of a job
 	$(BIN)/python -m benchmarks.sweeps

@@ -10,7 +10,7 @@ fairness:
   lr: 0.02
   weight_decay: 0.0
   ridge: 6.0 # adds this, divided by the number of training nodes, to the weight decay
-  weight: 0.7 # of the gaps, as shares, beside the cross-entropy
+  weight: 0.5 # of the gaps, as shares, beside the cross-entropy
   gap: sp_eo # or delta_sp, delta_eo
   sharpness: 3.0 # of the sigmoid that gives decisions a gradient
   group_sample: 4000 # the most nodes of one group over which the gaps are taken

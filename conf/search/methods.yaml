@@ -11,9 +11,8 @@ search:
   first: # grids of quick, strong candidates
     - fairness=penalty backbone.hops=1,0
     - fairness=none backbone=sign fairness.lr=0.01 fairness.weight_decay=0.003 trainer.epochs=300 postprocess=none,thresholds
-    - fairness=penalty backbone.hops=1,0 backbone.depth=0 fairness.ridge=20.0
-    - fairness=penalty backbone.hops=1,0 fairness.ridge=2.0
-    - fairness=penalty backbone.hops=0 fairness.weight=0.25,1.5
+    - fairness=penalty backbone.hops=1,0 backbone.depth=0 fairness.weight=0.3,0.7
+    - fairness=penalty backbone.hops=0 fairness.ridge=2.0 fairness.weight=0.25,1.0
 
 hydra:
   sweeper:
