@@ -14,7 +14,7 @@ from fairsweep.graph.graph import Graph
 LR, LATE_LR, LATE_AFTER = 0.003, 0.001, 400
 GATE_SPARSITY, EDGE_SPARSITY, EDGE_GAP_WEIGHT, MOMENTUM = 5e-6, 5e-4, 15.0, 0.9
 CRITIC_STEPS, CRITIC_LIMIT, CRITIC_DROPOUT = 8, 0.02, 0.2
-TILE = {"cpu": 256, "cuda": 4096}  # a tile's side: the first fits a core's cache
+TILE = {"cpu": 384, "cuda": 4096}  # a tile's side: the first stays in the CPU's cache
 MAX_ADDED = 50_000_000
 
 
@@ -110,17 +110,17 @@ class Editor:
         """Step B along the gradient `factors[0] factors[1]'`, if given, and renew its products."""
         known, features = len(self.contrasts), self.x.size(1)
         self.contrast = F.pad(self._draw(), (0, 0, 0, len(self.x) - known))  # of B's next step
-        inputs = torch.cat([self.x, self.contrast], 1)
-        product, twice = torch.zeros_like(inputs), torch.zeros_like(self.x)
+        inputs = torch.cat([self.x.T, self.contrast.T])
+        product, twice = torch.zeros_like(inputs), self.x.new_zeros(self.x.T.shape)
         mirrored = None if factors is None else factors.flip(0).mT.contiguous()
         for tile in self.tiles:
             if factors is not None and mirrored is not None:
                 _descend(tile, factors[:, tile.rows], mirrored[..., tile.columns], lr)
-            _multiply(tile, inputs, product, len(inputs))
-        self.once, self.spread = product[:, :features].contiguous(), product[:, features:]
+            _multiply(tile, inputs, product, len(self.x))
+        self.once, self.spread = product[:features].T, product[features:].T
         for tile in self.tiles:
-            _multiply(tile, self.once, twice, known)
-        self.seen = torch.cat([self.x[:known], self.once[:known], twice[:known]], 1)
+            _multiply(tile, self.once.T, twice, known)
+        self.seen = torch.cat([self.x[:known], self.once[:known], twice.T[:known]], 1)
 
     def _tiles(self) -> Iterator[Tile]:
         graph, side = self.graph, TILE[self.graph.device.type]
@@ -147,11 +147,14 @@ def _descend(tile: Tile, left: Tensor, right: Tensor, lr: float) -> None:
 
 
 def _multiply(tile: Tile, x: Tensor, out: Tensor, wanted: int) -> None:
-    """Add the tile's part of B X to `out`, of which only the first `wanted` rows matter."""
+    """Add the tile's part of x B to `out`, of which only the first `wanted` nodes matter.
+
+    Both have a column per node, which is twice as fast as a row per node.
+    """
     if tile.rows.start < wanted:
-        out[tile.rows].addmm_(tile.weights, x[tile.columns])
+        out[:, tile.rows].addmm_(x[:, tile.columns], tile.weights.T)
     if tile.rows.start < tile.columns.start < wanted:
-        out[tile.columns].addmm_(tile.weights.T, x[tile.rows])
+        out[:, tile.columns].addmm_(x[:, tile.rows], tile.weights)
 
 
 class _RMSprop:
