@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from fairsweep.files import Json
+from fairsweep.files import Json, read_json
 from fairsweep.sweep.cli import exit_on_user_error
 
 USAGE = """\
@@ -21,11 +21,16 @@ def audits(words: Sequence[str]) -> Iterator[tuple[str, Json]]:
     from fairsweep.sweep.plan import plan
 
     wanted = {}
-    for job in (job for each in plan(["-m", *words]) for job in each.jobs):
-        tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
-        wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job.dataset["name"]
-    for (path, tau), name in wanted.items():
-        yield name, audit(read_dataset(path), tau)
+    for each in plan(["-m", *words]):
+        for job in each.jobs:
+            tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
+            stored = each.workspace.audits / f"{job.dataset['fingerprint']}.json"
+            wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job, stored
+    for (path, tau), (job, stored) in wanted.items():
+        found = read_json(stored)  # preparing a job audits its data, but keeps one τ only
+        if found.pop("basis") != {"tau": tau, "data": path.stem}:
+            found = audit(read_dataset(path), tau)
+        yield job.dataset["name"], found
 
 
 def show(name: str, audit: Json) -> None:
