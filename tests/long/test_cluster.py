@@ -21,7 +21,9 @@ from tests.harness import (
     mlflow_runs,
     mlflow_server,
     results,
+    start,
     studies,
+    trainings,
     wait_until,
 )
 
@@ -38,6 +40,7 @@ SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
+KillWait=600
 JobCompType=jobcomp/filetxt
 JobCompLoc={folder}/completed
 SelectType=select/cons_tres
@@ -99,6 +102,17 @@ def postgres(folder):
             lambda: "accepting" in output_of(tools / "pg_isready", "-h127.0.0.1", f"-p{port}")
         )
         yield f"postgresql+psycopg://postgres:{PASSWORD}@127.0.0.1:{port}/postgres"
+
+
+def test_a_sweep_that_ends_takes_its_jobs_off_the_cluster(tmp_path, slurm):
+    (tmp_path / "gate").write_text("0")
+    sweep = start(tmp_path, *add_plugin(tmp_path), "seeds=[0,1,2]", "hydra/launcher=submitit_slurm")
+    wait_until(lambda: len(trainings(tmp_path)) == 2)  # the third waits for a core
+    sweep.terminate()
+    assert "Traceback" not in sweep.communicate()[0]
+    wait_until(lambda: not output_of("squeue", "-h"), 60)
+    assert "JobState=CANCELLED" in slurm.read_text()
+    assert not list(tmp_path.glob("outputs/**/.*.partial*"))
 
 
 def test_searches_and_grids_run_on_slurm(cli, tmp_path, folder, slurm, postgres, monkeypatch):
