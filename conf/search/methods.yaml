@@ -14,6 +14,9 @@ search:
     - fairness=penalty backbone.hops=1,0 backbone.depth=0 fairness.weight=0.3,0.7
     - fairness=penalty backbone.hops=0 fairness.ridge=2.0 fairness.weight=0.25,1.0
 
+trainer:
+  selection: val_loss # an epoch picked for its validation gaps would win the search by luck
+
 hydra:
   sweeper:
     n_trials: 60
