@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NoReturn
@@ -164,9 +164,12 @@ def spell(value: Any) -> str:
         return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
     if not isinstance(value, str):
         return "null" if value is None else repr(value).lower()
-    try:
-        if value and read_value(value) == value:
-            return value
-    except HydraException:
-        pass
-    return QuotedString(value, Quote.single).with_quotes()
+    return _quoted_if_needed(value)
+
+
+@lru_cache(maxsize=1024)  # Hydra's parser is slow, and every job spells the same names
+def _quoted_if_needed(text: str) -> str:
+    with suppress(HydraException):
+        if text and read_value(text) == text:
+            return text
+    return QuotedString(text, Quote.single).with_quotes()

@@ -14,7 +14,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import MISSING, DictConfig, ListConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, ListConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from fairsweep.errors import UserError
@@ -64,7 +64,9 @@ class Composer:
         config = copy.deepcopy(base)
         used = _apply(point, config)
         choices = {group: whole.hydra.runtime.choices[group] for group in PARTS}
-        plain = _plain(config, skip="experiment")
+        with open_dict(config):
+            config.pop("experiment", None)
+        plain = _plain(config)
         return Composed(plain, choices, used - idle_settings(plain).keys())
 
     def whole(self, point: Point) -> DictConfig:
@@ -186,8 +188,7 @@ def _apply(point: Point, config: DictConfig) -> set[str]:
     return used
 
 
-def _plain(config: DictConfig, skip: str) -> Json:
-    config = OmegaConf.masked_copy(config, [str(key) for key in config if key != skip])
+def _plain(config: DictConfig) -> Json:
     with explained():
         plain = cast(Json, OmegaConf.to_container(config, resolve=True))
     if missing := [key for key, value in flatten(plain) if value == MISSING]:
