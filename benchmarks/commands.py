@@ -168,6 +168,11 @@ def scaling(root: Path, shape: str, tiny: Path) -> None:
 
 
 def main() -> None:
+    """In a new interpreter, since a command's peak memory starts from that of its parent."""
+    subprocess.run([sys.executable, "-m", "benchmarks.commands"], check=True)
+
+
+def measure() -> None:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         start_up(root)
@@ -180,4 +185,4 @@ def main() -> None:
 if __name__ == "__main__":
     from benchmarks import commands as importable  # children cannot find `__main__`'s functions
 
-    importable.main()
+    importable.measure()
