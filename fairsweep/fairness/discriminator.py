@@ -4,16 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from fairsweep.backbones.base import Backbone, linear
-from fairsweep.backbones.gcn import GCN
+from fairsweep.backbones.base import linear
 from fairsweep.fairness.adam import Adam
-from fairsweep.fairness.prepared import masked
 from fairsweep.graph.graph import Graph
-from fairsweep.graph.view import View
 
 
 class Discriminator(nn.Module):
@@ -49,24 +45,3 @@ def backpropagate_entropy(
     gradient = scores.detach().sigmoid().sub_(truth).div_(scores.numel())
     inputs = None if into is None else list(into.parameters())
     scores.backward(gradient, retain_graph=into is not None, inputs=inputs)
-
-
-def read_out(
-    backbone: Backbone,
-    view: View,
-    layer: nn.Linear,
-    rows: Tensor | None,
-    masks: Tensor | None = None,
-) -> Tensor:
-    """`layer` on the embeddings under each row of feature `masks`, side by side.
-
-    A one-layer GCN is linear, so the masks and both layers fold into one narrow convolution.
-    """
-    if type(backbone) is not GCN:
-        views = [view] if masks is None else [masked(view, mask) for mask in masks]
-        return torch.cat([backbone.read_out(v, layer.weight, layer.bias, rows) for v in views], 1)
-    encoder = backbone.layer.linear
-    weight, bias = layer.weight @ encoder.weight, layer(encoder.bias)
-    if masks is not None:
-        weight, bias = (masks[:, None] * weight).flatten(0, 1), bias.repeat(len(masks))
-    return view.convolve("symmetric", weight, bias, rows)

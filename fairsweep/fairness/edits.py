@@ -1,94 +1,39 @@
 """EDITS (Dong et al., 2022): drop features and edit edges, then train a plain classifier."""
 
 import copy
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Generator, Iterator
 from typing import Annotated, Any, Self
 
 import numpy as np
-import pandas as pd
 import torch
 from filelock import FileLock
 from pydantic import Field
 from safetensors.numpy import load_file, save_file
-from torch import Tensor
 
+from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Backbone
 from fairsweep.components import Count, NonNegative, Seed
-from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
-from fairsweep.fairness.base import NewAugmenter, NewBackbone
+from fairsweep.fairness.base import Method, NewAugmenter, NewBackbone, Stage
+from fairsweep.fairness.edited import Edited
 from fairsweep.fairness.editing import Editor
 from fairsweep.fairness.plain import Plain
-from fairsweep.fairness.prepared import Preparation, PreparedModel
+from fairsweep.fairness.prepared import PreparedModel
 from fairsweep.files import array_digest, atomic, digest
-from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 from fairsweep.provenance import code_digest
 
 MAX_NODES = 32_000  # editing holds 6 bytes per pair of nodes
-NODES, CHANGES = "nodes.parquet", "edits.safetensors"
 Arrays = dict[str, np.ndarray]
 
 
-class Edited(Preparation):
-    """Zeroes the dropped features, and puts the edited edges in place of the training graph's."""
+class Edits(Method):
+    """Its own epochs edit the graph, once for all seeds. A second stage trains the classifier."""
 
-    kept: Tensor
-    fingerprint: str  # of the edges that were edited
-    changes: np.ndarray  # 2 x E pairs, each added or removed
-    edges: Edges
-
-    def __init__(self, features: int) -> None:
-        super().__init__()
-        self.register_buffer("kept", torch.ones(features))
-
-    def apply_to(self, adjacency: Adjacency, changes: np.ndarray) -> None:
-        self.fingerprint, self.changes = adjacency.fingerprint, changes
-        toggled = adjacency.matrix != Adjacency.from_pairs(changes, adjacency.nodes).matrix
-        edited = Adjacency.from_pairs(np.stack(toggled.nonzero()), adjacency.nodes)
-        self.edges = Edges(Structure(edited, self.kept.device))
-        self._last: tuple[View, View] | None = None  # a kept view, and what became of it
-
-    def forward(self, view: View) -> View:
-        """Training passes views of the edited graph. Scoring passes the graph as it was."""
-        if self._last is None or self._last[0] is not view:
-            edges = view.edges
-            if edges.structure is not self.edges.structure:
-                if edges.structure.adjacency.fingerprint != self.fingerprint:
-                    raise _another_graph("edges")
-                edges = self.edges
-            edited = View(view.features() * self.kept, edges)
-            if not view.is_kept:
-                return edited
-            self._last = view, edited.kept()
-        return self._last[1]
-
-    def save(self, folder: Path, ids: np.ndarray) -> None:
-        pd.DataFrame({"node": ids}).to_parquet(folder / NODES)
-        fingerprint = np.frombuffer(bytes.fromhex(self.fingerprint), dtype=np.uint8)
-        save_file({"changes": self.changes.copy(), "fingerprint": fingerprint}, folder / CHANGES)
-
-    def load(self, folder: Path) -> None:
-        saved, ids = load_file(folder / CHANGES), pd.read_parquet(folder / NODES)["node"]
-        self._saved = pd.Index(ids), saved["changes"], saved["fingerprint"].tobytes().hex()
-
-    def place(self, ids: np.ndarray, adjacency: Adjacency) -> None:
-        """The same nodes and edges may come in any order."""
-        known, changes, fingerprint = self._saved
-        positions = known.get_indexer(pd.Index(ids))
-        if len(ids) != len(known) or (positions < 0).any():
-            raise _another_graph("nodes")
-        pairs = positions[np.stack([adjacency.sources, adjacency.targets])]
-        if Adjacency.from_pairs(pairs, len(ids)).fingerprint != fingerprint:
-            raise _another_graph("edges")
-        self.apply_to(adjacency, positions.argsort()[changes])
-
-
-class Edits(Plain):
-    """Its own epochs train the classifier. `assemble` edits the graph, once for all seeds."""
+    model: PreparedModel
+    new_augmenter: NewAugmenter
 
     def __init__(
         self,
@@ -102,6 +47,16 @@ class Edits(Plain):
         **settings: Any,
     ) -> None:
         super().__init__(*parts, **settings)
+        nodes, features = self.graph.x.shape
+        _require(nodes, self.graph.groups[self.graph.train.rows.cpu().numpy()])
+        self.dropped = min(4, features // 5) if dropped_features is None else dropped_features
+        if self.dropped >= features:
+            raise UserError(
+                f"fairness.dropped_features={self.dropped}: the data has only {features}"
+            )
+        self.epochs, self.seed, self.threshold = editing_epochs, editing_seed, threshold
+        self.weights = fidelity_weight, gap_weight
+        self._editing = self._edit()
 
     @classmethod
     def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
@@ -116,51 +71,65 @@ class Edits(Plain):
         rng: np.random.Generator,
         **settings: Any,
     ) -> Self:
-        nodes, features = graph.x.shape
-        _require(nodes, graph.groups[graph.train.rows.cpu().numpy()])
-        dropped = settings["dropped_features"]
-        dropped = min(4, features // 5) if dropped is None else dropped
-        if dropped >= features:
-            raise UserError(f"fairness.dropped_features={dropped}: the data has only {features}")
-        names = ("editing_epochs", "editing_seed", "fidelity_weight", "gap_weight", "threshold")
-        learnt = _edit(graph, *(settings[name] for name in names))
-        edited = Edited(features).to(graph.device)
-        edited.kept[learnt["gates"].argsort(kind="stable")[:dropped]] = 0
-        edited.apply_to(graph.structure.adjacency, learnt["changes"])
-        graph = copy.copy(graph)
+        features = graph.x.size(1)
+        model = PreparedModel(backbone(features), Edited(features)).to(graph.device)
+        method = cls(graph, model, Augmenter(graph, rng), rng, **settings)
+        method.new_augmenter = augmenter
+        return method
+
+    def stages(self) -> list[Stage]:
+        return [Stage(lambda: self, self.epochs, keep_best=False), Stage(self._classifier)]
+
+    def step(self) -> float:
+        """Editing needs gradients only, and never forms its loss."""
+        next(self._editing, None)
+        return 0.0
+
+    def validate(self) -> float:
+        raise NotImplementedError("editing keeps its last epoch")
+
+    def _classifier(self) -> Method:
+        for _ in self._editing:  # what follows the last epoch
+            pass
+        graph, edited = copy.copy(self.graph), self.model.preparation
+        assert isinstance(edited, Edited)
         vars(graph).pop("pools", None)
         graph.structure, graph.view = edited.edges.structure, View(graph.x, edited.edges).kept()
-        model = PreparedModel(backbone(features), edited).to(graph.device)
-        return cls(graph, model, augmenter(graph, rng), rng, **settings)
+        parts = graph, self.model, self.new_augmenter(graph, self.rng), self.rng
+        return Plain(*parts, lr=self.lr, weight_decay=self.weight_decay)
 
+    def _edit(self) -> Iterator[None]:
+        """Pauses after each epoch, and ends with the edits in the model."""
+        learnt = yield from (self._learn_once() if self.graph.cache else self._learn())
+        edited = self.model.preparation
+        assert isinstance(edited, Edited)
+        edited.kept[learnt["gates"].argsort(kind="stable")[: self.dropped]] = 0
+        edited.apply_to(self.graph.structure.adjacency, learnt["changes"])
 
-def _edit(
-    graph: Graph, epochs: int, seed: int, fidelity: float, gap: float, threshold: float
-) -> Arrays:
-    def learn() -> Arrays:
-        editor = Editor(graph, np.random.default_rng(seed), fidelity, gap)
-        for _ in range(epochs):
+    def _learn(self) -> Generator[None, None, Arrays]:
+        editor = Editor(self.graph, np.random.default_rng(self.seed), *self.weights)
+        for _ in range(self.epochs):
             editor.step()
-        changes = np.ascontiguousarray(editor.changed_pairs(threshold))
+            yield
+        changes = np.ascontiguousarray(editor.changed_pairs(self.threshold))
         return {"gates": editor.gates.value.cpu().numpy(), "changes": changes}
 
-    if graph.cache is None:
-        return learn()
-    rows = graph.train.rows.cpu().numpy()
-    data = array_digest(graph.x.cpu().numpy(), rows, graph.groups[rows])
-    machine = graph.device.type, torch.get_num_threads()  # which decide the rounding
-    chosen = epochs, seed, fidelity, gap, threshold
-    key = digest(data, graph.structure.adjacency.fingerprint, chosen, machine, code_digest())
-    return _once(graph.cache / f"edits-{key}.safetensors", learn)
-
-
-def _once(path: Path, learn: Callable[[], Arrays]) -> Arrays:
-    """A worker with another seed waits for the first, and so needs no memory of its own."""
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            with atomic(path) as scratch:
-                save_file(learn(), scratch)
-    return load_file(path)
+    def _learn_once(self) -> Generator[None, None, Arrays]:
+        """A worker with another seed waits for the first, and so needs no memory of its own."""
+        graph = self.graph
+        assert graph.cache
+        rows = graph.train.rows.cpu().numpy()
+        data = array_digest(graph.x.cpu().numpy(), rows, graph.groups[rows])
+        machine = graph.device.type, torch.get_num_threads()  # which decide the rounding
+        chosen = self.epochs, self.seed, self.weights, self.threshold
+        key = digest(data, graph.structure.adjacency.fingerprint, chosen, machine, code_digest())
+        path = graph.cache / f"edits-{key}.safetensors"
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                learnt = yield from self._learn()
+                with atomic(path) as scratch:
+                    save_file(learnt, scratch)
+        return load_file(path)
 
 
 def _require(nodes: int, training_groups: np.ndarray) -> None:
@@ -171,10 +140,3 @@ def _require(nodes: int, training_groups: np.ndarray) -> None:
         )
     if len(np.setdiff1d(training_groups, [UNKNOWN])) < 2:
         raise UserError("fairness=edits needs training nodes from two groups")
-
-
-def _another_graph(part: str) -> UserError:
-    return UserError(
-        f"EDITS edited the graph that this model was trained on, and these {part} differ from that "
-        "graph's. Train on the new graph, with its new nodes unlabelled, or choose another method"
-    )

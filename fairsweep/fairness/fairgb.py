@@ -14,7 +14,7 @@ from fairsweep.components import Share
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
 from fairsweep.fairness.plain import Balanced
-from fairsweep.fairness.virtual import VirtualNodes
+from fairsweep.fairness.virtual_nodes import VirtualNodes
 from fairsweep.graph.pattern import select
 
 MIXING = 2.0  # both parameters of the Beta distribution

@@ -15,12 +15,8 @@ from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
 from fairsweep.fairness.adam import Adam
 from fairsweep.fairness.base import NewAugmenter, NewBackbone
-from fairsweep.fairness.discriminator import (
-    Discriminator,
-    backpropagate_entropy,
-    descending,
-    read_out,
-)
+from fairsweep.fairness.discriminator import Discriminator, backpropagate_entropy, descending
+from fairsweep.fairness.masking import read_out
 from fairsweep.fairness.plain import Plain
 from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.graph.graph import Graph

@@ -12,14 +12,10 @@ from fairsweep.backbones.base import Model
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.fairness.adam import Adam
 from fairsweep.fairness.base import NewAugmenter, NewBackbone
-from fairsweep.fairness.discriminator import (
-    Discriminator,
-    backpropagate_entropy,
-    descending,
-    read_out,
-)
+from fairsweep.fairness.discriminator import Discriminator, backpropagate_entropy, descending
+from fairsweep.fairness.masking import masked, read_out
 from fairsweep.fairness.plain import Plain
-from fairsweep.fairness.prepared import Preparation, PreparedModel, masked
+from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
@@ -73,7 +69,7 @@ class FairVGNN(Plain):
         classifier = Adam(model.head.parameters(), classifier_lr, self.weight_decay)
         mask = Adam(model.preparation.parameters(), adversarial_lr, 0.0)
         discriminator = Adam(self.discriminator.parameters(), adversarial_lr, 0.0)
-        self.guessing = [discriminator, *[encoder] * encoder_helps_discriminator]
+        self.guessing = [discriminator, encoder] if encoder_helps_discriminator else [discriminator]
         self.classifying, self.hiding = [classifier, encoder], [mask, encoder]
 
     @classmethod

@@ -1,7 +1,6 @@
 """A model that changes its input before the backbone sees it, in training and once saved."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Model
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.graph.edges import Norm
 from fairsweep.graph.view import View
 
 
@@ -49,21 +47,3 @@ class PreparedModel(Model):
 
     def classify(self, prepared: View, rows: Tensor | None = None) -> Tensor:
         return super().forward(prepared, rows)
-
-
-def masked(view: View, mask: Tensor) -> View:
-    """The view with each column multiplied by its entry of `mask`."""
-    return _Masked(view.features() * mask, view.edges, source=view, mask=mask)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Masked(View):
-    """The mask folds into a convolution's weights, so the source's stored product serves."""
-
-    source: View
-    mask: Tensor
-
-    def convolve(
-        self, norm: Norm, weight: Tensor, bias: Tensor | None, rows: Tensor | None = None
-    ) -> Tensor:
-        return self.source.convolve(norm, weight * self.mask, bias, rows)

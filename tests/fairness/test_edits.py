@@ -83,7 +83,8 @@ def test_editing_in_tiles_equals_autograd_on_the_whole_matrix(groups, unknown, m
 @torch.no_grad()
 def test_any_view_of_the_training_graph_is_scored_on_the_edited_one():
     dataset = small_dataset()
-    model, graph = build(dataset, *QUICK, "fairness.dropped_features=2").model, on_cpu(dataset)
+    method, graph = build(dataset, *QUICK, "fairness.dropped_features=2"), on_cpu(dataset)
+    model = method.stages()[-1].start().model
     links, (i, j) = dense_adjacency(dataset), model.preparation.changes
     links[i, j] = links[j, i] = 1 - links[i, j]
     kept = model.preparation.kept
@@ -110,6 +111,16 @@ def test_seeds_share_one_editing_which_follows_the_training_groups(tmp_path, mon
     other = copy.deepcopy(dataset)
     other.groups[other.rows("train")[:10]] ^= 1
     assert history(other, 1) == history(other, 1, cache=None) != cached
+
+
+def test_progress_is_reported_after_each_epoch_of_editing(tmp_path, monkeypatch):
+    events, step = [], editing.Editor.step
+    monkeypatch.setattr(editing.Editor, "step", lambda self: events.append("edit") or step(self))
+    graph = Graph(small_dataset(), torch.device("cpu"), tmp_path)
+    fit(graph, settings(*QUICK, "trainer.epochs=10"), 0, events.append)
+    assert events[:4] == ["edit", 0.05, "edit", 0.1]
+    assert events.count("edit") == 10
+    assert events[-1] == 1
 
 
 def test_it_drops_the_group_and_lowers_the_gap():
