@@ -80,7 +80,7 @@ def _operations(graph: Graph) -> Iterator[Operation]:
     narrow, wide, scores = torch.randn(nodes, 16), torch.randn(nodes, 128), torch.randn(2, nodes)
     yield Operation(
         "Attention, width 16",
-        lambda: attend(graph.view.edges, narrow, *scores, None),
+        lambda: attend(graph.view.edges, narrow, scores, None),
         entries + 2 * narrow.numel(),
         2 * entries * 16,
     )

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor, nn
 
+from fairsweep.graph.dense import Dense, dense
 from fairsweep.graph.view import View
 
 Width = Annotated[int, Field(ge=1, le=4096)]
@@ -16,7 +16,7 @@ Dropout = Annotated[float, Field(ge=0, lt=1)]
 
 def linear(inputs: int, outputs: int, *, bias: bool = True) -> nn.Linear:
     """A Xavier-uniform linear map with zero bias."""
-    layer = nn.Linear(inputs, outputs, bias=bias)
+    layer = Dense(inputs, outputs, bias=bias)
     nn.init.xavier_uniform_(layer.weight)
     if bias:
         nn.init.zeros_(layer.bias)
@@ -48,7 +48,7 @@ class Backbone(nn.Module, ABC):
 
     def read_out(self, view: View, weight: Tensor, bias: Tensor, rows: Tensor | None) -> Tensor:
         """A linear layer on the embeddings, which a backbone may fold into its own last one."""
-        return F.linear(self(view, rows), weight, bias)
+        return dense(self(view, rows), weight, bias)
 
     def linear_form(self, views: Sequence[View]) -> LinearForm | None:
         """An optional shortcut, with which a method need not form every node's embedding."""

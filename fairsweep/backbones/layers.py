@@ -64,7 +64,7 @@ class AttentionLayer(nn.Module):
         weight = self.linear.weight
         if view.is_wide_for(len(weight)):
             x = view.mapped(weight)
-            return attend(view.edges, x, *(self.attention @ x.T), rows) + self.bias
+            return attend(view.edges, x, self.attention @ x.T, rows) + self.bias
         x = view.features()  # an average commutes with the linear map, and these need no gradient
-        average = attend(view.edges, x, *(self.attention @ weight @ x.T), rows)
+        average = attend(view.edges, x, self.attention @ weight @ x.T, rows)
         return dense(average, weight, self.bias)

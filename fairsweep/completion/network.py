@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Model, Width
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.dense import Dense
 from fairsweep.graph.view import View
 
 ENTRIES_AT_ONCE = 2**16
@@ -45,7 +46,7 @@ class Links(NamedTuple):
 
 
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    first, second = nn.Linear(inputs, hidden), nn.Linear(hidden, outputs)
+    first, second = Dense(inputs, hidden), Dense(hidden, outputs)
     for layer in (first, second):
         nn.init.xavier_normal_(layer.weight, math.sqrt(2))
     return nn.Sequential(first, nn.ReLU(inplace=True), second)

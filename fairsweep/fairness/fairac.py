@@ -148,7 +148,7 @@ class FairAC(Method):
         wanted = (batch.shown, also, batch.links.sources)
         distinct, places = np.unique(np.concatenate(wanted), return_inverse=True)
         shown, others, sources = np.split(places, np.cumsum([len(rows) for rows in wanted[:2]]))
-        rows, hidden = tensor(distinct), tensor(batch.hidden)
+        rows, hidden = tensor(_rounded_up(distinct)), tensor(batch.hidden)
         codes = completion.encoder(x.index_select(0, rows))
         own = codes.index_select(0, tensor(shown))
         queries, keys = self.topology[hidden], self.topology.index_select(0, rows)
@@ -178,6 +178,12 @@ class FairAC(Method):
         classifier.backbone, classifier.head = model.backbone, model.head
         parts = graph, classifier, self.new_augmenter(graph, self.rng), self.rng
         return Plain(*parts, lr=self.lr, weight_decay=self.weight_decay)
+
+
+def _rounded_up(rows: np.ndarray) -> np.ndarray:
+    """With a few repeats appended, so that sizes recur and `dense` can reuse its set-up."""
+    step = 2 ** max(0, len(rows).bit_length() - 5)
+    return np.resize(rows, len(rows) + -len(rows) % step)
 
 
 def _distance(found: Tensor, wanted: Tensor) -> Tensor:

@@ -14,13 +14,12 @@ from fairsweep.graph.pattern import Pattern, select
 SLOPE = 0.2  # of the leaky ReLU
 
 
-def attend(
-    edges: Edges, x: Tensor, as_source: Tensor, as_target: Tensor, rows: Tensor | None
-) -> Tensor:
+def attend(edges: Edges, x: Tensor, scores: Tensor, rows: Tensor | None) -> Tensor:
     """For each of `rows`, or each node, average its incoming rows of `x` by their attention.
 
-    That is the softmax of LeakyReLU(`as_source` at one end + `as_target` at the other).
+    That is the softmax of LeakyReLU(`scores[0]` of the source + `scores[1]` of the target).
     """
+    as_source, as_target = scores
     pattern = edges.structure.rows.only(rows)
     mask = edges.lost and pattern.inherit(edges.mask)
     return _Attention.apply(x, as_source, select(as_target, rows), pattern, mask)

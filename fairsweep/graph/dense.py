@@ -4,14 +4,15 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 LARGE = 2**24  # multiplications, from which a faster kernel repays its longer set-up
+LONG = 2**16  # the same for a single output
 
 
 def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear` for a matrix `x`."""
-    if len(weight) == 1:
+    if len(weight) == 1 and x.numel() >= LONG:
         out = x.mv(weight[0]).unsqueeze(1)
         return out if bias is None else out + bias
     if x.is_cpu and x.dtype is torch.float32 and x.numel() * len(weight) >= LARGE:
@@ -19,11 +20,18 @@ def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return F.linear(x, weight, bias)
 
 
+class Dense(nn.Linear):
+    """`nn.Linear` through `dense`."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return dense(x, self.weight, self.bias) if x.dim() == 2 else super().forward(x)
+
+
 class _LargeMap(torch.autograd.Function):
     """A 1 x 1 convolution is the same product.
 
     With a dilation, which changes nothing else, torch hands it to oneDNN. On AMD's processors that
-    is twice as fast as MKL, which `F.linear` uses.
+    is twice as fast as MKL, which `F.linear` uses. Each new shape costs a millisecond to set up.
     """
 
     @staticmethod

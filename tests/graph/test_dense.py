@@ -2,13 +2,13 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from fairsweep.graph.dense import LARGE, dense
+from fairsweep.graph.dense import LARGE, LONG, dense
 
 
 @pytest.mark.parametrize("biased", [True, False])
 @pytest.mark.parametrize(
     ("rows", "inputs", "outputs"),
-    [(9, 5, 1), (9, 5, 3), (LARGE // 2000, 20, 101), (LARGE // 2000, 101, 20)],
+    [(LONG // 4, 5, 1), (9, 5, 3), (LARGE // 2000, 20, 101), (LARGE // 2000, 101, 20)],
 )
 def test_every_kernel_equals_a_linear_layer_in_double_precision(rows, inputs, outputs, biased):
     torch.manual_seed(0)

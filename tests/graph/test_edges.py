@@ -60,8 +60,8 @@ def test_product_and_gradient_equal_the_dense_ones(view, norm, data):
 @given(views(), st.sampled_from([1, 30, 10_000]), st.data())
 def test_attention_equals_a_dense_softmax_however_large_the_scores(view, size, data):
     edges, dense = view
-    inputs = [noise(len(dense), 3), *(size * noise(2, len(dense)))]
-    x, as_source, as_target = inputs = [part.clone().requires_grad_() for part in inputs]
+    inputs = noise(len(dense), 3).requires_grad_(), (size * noise(2, len(dense))).requires_grad_()
+    x, (as_source, as_target) = inputs
     rows, index = some_rows(data, len(dense))
     scores = torch.nn.functional.leaky_relu(as_source + as_target[:, None], 0.2) + dense.log()
     found, expected = attend(edges, *inputs, rows), scores.softmax(1)[index] @ x
