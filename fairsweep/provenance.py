@@ -18,7 +18,7 @@ from fairsweep.files import digest, file_digest
 
 PACKAGE = Path(__file__).parent
 CANNOT_CHANGE_RESULTS = {
-    *("api.py", "audit", "embed.py", "export.py", "predict.py"),
+    *("api", "audit", "embed.py", "export.py", "predict.py"),
     *("report", "sweep", "tables", "ui.py"),
 }
 LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")

@@ -56,8 +56,13 @@ class Composer:
         self.arguments = arguments
         self._search_path = _search_path(arguments.config_dir)
         self._composed: dict[tuple[str, ...], tuple[DictConfig, DictConfig]] = {}
-        with hydra.initialize_config_dir(str(CONF), job_name="fairsweep"):
-            self._loader = GlobalHydra.instance().config_loader()
+        callers = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
+        GlobalHydra.instance().hydra = None
+        try:
+            with hydra.initialize_config_dir(str(CONF), job_name="fairsweep"):
+                self._loader = GlobalHydra.instance().config_loader()
+        finally:
+            GlobalHydra.instance().hydra = callers
 
     def compose(self, point: Point) -> Composed:
         base, whole = self._groups(point, self.arguments.hydra)
@@ -89,7 +94,9 @@ class Composer:
         ]
 
     def options(self, group: str) -> list[str]:
-        return self._loader.get_group_options(group)
+        return self._loader.get_group_options(
+            group, config_name="config", overrides=self._search_path
+        )
 
     def offers(self, key: str) -> bool:
         """Whether any option of the key's group has it."""
