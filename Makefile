@@ -29,10 +29,11 @@ demo: install ## Search on the built-in graph, and write the report
 test: install ## Run the tests
 	$(WITH_DATA) $(BIN)/pytest -q -n $(or $(JOBS),auto)
 
-lint: install ## Run ruff on all code, and mypy on the source
+lint: install ## Run ruff on all code, and mypy and import-linter on the source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 ui: install ## Open the MLflow UI on the local store
 	$(BIN)/python -m fairsweep.ui "$(OUTPUT_DIR)" --port $(PORT)

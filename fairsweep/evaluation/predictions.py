@@ -1,5 +1,6 @@
 """Score every node with a trained model."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
 
@@ -12,11 +13,12 @@ from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import repeatable
 from fairsweep.graph.view import View
-from fairsweep.postprocess.crossfit import Adjustment
 
 NEIGHBOURS = 5
 MAX_DISTANCES = 10**8  # per split; beyond that, consistency is measured on evenly spaced nodes
 MIN_QUERIES = 1000
+
+OffsetsFor = Callable[[np.ndarray], np.ndarray]  # from a group for each node, the offset of each
 
 
 def predict(model: Model, graph: Graph, dataset: Dataset) -> pd.DataFrame:
@@ -33,9 +35,9 @@ def score(model: Model, graph: Graph) -> np.ndarray:
         return np.stack([model(view).cpu().numpy() for view in views])
 
 
-def tabulate(scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None) -> pd.DataFrame:
+def tabulate(scores: np.ndarray, dataset: Dataset, offsets: OffsetsFor | None) -> pd.DataFrame:
     """One row per node. `cf` and `consistency` hold each node's part in those two metrics."""
-    adjusted = _adjusted(scores[0], dataset.groups, adjustment)
+    adjusted = _adjusted(scores[0], dataset.groups, offsets)
     decisions = adjusted > 0
     return pd.DataFrame(
         {
@@ -45,7 +47,7 @@ def tabulate(scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None
             "group": pd.Categorical.from_codes(dataset.groups, dataset.group_names),
             "score": adjusted,
             "decision": decisions.astype(np.int8),
-            "cf": _changed_by_flipping(scores, dataset, adjustment, decisions),
+            "cf": _changed_by_flipping(scores, dataset, offsets, decisions),
             "consistency": _consistency(dataset, decisions),
             "has_attributes": dataset.observed,
         }
@@ -53,21 +55,21 @@ def tabulate(scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None
 
 
 def _changed_by_flipping(
-    scores: np.ndarray, dataset: Dataset, adjustment: Adjustment | None, decisions: np.ndarray
+    scores: np.ndarray, dataset: Dataset, offsets: OffsetsFor | None, decisions: np.ndarray
 ) -> np.ndarray:
     """The group reaches a decision through the features, through the offsets, or not at all."""
-    if not (dataset.sensitive_columns or adjustment):
+    if not (dataset.sensitive_columns or offsets):
         return np.full(len(decisions), np.nan)
     count, changes = len(dataset.group_names), np.zeros(len(decisions))
     for steps in range(1, count):
         moved = scores[steps if dataset.sensitive_columns else 0]
-        changes += (_adjusted(moved, (dataset.groups + steps) % count, adjustment) > 0) != decisions
-    flipped = (dataset.groups != UNKNOWN) & (dataset.observed | bool(adjustment))
+        changes += (_adjusted(moved, (dataset.groups + steps) % count, offsets) > 0) != decisions
+    flipped = (dataset.groups != UNKNOWN) & (dataset.observed | bool(offsets))
     return np.where(flipped, changes / (count - 1), np.nan)
 
 
-def _adjusted(scores: np.ndarray, groups: np.ndarray, adjustment: Adjustment | None) -> np.ndarray:
-    return scores + adjustment.offsets(groups) if adjustment else scores
+def _adjusted(scores: np.ndarray, groups: np.ndarray, offsets: OffsetsFor | None) -> np.ndarray:
+    return scores + offsets(groups) if offsets else scores
 
 
 def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:

@@ -112,7 +112,7 @@ def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> 
     if adjustment:
         run["train_seconds"] += time.perf_counter() - start
         save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
-    nodes = tabulate(scores, dataset, adjustment)
+    nodes = tabulate(scores, dataset, adjustment.offsets if adjustment else None)
     splits = {"val": dataset.validating, "test": "test"}
     parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
     run |= {

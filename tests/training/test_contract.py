@@ -96,7 +96,7 @@ def test_postprocessing_follows_from_validation_nodes_alone(option, kind):
 
     def processed(dataset, scores):
         adjustment = adjust(factory(settings(option)["postprocess"])(), scores[0], dataset, seed=0)
-        return tabulate(scores, dataset, adjustment)
+        return tabulate(scores, dataset, adjustment.offsets if adjustment else None)
 
     nodes = processed(dataset, scores)
     assert np.isfinite(nodes["score"]).all()

@@ -1,0 +1,99 @@
+"""Run jobs, and read their results."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fairsweep.api.graphs import Tables
+from fairsweep.api.overrides import override
+from fairsweep.errors import UserError
+from fairsweep.files import Json
+from fairsweep.sweep.arguments import is_swept, read_arguments, values
+from fairsweep.sweep.compose import PARTS, flatten
+from fairsweep.sweep.job import Outcome
+from fairsweep.sweep.run import run as run_command
+from fairsweep.sweep.sweep import Sweep
+
+if TYPE_CHECKING:
+    from fairsweep.saved import SavedModel
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The jobs of one call to `run`."""
+
+    sweeps: list[Sweep]
+
+    @property
+    def jobs(self) -> list[Outcome]:
+        """Each has its `folder`, `overrides`, `config`, and its `result` or `error`."""
+        return [job for sweep in self.sweeps for job in sweep.distinct]
+
+    @property
+    def recommended(self) -> Outcome:
+        """The only job, or the one that validation nodes recommend."""
+        if len(self.jobs) == 1 and not _selected_on_test(self.jobs[0]):
+            return self.jobs[0]
+        if len({job.result["dataset"]["fingerprint"] for job in self.jobs if job.result}) > 1:
+            raise UserError("These jobs ran on different data, so none is best. Pick one of .jobs")
+        best = self.sweeps[0].recommended() if len(self.sweeps) == 1 else None
+        if best is None:
+            raise UserError("No single job qualifies for a recommendation. Pick one of .jobs")
+        return best
+
+    def table(self, split: str = "val") -> pd.DataFrame:
+        """One row per job: the settings that vary, and its mean metrics on `val` or `test`."""
+        if split not in ("val", "test"):
+            raise UserError(f"split={split}: should be val or test")
+        settings = pd.DataFrame([dict(flatten(job.config)) for job in self.jobs])
+        settings = settings.rename(columns={f"{part}.name": part for part in PARTS})
+        varying = (settings.astype("str").nunique() > 1) & ~settings.columns.str.endswith("_")
+        summaries: list[Json] = [
+            job.result["summary"][split] if job.result else {} for job in self.jobs
+        ]
+        means = [{name: value["mean"] for name, value in each.items()} for each in summaries]
+        table = settings.loc[:, varying].join(pd.DataFrame(means, dtype=float))
+        if any(marks := [_selected_on_test(job) for job in self.jobs]):
+            table = table.assign(selected_on_test=marks)
+        errors = [job.error for job in self.jobs]
+        return table.assign(error=errors) if any(errors) else table
+
+    def predictions(self, job: Outcome | None = None) -> pd.DataFrame:
+        return pd.read_parquet((job or self.recommended).folder / "predictions.parquet")
+
+    def model(self, job: Outcome | None = None, seed: int | None = None) -> "SavedModel":
+        """The model of one seed, by default the first, on the job's first split."""
+        from fairsweep.saved import load_model
+
+        job = job or self.recommended
+        name = f"seed-{job.config['seeds'][0] if seed is None else seed}"
+        name += f"-split-{job.config['splits'][0]}" if job.config["splits"] else ""
+        trained = [job.config[part]["_target_"] for part in ("backbone", "fairness")]
+        return load_model(job.folder / "models" / name, [t.partition(".")[0] for t in trained])
+
+
+def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:
+    """Train a job, a grid or a search on your tables, or on the dataset of that name.
+
+    `overrides` are command-line arguments. `settings` are the top-level keys, as Python values.
+    """
+    words = [*overrides, *(override(key, value) for key, value in settings.items())]
+    typed = read_arguments(words).overrides
+    if isinstance(data, Tables):
+        root = values("output_dir", typed["output_dir"])[0] if "output_dir" in typed else "outputs"
+        words = [*data.overrides(Path(str(root)).expanduser()), *words]
+    elif isinstance(data, str):
+        words = [f"dataset={data}", *words]
+    else:
+        raise UserError("run takes a dataset's name, or what from_frames or from_pyg returns")
+    grid = any(is_swept(*item) for item in read_arguments(words).overrides.items())
+    results = Results(run_command(["-m"] * grid + words))
+    if not any(job.result for job in results.jobs):
+        raise UserError(results.jobs[0].error if results.jobs else "No job has run")
+    return results
+
+
+def _selected_on_test(job: Outcome) -> bool:
+    return bool(job.result and job.result.get("selected_on_test"))
