@@ -21,6 +21,7 @@ from fairsweep.graph.graph import Graph
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 200  # of the nodes with attributes, to validate completion
 NEIGHBOURS = 8  # in training, a node keeps about this many at most, which bounds an epoch's cost
 FIRST_FIT = 1001 / 2800  # of several downstream fits, as a share of the adversarial epochs
+SIZE_STEP = 128
 FEWEST_NODES = 3  # one each to hide, to complete it from, and to validate
 
 
@@ -181,9 +182,10 @@ class FairAC(Method):
 
 
 def _rounded_up(rows: np.ndarray) -> np.ndarray:
-    """With a few repeats appended, so that sizes recur and `dense` can reuse its set-up."""
-    step = 2 ** max(0, len(rows).bit_length() - 5)
-    return np.resize(rows, len(rows) + -len(rows) % step)
+    """Many rows get a few repeats, so that sizes recur and `dense` can reuse its set-up."""
+    return (
+        rows if len(rows) < 8 * SIZE_STEP else np.resize(rows, len(rows) + -len(rows) % SIZE_STEP)
+    )
 
 
 def _distance(found: Tensor, wanted: Tensor) -> Tensor:

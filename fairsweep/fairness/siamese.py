@@ -14,7 +14,6 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.linalg import vector_norm
 
 from fairsweep.backbones.base import LinearForm
 
@@ -101,8 +100,8 @@ def _normalised(weight: Tensor, gain: Tensor, covariance: Tensor) -> tuple[Tenso
 def _disagreement(predicted: Tensor, projected: Tensor) -> Tensor:
     """Minus the mean cosine between each view's prediction and the other's projection."""
     opposite = projected.flip(0)
-    lengths = vector_norm(predicted, dim=2) * vector_norm(opposite, dim=2)
-    return -((predicted * opposite).sum(2) / lengths.clamp(min=1e-8)).mean()
+    squares = (predicted * predicted).sum(2) * (opposite * opposite).sum(2)
+    return -((predicted * opposite).sum(2) * squares.clamp(min=1e-16).rsqrt()).mean()
 
 
 class _Moments(torch.autograd.Function):
