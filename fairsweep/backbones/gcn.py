@@ -22,6 +22,15 @@ class GCN(Backbone):
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         return self.layer(view, rows)
 
+    def read_out(self, view: View, weight: Tensor, bias: Tensor, rows: Tensor | None) -> Tensor:
+        """Wide features meet one folded map, and so are only read, at the speed of memory."""
+        if not view.is_wide_for(self.width):
+            return super().read_out(view, weight, bias, rows)
+        own = self.layer.linear
+        return view.convolve(
+            "symmetric", weight @ own.weight, F.linear(own.bias, weight, bias), rows
+        )
+
     def linear_form(self, views: Sequence[View]) -> LinearForm | None:
         if any(view.is_kept for view in views) or views[0].is_wide_for(self.width):
             return None

@@ -16,6 +16,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import LinearForm
+from fairsweep.graph.dense import dense
 
 MOMENTUM, EPSILON = 0.1, 1e-5  # as in `nn.BatchNorm1d`
 
@@ -71,7 +72,7 @@ def _first_of_embeddings(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The output of the first linear map and batch norm, and that batch's mean and variance."""
     normalised = (
-        torch.native_batch_norm(F.linear(view, weight), gain, bias, None, None, True, 0, EPSILON)
+        torch.native_batch_norm(dense(view, weight), gain, bias, None, None, True, 0, EPSILON)
         for view in embeddings
     )
     outputs, mean, scale = map(torch.stack, zip(*normalised, strict=True))

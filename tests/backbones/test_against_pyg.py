@@ -96,6 +96,23 @@ def test_backbone_equals_stock_layers(stock, kind, training):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())  # running statistics
 
 
+@pytest.mark.parametrize("kept", [True, False])
+@pytest.mark.parametrize("outputs", [1, 3])
+@pytest.mark.parametrize("stock", [gcn, gcn2])
+@double_precision()
+def test_a_folded_head_equals_a_linear_layer_after_stock_layers(stock, outputs, kept):
+    torch.manual_seed(0)
+    graph, head = on_cpu(small_dataset(nodes=40, columns=70)), nn.Linear(16, outputs)
+    net = factory(settings(f"backbone={stock.__name__}")["backbone"])(71).eval()
+    parameters = [nn.init.normal_(each) for each in (*net.parameters(), *head.parameters())]
+    view, rows = View(graph.x, graph.view.edges, torch.randn(71)), graph.val.rows
+    found = net.read_out(view.kept() if kept else view, head.weight, head.bias, rows)
+    expected = head(stock(net, view.features(), view.edges.edge_index))[rows]
+    torch.testing.assert_close(
+        *([out, *torch.autograd.grad(out.square().sum(), parameters)] for out in (found, expected))
+    )
+
+
 def test_a_stock_layer_with_heads_reports_its_whole_width():
     options = ("backbone.layer=GATv2Conv", "backbone.depth=2", "backbone.options.heads=3")
     backbone = factory(settings("backbone=pyg", *options)["backbone"])(7)
