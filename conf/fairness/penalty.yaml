@@ -11,7 +11,7 @@ fairness:
   weight_decay: 0.0
   ridge: 6.0 # adds this, divided by the number of training nodes, to the weight decay
   weight: 0.5 # of the gaps, as shares, beside the cross-entropy
-  gap: sp_eo # or delta_sp, delta_eo
+  gap: ${oc.select:search.gap,sp_eo} # or delta_sp, delta_eo
   sharpness: 3.0 # of the sigmoid that gives decisions a gradient
   group_sample: 4000 # the most nodes of one group over which the gaps are taken
   estimator_epochs: ${trainer.epochs} # without the penalty, to estimate unseen labels for ΔEO

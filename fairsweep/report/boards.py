@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fairsweep.evaluation.objectives import GAP_NAMES, Gap, objectives
+from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS, Gap, objectives
 from fairsweep.evaluation.recommendation import flaw, front, recommend
 from fairsweep.files import Json
 from fairsweep.report.guarded import guarded
@@ -15,6 +15,7 @@ from fairsweep.report.settings import METHOD_PARTS, NEEDS_GROUP, describe, metho
 from fairsweep.report.variation import Variation, variations
 
 DEFAULT_GAP: Gap = "sp_eo"
+FEW = 20  # validation nodes behind a group's rate; each then moves it by over 5 points
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Board:
         """What the job needs, what the test nodes say against the limit, and what they cannot."""
         test = guarded(job.record, "test", self.gap)
         cautions = [NEEDS_GROUP] if needs_group(job.record) else []
+        cautions += _too_few(job.record, self.gap)
         if self.max_gap is not None and test["mean"] is not None:
             if test["mean"] > self.max_gap:
                 cautions.append(
@@ -107,12 +109,31 @@ class Board:
             within = "" if self.max_gap is None else f" Its validation {name} is within the limit."
             return alone + within
         if self.max_gap is None:
-            return f"The best validation AUC minus {name} among jobs with useful decisions."
+            return (
+                f"The best validation AUC minus {name}, among jobs that keep at least half of the"
+                " front's best lead over chance in balanced accuracy."
+            )
         limit = f"useful decisions and a validation {name} of at most {self.max_gap:g}"
         if self.recommended:
             return f"The best validation AUC among jobs with {limit}."
         _, smallest = objectives(usable[0].record["runs"], self.gap)
         return f"No job has {limit}. The nearest is job {usable[0].number}, with {smallest:.2f}."
+
+
+def _too_few(result: Json, gap: Gap) -> list[str]:
+    """A gap is set by its extreme groups, so one small group can make it mostly chance."""
+    counted = "positives" if "delta_eo" in GAP_PARTS[gap] else "nodes"
+    groups = result["runs"][0]["groups"]["val"]
+    sizes = {name: group[counted] or group["nodes"] for name, group in groups.items()}
+    smallest = min(sizes, key=lambda name: sizes[name], default=None)
+    if smallest is None or sizes[smallest] >= FEW:
+        return []
+    group = groups[smallest]
+    return [
+        f"The group {smallest} has {group['nodes']} validation nodes, {group['positives']} of them"
+        " positive, so the gaps, and this choice, are largely chance. Merge small groups, or empty"
+        " their cells to leave them out of the gaps."
+    ]
 
 
 def sort_into_boards(

@@ -16,7 +16,9 @@ SHORT_NAMES = {
     "augmenter.edge_drop_rate": "drop rate",
     "augmenter.attribute_rate": "attribute rate",
 }
-NEEDS_GROUP = "Thresholds per group need each node's group at prediction time."
+NEEDS_GROUP = (
+    "Thresholds per group need each node's group at prediction time, and some uses forbid them."
+)
 
 
 def effective(config: Json, overrides: Sequence[str]) -> Json:

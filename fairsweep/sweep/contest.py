@@ -3,11 +3,12 @@
 import math
 import random
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.distributions import BaseDistribution
 from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import PartialFixedSampler
 from optuna.trial import Trial
@@ -19,7 +20,7 @@ from fairsweep.sweep.arguments import Point, parse, points
 from fairsweep.sweep.compose import PARTS, Composed, flatten
 from fairsweep.sweep.job import Job
 from fairsweep.sweep.plan import Plan
-from fairsweep.sweep.space import Space, point_of, read_space, sweeper_config
+from fairsweep.sweep.space import Space, holds, point_of, read_space, suggest, sweeper_config
 
 ROUND = 4  # trials
 
@@ -53,29 +54,34 @@ class Contest:
             self.given[self.opening + turn * ROUND] = self._fitted(method, {})
 
     def sample(self, trial: Trial) -> None:
+        """All that is fixed is named first, as a joint sampler draws the rest at its first call."""
         given = self.given.get(trial.number)
         parts = self._composed(given).choices if given else self._parts_in_turn(trial)
-        fixed: dict[str, Any] = {"fairness": parts["fairness"]}
+        method, swept = parts["fairness"], self.plan.swept or {}
+        groups = [group for group in PARTS if group != "fairness" and self._options(group)]
+        fixed: dict[str, Any] = {f"{method}/{g}": parts[g] for g in groups if g in parts}
+        if given:  # its settings are recorded, so that the sampler learns from them
+            settings = dict(flatten(self._composed(given).config))
+            for name, key, distribution in self._ranges(given):
+                if key not in swept and holds(distribution, settings.get(key)):
+                    fixed[name] = settings[key]
         with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-            trial.study.sampler = PartialFixedSampler(fixed, trial.study.sampler)
-        method = trial.suggest_categorical("fairness", list(self.own))
-        point = given or {"fairness": method}
-        for group in (group for group in PARTS if group != "fairness" and self._options(group)):
-            name = f"{method}/{group}"
-            if group in parts:
-                fixed[name] = parts[group]
-            point = point | {group: trial.suggest_categorical(name, self._runnable(method, group))}
-        composed = self._composed(point)
-        settings = dict(flatten(composed.config))
+            sampler = PartialFixedSampler(fixed | {"fairness": method}, trial.study.sampler)
+        trial.study.sampler = sampler
+        point = (given or {}) | {"fairness": trial.suggest_categorical("fairness", list(self.own))}
+        for group in groups:
+            options = self._runnable(method, group)
+            point[group] = trial.suggest_categorical(f"{method}/{group}", options)
+        for name, key, distribution in self._ranges(point):
+            if not given or key in swept or name in fixed:
+                suggest(trial, name, distribution)
+
+    def _ranges(self, point: Point) -> Iterator[tuple[str, str, BaseDistribution]]:
+        """Optuna's name, the key and the range of each setting that varies with these parts."""
+        method, composed = point["fairness"], self._composed(point)
         for key, distribution in (self.own[method] | self.shared).items():
-            name = f"{method}/{composed.choices['backbone']}/{key}"
-            if key in PARTS or not composed.has(key):
-                continue
-            if given and key not in (self.plan.swept or {}):  # so that the sampler learns from it
-                if not _holds(distribution, settings.get(key)):
-                    continue
-                fixed[name] = settings[key]
-            trial._suggest(name, distribution)
+            if key not in PARTS and composed.has(key):
+                yield f"{method}/{composed.choices['backbone']}/{key}", key, distribution
 
     def point(self, params: dict[str, Any], number: int) -> Point:
         sampled = {name.rpartition("/")[2]: value for name, value in params.items()}
@@ -137,9 +143,3 @@ class Contest:
 
     def _composed(self, point: Point) -> Composed:
         return self.plan.composer.compose(self.plan.fixed | point)
-
-
-def _holds(distribution: BaseDistribution, value: Any) -> bool:
-    if isinstance(distribution, CategoricalDistribution):
-        return value in distribution.choices
-    return isinstance(value, int | float) and distribution._contains(value)

@@ -12,7 +12,6 @@ from typing import Annotated, Any
 
 import optuna
 from hydra.utils import instantiate
-from hydra_plugins.hydra_optuna_sweeper._impl import OptunaSweeperImpl
 from optuna.trial import Trial, TrialState
 from pydantic import Field
 from sqlalchemy.exc import SQLAlchemyError
@@ -27,12 +26,12 @@ from fairsweep.sweep.job import Job, Outcome, slug
 from fairsweep.sweep.plan import Plan
 from fairsweep.sweep.progress import say
 from fairsweep.sweep.scheduler import Scheduler
-from fairsweep.sweep.space import point_of, read_space, sweeper_config
+from fairsweep.sweep.space import point_of, read_space, suggest, sweeper_config
 
 SAMPLERS = ("hydra_plugins.hydra_optuna_sweeper.*", "optuna.samplers.*")
 
 
-class Search(OptunaSweeperImpl):
+class Search:
     """Trials run in a sliding window and are told in order.
 
     Workers stay busy, and yet what a trial samples depends on neither timing nor interruptions.
@@ -46,28 +45,24 @@ class Search(OptunaSweeperImpl):
         self.minutes = check_value("search.minutes", search["minutes"], Positive | None)
         sweeper = sweeper_config(plan.whole, plan.jobs[0])
         at_once = Count | Annotated[int, Field(ge=-1, le=-1)]
-        super().__init__(
-            sampler=sweeper["sampler"],
-            direction=["maximize", "minimize"],
-            storage=check_value("hydra.sweeper.storage", sweeper["storage"], str | None),
-            study_name=sweeper["study_name"],
-            n_trials=check_value("hydra.sweeper.n_trials", sweeper["n_trials"], Count),
-            n_jobs=check_value("hydra.sweeper.n_jobs", sweeper["n_jobs"], at_once),
-            max_failure_rate=check_value(
-                "hydra.sweeper.max_failure_rate", sweeper["max_failure_rate"], Share
-            ),
-            custom_search_space=None,
-            params=sweeper["params"],
-        )
+
+        def checked(key: str, annotation: Any) -> Any:
+            return check_value(f"hydra.sweeper.{key}", sweeper[key], annotation)
+
+        self.sampler, self.direction = sweeper["sampler"], ["maximize", "minimize"]
+        self.storage = checked("storage", str | None)
+        self.n_trials, self.n_jobs = checked("n_trials", Count), checked("n_jobs", at_once)
+        self.max_failure_rate = checked("max_failure_rate", Share)
         if self.sampler.get("_partial_"):
             raise UserError("hydra/sweeper/sampler=grid: leave out search= to run a grid")
-        if extender := sweeper["custom_search_space"]:
-            self.custom_search_space_extender = locate(extender)
-        self.space = read_space(plan, self.params, plan.choices | (plan.swept or {}), plan.composed)
+        extender = sweeper["custom_search_space"]
+        self.extender = locate(extender) if extender else None
+        typed = plan.choices | (plan.swept or {})
+        self.space = read_space(plan, sweeper["params"], typed, plan.composed)
         self.contest = Contest(plan, self.space) if "choices" in search else None
         if not (self.space or extender or self.contest):
             raise UserError(f"search={search['name']}: this job has none of its keys left to vary")
-        self.name = slug(str(self.study_name or search["name"]), plan.jobs[0].dataset["name"])
+        self.name = slug(str(sweeper["study_name"] or search["name"]), plan.jobs[0].dataset["name"])
         jobs = [job.folder.name for job in plan.jobs]
         turns = self.contest and (self.contest.own, list(self.contest.given.items()))
         self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler)
@@ -95,6 +90,7 @@ class Search(OptunaSweeperImpl):
             interrupted = [t for t in earlier if t.state == TrialState.RUNNING]
             resumed = deque(Trial(study, trial._trial_id) for trial in interrupted)
             yield from self._extend(study, scheduler, resumed, len(complete), deadline)
+            self._say_what_is_left(study, time.monotonic() > deadline)
 
     def _extend(
         self,
@@ -119,11 +115,11 @@ class Search(OptunaSweeperImpl):
                 scheduler.submit(self.job(trial.params, trial.number), trial.number)
                 window.append(trial)
             if not window:
-                return self._out_of_time(study) if time.monotonic() > deadline else None
+                return
             while window[0].number not in ended:
                 outcome = scheduler.outcome_before(deadline if complete else math.inf)
                 if outcome is None:
-                    return self._out_of_time(study)
+                    return
                 ended[outcome.trial] = outcome
                 yield outcome
             trial = window.popleft()
@@ -142,13 +138,13 @@ class Search(OptunaSweeperImpl):
         auc, gap = objectives(result["runs"], self.gap)
         return auc, worst_gap(self.gap) if flaw(result, self.gap) == "near chance" else gap
 
-    def _out_of_time(self, study: optuna.Study) -> None:
-        done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
-        if len(done) < self.n_trials:
+    def _say_what_is_left(self, study: optuna.Study, out_of_time: bool) -> None:
+        done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE, TrialState.FAIL])
+        if out_of_time and len(done) < self.n_trials:
             say(f"search.minutes={self.minutes:g} is used up. The same command goes on from here.")
-            tried = {trial.params.get("fairness") for trial in done}
-            if self.contest and (untried := [m for m in self.contest.own if m not in tried]):
-                say(f"Not yet tried: {', '.join(untried)}.")
+        tried = {trial.params.get("fairness") for trial in done}
+        if self.contest and (untried := [m for m in self.contest.own if m not in tried]):
+            say(f"Not yet tried: {', '.join(untried)}.")
 
     def _sampled(self, trial: Trial) -> Trial:
         """Each trial has a sampler seed of its own, so a resumed search repeats no point."""
@@ -158,7 +154,11 @@ class Search(OptunaSweeperImpl):
         trial.study.sampler = instantiate(config, _execution_whitelist_=SAMPLERS)
         if self.contest:
             self.contest.sample(trial)
-        self._configure_trials([trial], {} if self.contest else self.space, {}, [])
+        else:
+            for key, distribution in self.space.items():
+                suggest(trial, key, distribution)
+        if self.extender:
+            self.extender(self.config, trial)
         return trial
 
     def _study(self) -> optuna.Study:

@@ -85,7 +85,7 @@ def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> 
     import numpy as np
 
     from fairsweep.components import factory, locate
-    from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
+    from fairsweep.evaluation.metrics import collapsed, measure, measure_groups, one_sided
     from fairsweep.evaluation.predictions import tabulate
     from fairsweep.postprocess.crossfit import adjust
     from fairsweep.postprocess.offsets import Offsets
@@ -109,14 +109,18 @@ def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> 
     start = time.perf_counter()
     adjustment = adjust(factory(task.settings["postprocess"])(), scores[0], dataset, task.seed)
     run = read_json(folder / "run.json")
+    run["collapsed"] = False
     if adjustment:
+        rows = dataset.rows(dataset.validating)  # they get other offsets than the saved model has
+        as_saved = scores[0, rows] + adjustment.fits[0, dataset.groups[rows]] > 0
+        run["collapsed"] = one_sided(dataset.labels[rows] > 0, as_saved)
         run["train_seconds"] += time.perf_counter() - start
         save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
     nodes = tabulate(scores, dataset, adjustment.offsets if adjustment else None)
     splits = {"val": dataset.validating, "test": "test"}
     parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
     run |= {
-        "collapsed": bool(collapsed(parts["val"])),
+        "collapsed": run["collapsed"] or collapsed(parts["val"]),
         **{part: measure(rows) for part, rows in parts.items()},
         "groups": {part: measure_groups(rows) for part, rows in parts.items()},
     }

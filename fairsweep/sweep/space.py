@@ -6,7 +6,13 @@ from typing import Any, cast
 
 from hydra_plugins.hydra_optuna_sweeper._impl import create_params_from_overrides
 from omegaconf import DictConfig, OmegaConf
-from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import Trial
 
 from fairsweep.errors import UserError
 from fairsweep.files import Json
@@ -51,6 +57,25 @@ def read_space(
             space[key] = _typed_like(dict(flatten(owners[0].config)).get(key), distribution)
             _check_ends(plan, key, space[key], owners)
     return space
+
+
+def suggest(trial: Trial, name: str, distribution: BaseDistribution) -> None:
+    match distribution:
+        case CategoricalDistribution(choices=choices):
+            trial.suggest_categorical(name, choices)
+        case IntDistribution(low=low, high=high, step=step, log=log):
+            trial.suggest_int(name, low, high, step=step, log=log)
+        case FloatDistribution() as real:
+            trial.suggest_float(name, real.low, real.high, step=real.step, log=real.log)
+
+
+def holds(distribution: Any, value: Any) -> bool:
+    if isinstance(distribution, CategoricalDistribution):
+        return value in distribution.choices
+    if not (isinstance(value, int | float) and distribution.low <= value <= distribution.high):
+        return False
+    steps = (value - distribution.low) / distribution.step if distribution.step else 0
+    return abs(steps - round(steps)) < 1e-8
 
 
 def point_of(params: Mapping[str, Any]) -> Point:

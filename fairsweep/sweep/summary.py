@@ -11,7 +11,8 @@ from fairsweep.evaluation.metrics import mean_and_std, measure
 from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.evaluation.objectives import GAP_NAMES, objectives
 from fairsweep.files import Json
-from fairsweep.report.guarded import guarded
+from fairsweep.report.boards import Board
+from fairsweep.report.jobs import Job
 from fairsweep.sweep.columns import Columns
 from fairsweep.sweep.job import Outcome
 from fairsweep.sweep.labels import Labels
@@ -121,25 +122,21 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
             )
         _add_baseline(table, front[0], len(labels.headings) + 3)
         table.show()
-    if best:
-        say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
-        say(f"  {shlex.join(['fairsweep', *best.overrides])}")
-        _warn_past_limit(sweep, best)
-    else:
-        limit = (
-            ""
-            if sweep.max_gap is None
-            else f" with a validation {gap} of at most {sweep.max_gap:g}"
-        )
-        say(f"No recommendation: no trial makes useful decisions{limit}.", "yellow")
+    _advise(sweep, best)
 
 
-def _warn_past_limit(sweep: Sweep, best: Outcome) -> None:
-    assert best.result
-    on_test = guarded(best.result, "test", sweep.gap)["mean"] or 0
-    if sweep.max_gap is not None and on_test > sweep.max_gap:
-        reached = f"its guarded {GAP_NAMES[sweep.gap]} is {on_test:.1f}"
-        say(f"  On test nodes {reached}, above the limit of {sweep.max_gap:g}.", "yellow")
+def _advise(sweep: Sweep, best: Outcome | None) -> None:
+    """In the report's words."""
+    jobs = [Job(each.trial or 0, each.folder, each.result or {}) for each in sweep.complete]
+    board = Board(sweep.name, jobs, sweep.gap, sweep.max_gap)
+    if not (best and board.recommended):
+        return say(f"No recommendation. {board.reason()}", "yellow")
+    place = [word for word in sweep.command if word.startswith("output_dir=")]
+    say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
+    say(f"  {board.reason()}")
+    for caution in board.cautions(board.recommended):
+        say(f"  {caution}", "yellow")
+    say(f"  {shlex.join(['fairsweep', *best.overrides, *place])}")
 
 
 def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
 import torch
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from torch.nn.utils import parametrize
 
 from fairsweep.components import Count, NonNegative
@@ -17,6 +17,10 @@ from fairsweep.training.selection import Rule, Utility, fairest, gap_limit, judg
 
 Progress = Callable[[float], None]  # receives the share of the epochs that are done
 Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
 
 
 class History(NamedTuple):
@@ -30,7 +34,7 @@ class Trainer:
     epochs: Count
     patience: Count | None
     selection: Literal["val_loss", "tradeoff", "gap_limit", "fairest", "last"]
-    utility: Annotated[list[Utility], Field(min_length=1)]
+    utility: Annotated[list[Utility], Field(min_length=1), BeforeValidator(_listed)]
     gap_weight: NonNegative
     max_gap: NonNegative
     min_accuracy: Percent

@@ -59,6 +59,12 @@ def test_the_candidates_open_each_rival_gets_turns_and_the_leader_the_rest():
     assert names(tuned[:2], "backbone") == ["gcn", "gcn"]
 
 
+def test_a_joint_sampler_leaves_the_candidates_as_they_are():
+    words = "fairness=penalty", "hydra.sweeper.sampler.n_startup_trials=1"
+    alone, joint = search(*words), search(*words, "hydra.sweeper.sampler.multivariate=true")
+    assert configs(joint, 4) == configs(alone, 4)
+
+
 def test_the_command_narrows_every_trial_the_candidates_too():
     words = ("backbone=gin,jk", "postprocess=none", "fairness.lr=interval(0.2,0.3)")
     asked = configs(search("fairness=penalty", "fairness.ridge=7", *words), 9)
@@ -66,6 +72,13 @@ def test_the_command_narrows_every_trial_the_candidates_too():
     assert set(names(asked, "backbone")) <= {"gin", "jk"}
     assert set(names(asked, "postprocess")) == {"none"}
     assert all(0.2 <= c["fairness"]["lr"] <= 0.3 and c["fairness"]["ridge"] == 7 for c in asked)
+
+
+def test_the_methods_aim_at_the_gap_of_the_search():
+    found = search("fairness=penalty", "postprocess=thresholds", "search.gap=delta_eo")
+    job = found.job({}, 0)
+    assert job.config["fairness"]["gap"] == job.config["postprocess"]["gap"] == "delta_eo"
+    assert plan(job.overrides)[0].jobs[0].folder == job.folder
 
 
 @pytest.mark.parametrize(
