@@ -3,7 +3,7 @@ defaults: [shared/optuna, _self_]
 
 search:
   name: methods
-  minutes: 10
+  minutes: 5
   choices: # methods get their turns in this order, the quick ones first
     fairness: [penalty, none, fairrf, fairsin, fairgb, fairvgnn, nifty, fairgnn, fairac, edits]
     backbone: [sign, gcn, gcn2, sage] # and each method's own

@@ -17,7 +17,7 @@ SHORT_NAMES = {
     "augmenter.attribute_rate": "attribute rate",
 }
 NEEDS_GROUP = (
-    "Thresholds per group need each node's group at prediction time, and some uses forbid them."
+    "Thresholds need each node's group at prediction time, and some uses forbid them."
 )
 
 

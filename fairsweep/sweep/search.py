@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import optuna
 from hydra.utils import instantiate
+from optuna.study import StudyDirection
 from optuna.trial import Trial, TrialState
 from pydantic import Field
 from sqlalchemy.exc import SQLAlchemyError
