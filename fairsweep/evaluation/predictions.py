@@ -92,10 +92,11 @@ def _nearest_neighbours(dataset: Dataset) -> list[tuple[np.ndarray, np.ndarray]]
         lengths = points.square().sum(1)
         count = min(len(rows), max(MIN_QUERIES, MAX_DISTANCES // len(rows)))
         queries = torch.arange(count) * len(rows) // count
-        nearest = []
-        for chunk in queries.split(32):
+        # Small results kept between the large blocks of distances would fragment the heap.
+        nearest = torch.empty(count, NEIGHBOURS, dtype=torch.long)
+        for chunk, out in zip(queries.split(32), nearest.split(32), strict=True):
             distances = torch.addmm(lengths, points[chunk], points.T, alpha=-2)
             distances[torch.arange(len(chunk)), chunk] = torch.inf
-            nearest.append(distances.topk(NEIGHBOURS, largest=False).indices)
-        found.append((rows[queries.numpy()], rows[torch.cat(nearest).numpy()]))
+            out.copy_(distances.topk(NEIGHBOURS, largest=False).indices)
+        found.append((rows[queries.numpy()], rows[nearest.numpy()]))
     return found

@@ -78,7 +78,7 @@ def slug(*names: str) -> str:
 
 class JobBuilder:
     def __init__(
-        self, composer: Composer, workspace: Workspace, device: Callable[[Json], str]
+        self, composer: Composer, workspace: Workspace, device: Callable[[Json, Path], str]
     ) -> None:
         self.composer, self.workspace, self.device = composer, workspace, device
         self._prepared: dict[str, _Prepared] = {}
@@ -90,7 +90,6 @@ class JobBuilder:
         if config["splits"] and "dataset.split_seed" in composed.used:
             raise UserError("dataset.split_seed: splits replaces it; give only one of them")
         settings = {part: _unnamed(config[part]) for part in (*TRAINING, "postprocess")}
-        settings["trainer"]["device"] = self.device(config["trainer"])
         training = {part: settings[part] for part in TRAINING}
         training_code = code_digest(*(section["_target_"] for section in training.values()))
         code = code_digest(*(section["_target_"] for section in settings.values()))
@@ -99,6 +98,7 @@ class JobBuilder:
         splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
+        settings["trainer"]["device"] = self.device(config["trainer"], splits[0].path)
         runs = [
             (self._prepare(_drawn(source, seed), composed.config), source, seed)
             for source in sources

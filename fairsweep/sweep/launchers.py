@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from dataclasses import fields
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Annotated, Any
 
 import joblib
@@ -22,6 +23,7 @@ Ended = list[tuple[SeedTask, Failure | None]]
 
 WAIT_SECONDS = 0.25
 QUEUE_CHECK_SECONDS = 10
+GPU_FROM_BYTES = 2**25  # of a cached dataset; below that, CPU cores train a sweep faster
 WORKERS_PER_GPU = 4  # each holds a CUDA context of its own
 WORKER_BYTES, BYTES_PER_STORED = 2**29, 8  # a worker's rough peak, given the cached dataset's size
 
@@ -30,8 +32,8 @@ class Launcher(ABC):
     capacity: int  # seeds at once
 
     @abstractmethod
-    def device(self, trainer: Json) -> str:
-        """Where the seeds of a job with these trainer settings will train."""
+    def device(self, trainer: Json, dataset: Path) -> str:
+        """Where the seeds of a job with these settings and this cached dataset will train."""
 
     def make_room(self, tasks: list[SeedTask]) -> None:  # noqa: B027 - a cluster sees to it
         """Lower the capacity to what the machine can hold of seeds like these."""
@@ -67,7 +69,9 @@ class Local(Launcher):
         self._idle: list[Child] = []
         self._busy: dict[Child, SeedTask] = {}
 
-    def device(self, trainer: Json) -> str:
+    def device(self, trainer: Json, dataset: Path) -> str:
+        if trainer["device"] == "auto" and dataset.stat().st_size < GPU_FROM_BYTES:
+            return "cpu"
         return str(factory(trainer)().resolve_device())
 
     def make_room(self, tasks: list[SeedTask]) -> None:
@@ -136,7 +140,7 @@ class Submitit(Launcher):
         self._gone: set[Any] = set()
         self._checked = time.monotonic()
 
-    def device(self, trainer: Json) -> str:
+    def device(self, trainer: Json, dataset: Path) -> str:
         automatic = "cuda" if self._gpu else "cpu"
         return automatic if trainer["device"] == "auto" else trainer["device"]
 

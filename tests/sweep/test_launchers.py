@@ -2,8 +2,10 @@ import sys
 
 import psutil
 import pytest
+import torch
 
 from fairsweep.files import scratch_in
+from fairsweep.sweep import launchers
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.processes import prepare
 from tests.harness import add_plugin, trainings, wait_until
@@ -12,6 +14,20 @@ from tests.harness import add_plugin, trainings, wait_until
 def working_in(folder):
     others = (p for p in psutil.process_iter(["cwd"]) if p.pid != psutil.Process().pid)
     return [process for process in others if process.info["cwd"] == str(folder)]
+
+
+def test_auto_takes_a_gpu_for_large_graphs_only(tmp_path, monkeypatch):
+    def device(*words):
+        (only,) = plan([*words, "dataset.nodes=200", f"output_dir={tmp_path}"])
+        return only.jobs[0].tasks[0].settings["trainer"]["device"]
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert device() == "cpu"
+    assert device("device=cuda") == "cuda"
+    assert device("hydra/launcher=submitit_local", "hydra.launcher.gpus_per_node=1") == "cuda"
+    monkeypatch.setattr(launchers, "GPU_FROM_BYTES", 1000)
+    assert device() == "cuda"
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
