@@ -24,10 +24,10 @@ install: .venv/installed ## Build .venv
 	@touch $@
 
 demo: install ## Search on the built-in graph, and write the report
-	$(BIN)/fairsweep search=thesis hydra.sweeper.n_trials=12 $(SETTINGS)
+	$(BIN)/fairsweep search=methods hydra.sweeper.n_trials=20 $(SETTINGS)
 
 test: install ## Run the tests
-	$(WITH_DATA) $(BIN)/pytest -q -n $(or $(JOBS),auto)
+	$(WITH_DATA) $(BIN)/pytest -q -n $(or $(JOBS),auto) --dist loadfile
 
 lint: install ## Run ruff on all code, and mypy and import-linter on the source
 	$(BIN)/ruff check .
