@@ -50,7 +50,8 @@ class Search:
         def checked(key: str, annotation: Any) -> Any:
             return check_value(f"hydra.sweeper.{key}", sweeper[key], annotation)
 
-        self.sampler, self.direction = sweeper["sampler"], ["maximize", "minimize"]
+        self.sampler = sweeper["sampler"]
+        self.direction = [StudyDirection.MAXIMIZE, StudyDirection.MINIMIZE]
         self.storage = checked("storage", str | None)
         self.n_trials, self.n_jobs = checked("n_trials", Count), checked("n_jobs", at_once)
         self.max_failure_rate = checked("max_failure_rate", Share)
