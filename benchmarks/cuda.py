@@ -16,15 +16,14 @@ import torch
 
 from benchmarks.baselines import DELTAS
 from benchmarks.careful_nifty import CarefulNifty
-from benchmarks.graphs import POKEC, load, options, settings
+from benchmarks.components import METHOD_WARM_UP
+from benchmarks.graphs import POKEC, load, options
 from benchmarks.plain_nifty import PlainNifty
-from benchmarks.timing import Timer, compared, figure, in_turns, table
+from benchmarks.timing import Timer, compared, figure, in_turns, table, train
 from fairsweep.data.dataset import Dataset
 from fairsweep.errors import UserError
-from fairsweep.files import Json
 from fairsweep.graph.graph import Graph
 from fairsweep.sweep.cli import exit_on_user_error
-from fairsweep.training.fit import fit
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 GPU_EPOCHS = 10  # in one round
@@ -53,22 +52,12 @@ def clock() -> float:
 
 
 def our_timers(case: Case, *overrides: str) -> list[Timer]:
-    turns = (case.gpu, GPU_EPOCHS), (case.cpu, CPU_EPOCHS[case.name])
-    return [partial(our_round, graph, settings(*overrides), epochs) for graph, epochs in turns]
+    """Of the last stage's epochs, on the GPU and on the CPU."""
 
+    def timer(graph: Graph, epochs: int) -> float:
+        return train(graph, overrides, epochs, METHOD_WARM_UP, clock).epochs[-1]
 
-def our_round(graph: Graph, chosen: dict[str, Json], epochs: int) -> float:
-    """The mean over a method's stages, each cut to `epochs`. Timing starts after one epoch."""
-    short = {
-        section: {
-            key: min(value, epochs) if key.endswith("epochs") and value else value
-            for key, value in values.items()
-        }
-        for section, values in chosen.items()
-    }
-    ends: list[float] = []
-    fit(graph, short, 0, lambda _: ends.append(clock()))
-    return (ends[-1] - ends[0]) / (len(ends) - 1)
+    return [partial(timer, case.gpu, GPU_EPOCHS), partial(timer, case.cpu, CPU_EPOCHS[case.name])]
 
 
 def baseline_timer(kind: type[PlainNifty], dataset: Dataset, delta: float) -> Timer:
@@ -126,7 +115,7 @@ def main() -> None:
             (nifty_row(case, rounds) for case in cases),
         )
         table(
-            "Milliseconds per epoch, GPU / CPU:",
+            "Milliseconds per epoch of the last stage, GPU / CPU:",
             ["Method", *(case.label for case in cases)],
             (method_row(method, cases, rounds) for method in options("fairness")),
         )

@@ -43,7 +43,13 @@ def on_cpu(dataset: Dataset) -> Graph:
     return Graph(dataset, torch.device("cpu"))
 
 
-def train(graph: Graph, overrides: Sequence[str], timed: int, warm_up: int = 2) -> Training:
+def train(
+    graph: Graph,
+    overrides: Sequence[str],
+    timed: int,
+    warm_up: int = 2,
+    clock: Timer = time.process_time,
+) -> Training:
     """One short seed. Each stage's last epochs are timed, validation included."""
     epochs, ends = warm_up + timed, []
     chosen = settings(*overrides, f"trainer.epochs={epochs}", "device=cpu")
@@ -51,8 +57,8 @@ def train(graph: Graph, overrides: Sequence[str], timed: int, warm_up: int = 2) 
         key: min(value, epochs) if key.endswith("epochs") and value else value
         for key, value in chosen["fairness"].items()
     }
-    start = time.process_time()
-    fit(graph, chosen | {"fairness": method}, 0, lambda _: ends.append(time.process_time()))
+    start = clock()
+    fit(graph, chosen | {"fairness": method}, 0, lambda _: ends.append(clock()))
     lasts = range(len(ends) - 1, epochs - 2, -epochs)[::-1]
     return Training(ends[0] - start, [(ends[i] - ends[i - timed]) / timed for i in lasts])
 
