@@ -63,13 +63,6 @@ class Adjacency:
     def targets(self) -> np.ndarray:
         return np.repeat(np.arange(self.nodes, dtype=np.int32), np.diff(self.offsets))
 
-    @cached_property
-    def mirror(self) -> np.ndarray:
-        """For each entry, the position of the entry in the opposite direction."""
-        positions = np.arange(self.entries, dtype=np.int32)
-        shape = (self.nodes, self.nodes)
-        return sparse.csr_array((positions, self.sources, self.offsets), shape=shape).tocsc().data
-
     def same_group(self, groups: np.ndarray) -> np.ndarray:
         """For each entry, whether the groups of both ends are known and equal."""
         at_source = groups[self.sources]
