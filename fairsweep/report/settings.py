@@ -16,9 +16,7 @@ SHORT_NAMES = {
     "augmenter.edge_drop_rate": "drop rate",
     "augmenter.attribute_rate": "attribute rate",
 }
-NEEDS_GROUP = (
-    "Thresholds need each node's group at prediction time, and some uses forbid them."
-)
+NEEDS_GROUP = "Thresholds need each node's group at prediction time, and some uses forbid them."
 
 
 def effective(config: Json, overrides: Sequence[str]) -> Json:
