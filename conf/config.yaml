@@ -46,9 +46,16 @@ hydra:
     template: |
       fairsweep: find the trade-off between accuracy and fairness of a graph neural network
 
+        fairsweep dataset=custom dataset.nodes=people.csv dataset.edges=links.csv \
+            dataset.id=person dataset.label=repaid dataset.sensitive=sex search=methods
+                                                                            your own graph
         fairsweep dataset=german seeds=[0,1,2] augmenter.delta=0.4          one job
         fairsweep -m dataset=bail augmenter.delta=0,0.25,0.4                a grid
         fairsweep -m dataset=bail search=thesis hydra.sweeper.n_trials=40   a search
+
+      A search also takes search.minutes, search.gap and search.max_gap.
+      Add a choice to see its settings, as in: fairsweep fairness=penalty --help
+      Other commands: python -m fairsweep.audit, .predict, .report, .ui, .tables and .embed
 
       == Groups (group=option) ==
 

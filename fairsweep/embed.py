@@ -29,7 +29,6 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
     from fairsweep.data.cache import read_dataset
     from fairsweep.sweep.arguments import spell
     from fairsweep.sweep.plan import plan
-    from fairsweep.sweep.results import model_name
 
     path = model.resolve().parents[1] / "result.json"
     if not path.is_file():
@@ -40,7 +39,7 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
     earlier = [word for word in result["overrides"] if word.partition("=")[0] not in given]
     with tempfile.TemporaryDirectory() as scratch:
         job = plan([*earlier, *words, f"output_dir={spell(scratch)}"])[0].jobs[0]
-        tasks = [task for task in job.tasks if model_name(job, task) == model.resolve().name]
+        tasks = [task for task in job.tasks if job.model_name(task) == model.resolve().name]
         if job.dataset["fingerprint"] != result["dataset"]["fingerprint"] or not tasks:
             raise UserError(f"The data has changed since {model} was trained")
         if keep:

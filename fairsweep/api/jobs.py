@@ -68,10 +68,8 @@ class Results:
         from fairsweep.saved import load_model
 
         job = job or self.recommended
-        name = f"seed-{job.config['seeds'][0] if seed is None else seed}"
-        name += f"-split-{job.config['splits'][0]}" if job.config["splits"] else ""
         trained = [job.config[part]["_target_"] for part in ("backbone", "fairness")]
-        return load_model(job.folder / "models" / name, [t.partition(".")[0] for t in trained])
+        return load_model(job.model(seed), [t.partition(".")[0] for t in trained])
 
 
 def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:

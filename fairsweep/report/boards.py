@@ -77,6 +77,8 @@ class Board:
         """What the job needs, what the test nodes say against the limit, and what they cannot."""
         test = guarded(job.record, "test", self.gap)
         cautions = [NEEDS_GROUP] if needs_group(job.record) else []
+        if job.settings.get("fairness") == "edits":
+            cautions.append("An EDITS model scores only the nodes of its training graph.")
         cautions += _too_few(job.record, self.gap)
         if self.max_gap is not None and test["mean"] is not None:
             if test["mean"] > self.max_gap:

@@ -166,7 +166,7 @@ def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
         options = sorted({job.choices[group] for job in jobs if group in job.choices})
         owner = f"{group}={','.join(options)} has no such setting" if options else "no such setting"
         if group == "search" and not any("search" in job.config for job in jobs):
-            owner = "only a search uses this; add search=thesis"
+            owner = "only a search uses this; add search=methods"
         raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
 
 
@@ -229,5 +229,5 @@ def explained() -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
         reason = " ".join(str(error.__cause__ or error).split("\n\n")[0].split())
         if "BasicSweeperConf" in reason:
-            reason = "hydra.sweeper: only a search uses this; add search=thesis"
+            reason = "hydra.sweeper: only a search uses this; add search=methods"
         raise UserError(reason) from None

@@ -12,6 +12,8 @@ from hydra.errors import HydraException
 from fairsweep.sweep.compose import CONF, explained
 from fairsweep.sweep.passwords import redact
 
+INNER_GROUPS = r"(?m)^(\w+/shared|published/\w+): .*\n"  # which other options load, and no user
+
 
 def describe(words: list[str]) -> None:
     sys.argv[1:] = [re.sub(r"^(seeds|splits)=([\d,]+)$", r"\1=[\2]", word) for word in words]
@@ -30,7 +32,7 @@ def describe(words: list[str]) -> None:
         with explained():
             raise
     finally:
-        print(redact(shown.getvalue()), end="")
+        print(redact(re.sub(INNER_GROUPS, "", shown.getvalue())), end="")
 
 
 def _refuse_as_a_run_would(words: list[str]) -> None:

@@ -35,6 +35,9 @@ class Job:
         """The cached dataset of each split, and of each draw of hidden nodes."""
         return list(dict.fromkeys(task.dataset for task in self.tasks))
 
+    def model_name(self, task: SeedTask) -> str:
+        return _model_name(self.config, task.seed, task.split_seed)
+
     def outcome(self, result: Json | None, error: str | None, trial: int | None) -> "Outcome":
         return Outcome(self.folder, self.overrides, self.config, result, error, trial)
 
@@ -46,6 +49,12 @@ class Outcome(NamedTuple):
     result: Json | None
     error: str | None = None
     trial: int | None = None
+
+    def model(self, seed: int | None = None) -> Path:
+        """The folder of one seed's model, by default the first's, on the first split."""
+        seeds, splits = self.config["seeds"], self.config["splits"] or [None]
+        name = _model_name(self.config, seeds[0] if seed is None else seed, splits[0])
+        return self.folder / "models" / name
 
 
 class _Prepared(NamedTuple):
@@ -70,6 +79,10 @@ def checked(config: Json) -> Json:
     if settings["splits"] and "split_seed" not in settings["dataset"]:
         raise UserError("splits: this dataset has no split_seed to vary")
     return settings
+
+
+def _model_name(config: Json, seed: int, split_seed: int | None) -> str:
+    return f"seed-{seed}" + (f"-split-{split_seed}" if config["splits"] else "")
 
 
 def slug(*names: str) -> str:

@@ -24,7 +24,7 @@ def write_result(job: Job) -> Json:
                 table.to_parquet(scratch, index=False)
         with atomic(job.folder / "models") as scratch:
             for task in job.tasks:
-                target = scratch / model_name(job, task)
+                target = scratch / job.model_name(task)
                 target.mkdir(parents=True)
                 for path in (task.folder / "model").iterdir():
                     shutil.copyfile(path, target / path.name)
@@ -33,10 +33,6 @@ def write_result(job: Job) -> Json:
         write_json(job.folder / "result.json", result)
         (job.folder / "failure.json").unlink(missing_ok=True)
     return read_json(job.folder / "result.json")
-
-
-def model_name(job: Job, task: SeedTask) -> str:
-    return f"seed-{task.seed}" + (f"-split-{task.split_seed}" if job.config["splits"] else "")
 
 
 def write_failure(job: Job, failure: Failure) -> None:

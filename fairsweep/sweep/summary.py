@@ -13,6 +13,7 @@ from fairsweep.evaluation.objectives import GAP_NAMES, objectives
 from fairsweep.files import Json
 from fairsweep.report.boards import Board
 from fairsweep.report.jobs import Job
+from fairsweep.sweep.arguments import spell
 from fairsweep.sweep.columns import Columns
 from fairsweep.sweep.job import Outcome
 from fairsweep.sweep.labels import Labels
@@ -131,12 +132,14 @@ def _advise(sweep: Sweep, best: Outcome | None) -> None:
     board = Board(sweep.name, jobs, sweep.gap, sweep.max_gap)
     if not (best and board.recommended):
         return say(f"No recommendation. {board.reason()}", "yellow")
-    place = [word for word in sweep.command if word.startswith("output_dir=")]
+    root = str(shown(sweep.root))
+    place = [] if root == "outputs" else [f"output_dir={spell(root)}"]
     say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
     say(f"  {board.reason()}")
     for caution in board.cautions(board.recommended):
         say(f"  {caution}", "yellow")
     say(f"  {shlex.join(['fairsweep', *best.overrides, *place])}")
+    say(f"Model: {shown(best.model())}")
 
 
 def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:

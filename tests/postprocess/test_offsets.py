@@ -7,6 +7,7 @@ import pytest
 from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import measure
 from fairsweep.files import read_json
+from fairsweep.postprocess.thresholds import Thresholds
 from fairsweep.saved import load_model
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.results import write_result
@@ -69,6 +70,19 @@ def test_offsets_are_added_by_name_and_the_model_is_trained_once(job, monkeypatc
     assert after["train_seconds"] > before["train_seconds"]
     with pytest.raises(pytest.fail.Exception, match="trained again"):
         finish(job.parents[1], rerun=True)
+
+
+def test_a_seed_is_collapsed_if_only_its_saved_offsets_are(job, tmp_path, monkeypatch):
+    def lenient_on_all(self, sample):
+        return np.full(sample.group_count + 1, 99.0 * (len(sample.scores) > 50))
+
+    monkeypatch.setattr(Thresholds, "fit", lenient_on_all)
+    runs = [
+        read_json(folder / "result.json")["runs"][0]
+        for folder in (job, finish(tmp_path, "postprocess=thresholds"))
+    ]
+    assert runs[1]["val"]["positive_rate"] < 80 < runs[1]["test"]["positive_rate"]
+    assert [run["collapsed"] for run in runs] == [False, True]
 
 
 @pytest.mark.parametrize("feature", [False, True])

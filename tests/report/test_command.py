@@ -27,6 +27,18 @@ def test_a_sweeps_page_holds_its_own_jobs_once_and_the_folders_page_holds_all(ro
         assert [f"jobs/{job['folder']}" for job in board["jobs"]] == [e["folder"] for e in expected]
 
 
+@pytest.mark.parametrize(("positives", "cautioned"), [(19, True), (20, False)])
+def test_a_recommendation_names_a_group_too_small_to_measure(root, positives, cautioned):
+    def shrink(result):
+        result["runs"][0]["groups"]["val"]["g0"] |= {"nodes": 50, "positives": positives}
+
+    amend(root, add_job(root, "fair", method="edits"), shrink)
+    (board,) = read_report(root).boards
+    cautions = " ".join(board.cautions(board.recommended))
+    assert ("The group g0 has 50 validation nodes" in cautions) == cautioned
+    assert "only the nodes of its training graph" in cautions
+
+
 def test_the_page_names_no_person(root):
     assert "person-" not in write_report(root, add_mixed_sweep(root)).read_text("utf-8")
 

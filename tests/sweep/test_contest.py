@@ -105,7 +105,8 @@ def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli,
     assert "Not yet tried: troubled." in stopped.stdout
     (tmp_path / "gate").unlink()
 
-    assert cli(*words).returncode == 0
+    done = cli(*words)
+    assert (tmp_path / done.stdout.split("Model: ")[1].split()[0] / "model.json").exists()
     outputs = tmp_path / "outputs"
     (study,) = studies(outputs)
     assert [trial.params["fairness"] for trial in study.trials] == ["none", "none", "troubled"]
