@@ -133,8 +133,8 @@ def _too_few(result: Json, gap: Gap) -> list[str]:
     group = groups[smallest]
     return [
         f"The group {smallest} has {group['nodes']} validation nodes, {group['positives']} of them"
-        " positive, so the gaps, and this choice, are largely chance. Merge small groups, or empty"
-        " their cells to leave them out of the gaps."
+        " positive, so the gaps, and this choice, are largely chance. It needs more labelled"
+        " nodes, or to be merged with another group."
     ]
 
 

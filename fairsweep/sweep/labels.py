@@ -79,22 +79,28 @@ class Labels:
 
 
 class ContestLabels(Labels):
-    """For a search in which each method has a space of its own. Tables name only the method."""
+    """For a search in which each method has a space of its own."""
 
     def __init__(self, fixed: Iterable[str]) -> None:
         super().__init__(["fairness", "backbone", "postprocess"], mixed=True)
+        self.headings.append("settings")
         self._fixed = set(fixed)
 
     def name(self, outcome: Outcome) -> str:
         return super().line(outcome)
 
+    def cells(self, outcome: Outcome) -> list[str]:
+        return [*super().cells(outcome), self._moved(outcome)]
+
     def line(self, outcome: Outcome) -> str:
-        """With the settings that the search has moved from their defaults."""
+        return f"{self.name(outcome)} {self._moved(outcome)}".strip()
+
+    def _moved(self, outcome: Outcome) -> str:
+        """The settings that the search has moved from their defaults."""
         keys = (line.partition("=")[0] for line in outcome.overrides)
-        own = [
-            k for k in keys if k.startswith(tuple(f"{p}." for p in MODEL)) and k not in self._fixed
-        ]
-        return f"{self.name(outcome)} {Labels(own)._pairs(own, _settings(outcome.config))}".strip()
+        parts = tuple(f"{part}." for part in MODEL)
+        own = [key for key in keys if key.startswith(parts) and key not in self._fixed]
+        return Labels(own)._pairs(own, _settings(outcome.config))
 
 
 def _settings(config: Json) -> Json:

@@ -10,6 +10,7 @@ import pandas as pd
 from fairsweep.evaluation.metrics import mean_and_std, measure
 from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json
 from fairsweep.report.boards import Board
 from fairsweep.report.jobs import Job
@@ -95,6 +96,8 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
             assert outcome.result
             test = outcome.result["summary"]["test"]
             mark = "collapsed" if any(run["collapsed"] for run in outcome.result["runs"]) else ""
+            if flaw(outcome.result, sweep.gap) == "near chance":
+                mark = "near chance"
             if outcome.result.get("selected_on_test"):
                 mark = ", ".join(filter(None, ["selected on test", mark]))
             number = numbers[outcome.folder]
