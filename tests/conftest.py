@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ os.environ["FAIRSWEEP_DOWNLOAD_FROM"] = ""  # tests download from their own loop
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["COLUMNS"] = "160"
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell has it ignored
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")

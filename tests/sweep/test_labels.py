@@ -36,4 +36,5 @@ def test_a_trial_is_named_after_its_method_where_methods_compete():
     contest, alone = ContestLabels(fixed=["fairness.ridge"]), Labels(["fairness.lr"])
     assert contest.name(trial) == "trial 7: penalty+sign"
     assert contest.line(trial) == "trial 7: penalty+sign lr=0.1"
+    assert contest.cells(trial) == ["penalty+sign", "lr=0.1"]
     assert (alone.name(trial), alone.line(trial)) == ("trial 7", "trial 7: lr=0.1")
