@@ -2,15 +2,12 @@
 
 import math
 import random
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from optuna.distributions import BaseDistribution
-from optuna.exceptions import ExperimentalWarning
-from optuna.samplers import PartialFixedSampler
 from optuna.trial import Trial
 
 from fairsweep.components import check_value
@@ -20,7 +17,7 @@ from fairsweep.sweep.arguments import Point, parse, points
 from fairsweep.sweep.compose import PARTS, Composed, flatten
 from fairsweep.sweep.job import Job
 from fairsweep.sweep.plan import Plan
-from fairsweep.sweep.space import Space, holds, point_of, read_space, suggest, sweeper_config
+from fairsweep.sweep.space import Space, fix, holds, point_of, read_space, suggest, sweeper_config
 
 ROUND = 4  # trials
 
@@ -65,9 +62,7 @@ class Contest:
             for name, key, distribution in self._ranges(given):
                 if key not in swept and holds(distribution, settings.get(key)):
                     fixed[name] = settings[key]
-        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-            sampler = PartialFixedSampler(fixed | {"fairness": method}, trial.study.sampler)
-        trial.study.sampler = sampler
+        fix(trial, fixed | {"fairness": method})
         point = (given or {}) | {"fairness": trial.suggest_categorical("fairness", list(self.own))}
         for group in groups:
             options = self._runnable(method, group)

@@ -27,7 +27,7 @@ from fairsweep.sweep.job import Job, Outcome, slug
 from fairsweep.sweep.plan import Plan
 from fairsweep.sweep.progress import say
 from fairsweep.sweep.scheduler import Scheduler
-from fairsweep.sweep.space import point_of, read_space, suggest, sweeper_config
+from fairsweep.sweep.space import fix, point_of, read_space, suggest, sweeper_config
 
 SAMPLERS = ("hydra_plugins.hydra_optuna_sweeper.*", "optuna.samplers.*")
 
@@ -113,7 +113,9 @@ class Search:
                 and failures <= self.max_failure_rate * self.n_trials
                 and (time.monotonic() < deadline or not (complete or window))
             ):
-                trial = self._sampled(resumed.popleft() if resumed else study.ask())
+                trial = (
+                    self._completed(resumed.popleft()) if resumed else self._sampled(study.ask())
+                )
                 scheduler.submit(self.job(trial.params, trial.number), trial.number)
                 window.append(trial)
             if not window:
@@ -148,12 +150,20 @@ class Search:
         if self.contest and (untried := [m for m in self.contest.own if m not in tried]):
             say(f"Not yet tried: {', '.join(untried)}.")
 
-    def _sampled(self, trial: Trial) -> Trial:
+    def _completed(self, trial: Trial) -> Trial:
+        """A kill may have left it half sampled, and the rest follows from the draws before it."""
+        replay = optuna.create_study(directions=self.direction)
+        replay.add_trials(trial.study.get_trials(deepcopy=False)[: trial.number])
+        return self._sampled(trial, self._sampled(replay.ask()).params)
+
+    def _sampled(self, trial: Trial, known: dict[str, Any] | None = None) -> Trial:
         """Each trial has a sampler seed of its own, so a resumed search repeats no point."""
         config = dict(self.sampler)
         if config.get("seed") is not None and "QMC" not in config["_target_"]:
             config["seed"] = int(digest(config["seed"], trial.number), 16) % 2**32
         trial.study.sampler = instantiate(config, _execution_whitelist_=SAMPLERS)
+        if known:
+            fix(trial, known)
         if self.contest:
             self.contest.sample(trial)
         else:

@@ -1,6 +1,7 @@
 """What a search may vary, read from `hydra.sweeper.params` and the command."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -12,6 +13,8 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
+from optuna.exceptions import ExperimentalWarning
+from optuna.samplers import PartialFixedSampler
 from optuna.trial import Trial
 
 from fairsweep.errors import UserError
@@ -76,6 +79,12 @@ def holds(distribution: Any, value: Any) -> bool:
         return False
     steps = (value - distribution.low) / distribution.step if distribution.step else 0
     return abs(steps - round(steps)) < 1e-8
+
+
+def fix(trial: Trial, params: dict[str, Any]) -> None:
+    """Have the trial take these values, and sample only the others."""
+    with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+        trial.study.sampler = PartialFixedSampler(params, trial.study.sampler)
 
 
 def point_of(params: Mapping[str, Any]) -> Point:

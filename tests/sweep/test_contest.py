@@ -8,6 +8,7 @@ from fairsweep.errors import UserError
 from fairsweep.sweep.compose import CONF
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.search import Search
+from fairsweep.sweep.space import fix, suggest
 from tests.harness import SMALL, add_plugin, results, studies
 
 FEW = "fairness=penalty,none,fairrf,nifty"
@@ -115,3 +116,19 @@ def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli,
     recommended = json.loads(path.read_text())
     (rerun,) = plan(recommended["overrides"])[0].jobs
     assert results(outputs)[rerun.folder.name]["summary"] == recommended["summary"]
+
+
+@pytest.mark.parametrize("words", [["search=thesis"], ["fairness=penalty", "backbone=sign"]])
+def test_a_trial_killed_while_it_was_sampled_gets_the_same_values(words):
+    found = search(*words)
+    whole, killed = (optuna.create_study(directions=found.direction) for _ in range(2))
+    for number in range(12):
+        trial = found._sampled(whole.ask())
+        if number < 10:
+            whole.tell(trial, (60 + number, number % 3))
+    killed.add_trials(whole.trials[:-1])
+    half = killed.ask()
+    fix(half, trial.params)
+    for name, distribution in list(trial.distributions.items())[:-4]:
+        suggest(half, name, distribution)
+    assert found._completed(half).params == trial.params
