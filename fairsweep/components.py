@@ -22,6 +22,11 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
 
+def as_list(value: Any) -> Any:
+    """For a `BeforeValidator`: one value stands for a list of it, and null for an empty one."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
 def locate(target: str) -> Any:
     try:
         return pkgutil.resolve_name(target)

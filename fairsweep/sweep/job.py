@@ -102,16 +102,16 @@ class JobBuilder:
         config = checked(composed.config)
         if config["splits"] and "dataset.split_seed" in composed.used:
             raise UserError("dataset.split_seed: splits replaces it; give only one of them")
-        settings = {part: _unnamed(config[part]) for part in (*TRAINING, "postprocess")}
-        training = {part: settings[part] for part in TRAINING}
-        training_code = code_digest(*(section["_target_"] for section in training.values()))
-        code = code_digest(*(section["_target_"] for section in settings.values()))
         source = _unnamed(config["dataset"])
         sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
         splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
+        settings = {part: _unnamed(config[part]) for part in (*TRAINING, "postprocess")}
         settings["trainer"]["device"] = self.device(config["trainer"], splits[0].path)
+        training = {part: settings[part] for part in TRAINING}
+        training_code = code_digest(*(section["_target_"] for section in training.values()))
+        code = code_digest(*(section["_target_"] for section in settings.values()))
         runs = [
             (self._prepare(_drawn(source, seed), composed.config), source, seed)
             for source in sources

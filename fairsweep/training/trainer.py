@@ -10,17 +10,13 @@ import torch
 from pydantic import BeforeValidator, Field
 from torch.nn.utils import parametrize
 
-from fairsweep.components import Count, NonNegative
+from fairsweep.components import Count, NonNegative, as_list
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Method
 from fairsweep.training.selection import Rule, Utility, fairest, gap_limit, judge, tradeoff
 
 Progress = Callable[[float], None]  # receives the share of the epochs that are done
 Percent = Annotated[float, Field(ge=0, le=100)]
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 class History(NamedTuple):
@@ -34,7 +30,7 @@ class Trainer:
     epochs: Count
     patience: Count | None
     selection: Literal["val_loss", "tradeoff", "gap_limit", "fairest", "last"]
-    utility: Annotated[list[Utility], Field(min_length=1), BeforeValidator(_listed)]
+    utility: Annotated[list[Utility], Field(min_length=1), BeforeValidator(as_list)]
     gap_weight: NonNegative
     max_gap: NonNegative
     min_accuracy: Percent

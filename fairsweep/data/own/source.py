@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field, FiniteFloat
 
-from fairsweep.components import Seed
+from fairsweep.components import Seed, as_list
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.download import DataFolder
@@ -36,18 +36,14 @@ def _text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
-def _list(value: Any) -> Any:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def _cuts(value: Any) -> Any:
     """Cuts that name no column are kept under the empty name."""
-    by_column = value if isinstance(value, dict) else {"": value} if _list(value) else {}
-    return {str(column): _list(cuts) for column, cuts in by_column.items()}
+    by_column = value if isinstance(value, dict) else {"": value} if as_list(value) else {}
+    return {str(column): as_list(cuts) for column, cuts in by_column.items()}
 
 
 Text = Annotated[str, BeforeValidator(_text)]
-Texts = Annotated[list[Text], BeforeValidator(_list)]
+Texts = Annotated[list[Text], BeforeValidator(as_list)]
 Word = Annotated[Text, BeforeValidator(lambda value: "null" if value is None else value)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
@@ -79,7 +75,7 @@ class Custom(HidingSource):
     similarity: Fraction | None
     distance: Distance
     link_by_sensitive: bool
-    missing: Annotated[list[Word], BeforeValidator(_list)] | None
+    missing: Annotated[list[Word], BeforeValidator(as_list)] | None
     decimal: Decimal | None
     text_encoding: str
 
@@ -161,7 +157,7 @@ class Custom(HidingSource):
 
     def _roles(self) -> dict[str, list[str]]:
         roles = (*SPECIAL, "features", "unused", "categorical")
-        return {role: _list(getattr(self, role)) for role in roles}
+        return {role: as_list(getattr(self, role)) for role in roles}
 
     def _find_roles(self, table: Table) -> dict[str, list[str]]:
         roles = {
