@@ -25,6 +25,7 @@ from fairsweep.sweep.arguments import (
     spell,
     values,
 )
+from fairsweep.sweep.cluster import Submitit
 from fairsweep.sweep.compose import (
     GROUPS,
     PARTS,
@@ -35,7 +36,8 @@ from fairsweep.sweep.compose import (
     require_used,
 )
 from fairsweep.sweep.job import Job, JobBuilder, checked
-from fairsweep.sweep.launchers import Launcher, create_launcher
+from fairsweep.sweep.launchers import Launcher
+from fairsweep.sweep.local import Local
 from fairsweep.sweep.workspace import Workspace
 
 
@@ -122,6 +124,15 @@ def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None
     for job in jobs:
         checked(job.config)
     return plans
+
+
+def create_launcher(config: Json) -> Launcher:
+    kind = config["_target_"].rpartition(".")[2]
+    if kind in ("JoblibLauncher", "BasicLauncher"):
+        return Local(config.get("n_jobs", 1))
+    if kind in ("SlurmLauncher", "LocalLauncher"):
+        return Submitit(kind.removesuffix("Launcher").lower(), config)
+    raise UserError("hydra/launcher: choose joblib, slurm, submitit_slurm or submitit_local")
 
 
 def _configured_grids(whole: DictConfig) -> list[Overrides]:

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from fairsweep.files import scratch_in
-from fairsweep.sweep import launchers
+from fairsweep.sweep import local
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.processes import prepare
 from tests.harness import add_plugin, trainings, wait_until
@@ -26,7 +26,7 @@ def test_auto_takes_a_gpu_for_large_graphs_only(tmp_path, monkeypatch):
     assert device() == "cpu"
     assert device("device=cuda") == "cuda"
     assert device("hydra/launcher=submitit_local", "hydra.launcher.gpus_per_node=1") == "cuda"
-    monkeypatch.setattr(launchers, "GPU_FROM_BYTES", 1000)
+    monkeypatch.setattr(local, "GPU_FROM_BYTES", 1000)
     assert device() == "cuda"
 
 
