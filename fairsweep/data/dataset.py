@@ -32,6 +32,7 @@ class Dataset:
     encoding: Json = field(default_factory=dict)  # how a table becomes `x`; saved with models
     missing: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))  # see below
     selected_on_test: bool = False  # a published protocol whose test nodes also validate
+    reading: dict[str, str] = field(default_factory=dict)  # how its files were read, by topic
 
     @cached_property
     def observed(self) -> np.ndarray:
