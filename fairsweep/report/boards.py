@@ -77,6 +77,11 @@ class Board:
         """What the job needs, what the test nodes say against the limit, and what they cannot."""
         test = guarded(job.record, "test", self.gap)
         cautions = [NEEDS_GROUP] if needs_group(job.record) else []
+        cautions += [
+            f"With {key}=true the model decides by each node's group, which some uses forbid."
+            for key in ("dataset.use_sensitive", "dataset.link_by_sensitive")
+            if job.settings.get(key)
+        ]
         if job.settings.get("fairness") == "edits":
             cautions.append("An EDITS model scores only the nodes of its training graph.")
         cautions += _too_few(job.record, self.gap)

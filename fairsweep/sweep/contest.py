@@ -108,8 +108,9 @@ class Contest:
         """The point, with other parts where the command rules its own out."""
         point = {key: point[key] for key in point if key not in self.plan.fixed}
         point["fairness"] = method
+        binding = {*(self.plan.swept or {}), "postprocess"}  # a method may bring its own backbone
         for group, option in self._composed(point).choices.items():
-            if group in (self.plan.swept or {}) and option not in self._options(group):
+            if group in binding and option not in (self._options(group) or [option]):
                 point[group] = self._options(group)[0]
         return point
 

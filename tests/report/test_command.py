@@ -10,7 +10,7 @@ import pytest
 from fairsweep.report.jobs import Job
 from fairsweep.report.page import read_report, write_report
 from fairsweep.report.terminal import _interval
-from tests.report.outputs import add_job, add_mixed_sweep, add_sweep, amend
+from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, amend
 
 
 def data_of(page):
@@ -37,6 +37,13 @@ def test_a_recommendation_names_a_group_too_small_to_measure(root, positives, ca
     cautions = " ".join(board.cautions(board.recommended))
     assert ("The group g0 has 50 validation nodes" in cautions) == cautioned
     assert "only the nodes of its training graph" in cautions
+
+
+@pytest.mark.parametrize("used", [True, False])
+def test_a_recommendation_says_when_the_group_is_a_feature(root, used):
+    add_method(root, "fair", dataset={"name": "loans", "use_sensitive": used})
+    (board,) = read_report(root).boards
+    assert ("decides by each node's group" in " ".join(board.cautions(board.recommended))) == used
 
 
 def test_the_page_names_no_person(root):

@@ -39,11 +39,25 @@ def names(asked, part):
     return [config[part]["name"] for config in asked]
 
 
-def test_it_offers_every_method_with_a_space_of_its_own_but_none_that_cannot_run():
-    contest = search("dataset.nodes=60000", "dataset.degree=2", "seeds=[0]").contest
-    assert list(contest.refused) == ["edits"]
-    assert {*contest.own, "edits"} == {path.stem for path in CONF.glob("fairness/*.yaml")}
-    assert all(contest.own.values())
+def test_by_default_it_tries_every_method_that_anyone_may_deploy_and_no_other():
+    found = search()
+    asked = configs(found, 60)
+    methods = {path.stem for path in CONF.glob("fairness/*.yaml")}
+    assert set(names(asked, "fairness")) == methods - {"edits"}
+    assert set(names(asked, "postprocess")) == {"none"}
+    assert all(found.contest.own.values())
+
+
+@pytest.mark.parametrize("key", ["postprocess={}", "search.choices.postprocess=[{}]"])
+def test_thresholds_and_edits_join_when_they_are_named(key):
+    asked = configs(search("fairness=none,edits", key.format("none,thresholds")), 3)
+    assert names(asked, "fairness") == ["none", "none", "edits"]
+    assert names(asked, "postprocess") == ["none", "thresholds", "none"]
+
+
+def test_a_method_that_cannot_run_is_left_out():
+    contest = search("fairness=none,edits", "dataset.nodes=60000", "dataset.degree=2").contest
+    assert (list(contest.own), list(contest.refused)) == (["none"], ["edits"])
 
 
 def test_the_candidates_open_each_rival_gets_turns_and_the_leader_the_rest():
@@ -100,6 +114,7 @@ def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli,
     add_plugin(tmp_path)
     words = ["--config-dir=conf", "search=methods", "fairness=none,troubled", *SMALL[:1]]
     words += ["trainer.epochs=30", "seeds=[0]", "hydra.sweeper.n_trials=3"]
+    words += ["postprocess=none,thresholds"]
     (tmp_path / "gate").write_text("0")
     stopped = cli(*words, "search.minutes=0.02")
     assert stopped.returncode == 0
