@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from fairsweep.export import as_text, require_writable, write
+from fairsweep.export import as_text, inert, require_writable, write
 from fairsweep.sweep.cli import exit_on_user_error
 
 
@@ -19,6 +19,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--edge_only_nodes", action="store_true", help="also score ids that only --edges holds")
     add("--decimal", choices=["point", "comma"], help="where the file leaves it open")
     add("--text_encoding", default="utf-8", metavar="NAME")
+    add(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a column, links or no_attributes: score it although it is unlike the training data",
+    )
     add("--trust", action="append", default=[], metavar="PACKAGE", help="with your own classes")
     return parser
 
@@ -37,18 +44,24 @@ def main() -> None:
         require_writable(args.out, [args.nodes, args.edges])
     from fairsweep.saved import load_model
 
-    scores = load_model(args.model, args.trust).predict(
+    model = load_model(args.model, args.trust)
+    scores = model.predict(
         args.nodes,
         args.edges,
         edge_columns=args.edge_columns,
         edge_only_nodes=args.edge_only_nodes,
         decimal=args.decimal,
         text_encoding=args.text_encoding,
+        allow=args.allow,
         prefix="--",
     )
+    outcomes = model.encoding and model.encoding.outcomes
+    if outcomes:
+        scores["predicted"] = scores["predicted"].map({text: inert(text) for text in outcomes})
     if args.out:
         write(scores, args.out)
-        print(f"Scored {len(scores):,} nodes, {scores['decision'].mean():.1%} positive: {args.out}")
+        share, meaning = scores["decision"].mean(), f" ({outcomes[1]})" if outcomes else ""
+        print(f"Scored {len(scores):,} nodes, {share:.1%} positive{meaning}: {args.out}")
     else:
         as_text(scores).to_csv(sys.stdout, index=False)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from fairsweep import UserError, load_model, predict
 from fairsweep.data.cache import read_dataset
@@ -93,7 +94,9 @@ def test_a_benchmark_model_scores_the_published_files(tmp_path, shared_data, nam
 
 def test_unseen_categories_count_as_none_of_the_known(trained, caplog):
     model = load_model(trained)
-    pilots, divers = (model.predict(NODES.assign(job=job), EDGES) for job in ("pilot", "diver"))
+    pilots, divers = (
+        model.predict(NODES.assign(job=job), EDGES, allow="job") for job in ("pilot", "diver")
+    )
     assert pilots.equals(divers)
     assert not pilots.equals(model.predict(NODES.assign(job="clerk"), EDGES))
     assert "column job: 120 of 120 rows hold a value that the model has not learnt" in caplog.text
@@ -110,7 +113,9 @@ def test_a_few_rows_are_no_graph_to_find_neighbours_in(tmp_path, caplog):
 def test_one_new_person_without_neighbours(trained):
     model = load_model(trained)
     alone = model.predict(NODES[:1], EDGES[:0])
-    assert alone["score"][0] == pytest.approx(model.predict(NODES, EDGES[:0])["score"][0], abs=1e-6)
+    assert alone["score"][0] == pytest.approx(
+        model.predict(NODES, EDGES[:0], allow="links")["score"][0], abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,8 +143,11 @@ def test_ids_stay_text_in_a_spreadsheet_and_inputs_stay_whole(trained, command, 
 
 
 def edited(trained, tmp_path, **changes):
+    """A copy in format 1, which has no digest to give the changes away."""
     path = shutil.copytree(trained, tmp_path / "copy") / "model.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    described = json.loads(path.read_text())
+    kept = {name: described[name] for name in described.keys() - {"digest", "files", "profile"}}
+    path.write_text(json.dumps(kept | {"format": 1} | changes))
     return path.parent
 
 
@@ -159,7 +167,7 @@ def test_a_foreign_backbone_is_not_even_imported(trained, tmp_path, monkeypatch)
     [
         ({"backbone": {"_target_": "fairsweep.backbones.base.nn.Linear"}}, "is no backbone"),
         ({"backbone": {"_target_": "fairsweep.backbones.gcn.GCN", "width": 3}}, "not a whole"),
-        ({"format": 2}, "has format 2"),
+        ({"format": 3}, "has format 3"),
         ({"encoding": {}}, "not trained on a table"),
         ({"encoding": {"features": 1}}, "not a whole"),
     ],
@@ -167,6 +175,69 @@ def test_a_foreign_backbone_is_not_even_imported(trained, tmp_path, monkeypatch)
 def test_files_that_are_no_model(trained, tmp_path, changes, message):
     with pytest.raises(UserError, match=message):
         load_model(edited(trained, tmp_path, **changes)).predict(NODES, EDGES)
+
+
+PYG = {"_target_": "fairsweep.backbones.pyg.PyG", "layer": "GATConv", "depth": 1, "width": 4}
+
+
+@pytest.mark.parametrize(
+    "backbone",
+    [
+        PYG | {"depth": 100_000, "options": {}},
+        PYG | {"depth": 8, "width": 4096, "options": {"heads": 64}},
+        {"_target_": "fairsweep.backbones.graphless.MLP", "width": 4096, "dropout": 0.0},
+    ],
+)
+def test_a_network_beyond_its_weights_is_not_built(trained, tmp_path, backbone):
+    with pytest.raises(UserError, match=r"a larger network than|depth=100000") as refusal:
+        load_model(edited(trained, tmp_path, backbone=backbone))
+    assert len(str(refusal.value)) < 400
+
+
+@pytest.mark.parametrize("method", ["fairness=fairac", "fairness=edits"])
+def test_a_change_to_any_file_of_a_model_is_refused(tmp_path, method):
+    folder = train_own(tmp_path, method, "dataset.protocol=transductive")[0]
+    paths = list(folder.iterdir())
+    assert len(paths) > 2
+    for path in paths:
+        whole = path.read_bytes()
+        other = whole.replace(b'"scale": true', b'"scale": false')
+        path.write_bytes(other if path.suffix == ".json" else whole[:-8] + b"\1" * 8)
+        with pytest.raises(UserError, match=f"{path.name} has changed since it was saved"):
+            load_model(folder)
+        path.write_bytes(whole)
+    load_model(folder)
+
+
+def test_a_description_may_be_laid_out_anew(trained, tmp_path):
+    path = shutil.copytree(trained, tmp_path / "copy") / "model.json"
+    text = json.dumps(json.loads(path.read_text()), indent=4, sort_keys=True)
+    path.write_text(text, newline="\r\n")
+    scores = load_model(path.parent).predict(NODES, EDGES)
+    assert scores.equals(load_model(trained).predict(NODES, EDGES))
+
+
+def test_without_a_digest_undefined_scores_are_still_no_decisions(trained, tmp_path):
+    encoding = json.loads((trained / "model.json").read_text())["encoding"]
+    encoding["features"][0]["scale"] = 0
+    with pytest.raises(UserError, match="not a whole"):
+        load_model(edited(trained, tmp_path / "scale", encoding=encoding))
+    path = edited(trained, tmp_path) / "model.safetensors"
+    save_file(load_file(path) | {"head.bias": torch.tensor([torch.nan])}, path)
+    with pytest.raises(UserError, match="no finite score"):
+        load_model(path.parent).predict(NODES, EDGES)
+
+
+def test_the_model_and_its_output_say_what_a_decision_means(tmp_path, command, capsys):
+    nodes = NODES.assign(**{"=repaid": (NODES["repaid"] == "yes").astype(int)})
+    words = ["dataset.label='=repaid'", "dataset.positive=0", "dataset.unused=repaid"]
+    files = [f"dataset.nodes={save(nodes, tmp_path / 'people.csv')}", "dataset.sensitive=sex"]
+    folder, _ = train(tmp_path, *ROLES[:2], *files, *words)
+    assert load_model(folder).encoding.outcomes == ("=repaid=1", "=repaid=0")
+    command(folder, "--nodes", "people.csv", "--out", "scores.csv")
+    assert "positive (=repaid=0)" in capsys.readouterr().out
+    meanings = pd.read_csv("scores.csv").groupby("decision")["predicted"].agg(set)
+    assert meanings.to_dict() == {0: {"'=repaid=1"}, 1: {"'=repaid=0"}}
 
 
 def test_a_job_with_several_seeds_asks_for_one(trained, tmp_path):

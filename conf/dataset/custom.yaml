@@ -22,6 +22,7 @@ split_column: null # holds train, val and test; otherwise stratified by label an
 train_share: 0.5
 val_share: 0.25
 split_seed: 20
+protocol: inductive # test people are absent from training; transductive hides only their labels
 
 edge_columns: null # the two ends, if the edge file has more columns
 edge_only_nodes: false # let ids that only the edge file holds be nodes without attributes

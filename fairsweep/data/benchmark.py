@@ -75,6 +75,7 @@ class Benchmark(HidingSource):
             features = features.drop(columns=self.sensitive)
         names = list(features.columns)
         encoding = range_encoding(features, self.id, attribute, self.group_values[1], self.scale)
+        encoding.outcomes = (f"{self.label}<=0", f"{self.label}>0")
         return Dataset(
             ids=ids,
             x=spread_out(self._scaled(features).to_numpy(dtype=np.float32), observed),
@@ -85,9 +86,10 @@ class Benchmark(HidingSource):
             feature_names=names,
             group_names=group_names,
             sensitive_columns=[names.index(self.sensitive)] if self.use_sensitive else [],
-            encoding=encoding.model_dump(),
+            encoding=encoding.model_dump(mode="json"),
             missing=np.flatnonzero(~observed),
             selected_on_test=self.validate_on_test,
+            protocol="transductive",
         )
 
     def _groups(self, table: pd.DataFrame, path: Path) -> tuple[np.ndarray, list[str], Attribute]:

@@ -15,8 +15,15 @@ from fairsweep.errors import UserError
 from fairsweep.files import atomic, digest, file_digest
 from fairsweep.provenance import code_digest
 
-ARRAYS = ("ids", "x", "labels", "groups", "split", "missing")
-DESCRIPTIONS = ("feature_names", "group_names", "sensitive_columns", "encoding", "selected_on_test")
+ARRAYS = ("ids", "x", "labels", "groups", "split", "missing", "fitting_pairs")
+DESCRIPTIONS = (
+    "feature_names",
+    "group_names",
+    "sensitive_columns",
+    "encoding",
+    "selected_on_test",
+    "protocol",
+)
 
 
 def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) -> Path:

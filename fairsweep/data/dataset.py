@@ -2,9 +2,10 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from fairsweep.files import Json
 
 UNKNOWN = -1
 SPLITS = ("train", "val", "test", "none")
+
+Protocol = Literal["inductive", "transductive"]  # whether test nodes are absent from fitting
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,9 @@ class Dataset:
     missing: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))  # see below
     selected_on_test: bool = False  # a published protocol whose test nodes also validate
     reading: dict[str, str] = field(default_factory=dict)  # how its files were read, by topic
+    protocol: Protocol = "inductive"
+    # Where edges are built from the rows: the 2 x E pairs that are built without the test rows.
+    fitting_pairs: np.ndarray = field(default_factory=lambda: np.empty((2, 0), dtype=np.int32))
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -50,13 +56,45 @@ class Dataset:
         return np.flatnonzero(self.split == SPLITS.index(part))
 
     @cached_property
+    def present(self) -> np.ndarray:
+        """Whether each node is in the graph that a model is fitted on."""
+        if self.protocol == "transductive":
+            return np.ones(len(self.ids), dtype=bool)
+        present = self.split != SPLITS.index("test")
+        # A node that is no more than the end of test nodes' links leaves with them.
+        known = self.observed | (self.labels != UNKNOWN) | (self.groups != UNKNOWN)
+        bare = np.flatnonzero(present & ~known)
+        present[bare] = self.adjacency.matrix[bare] @ present.astype(np.int32) > 1  # its self-loop
+        return present
+
+    def for_fitting(self) -> "Dataset":
+        """The `present` nodes. Under the inductive protocol, no trace of a test node is left."""
+        if self.protocol == "transductive":
+            return self
+        rows, pairs = np.flatnonzero(self.present), self.fitting_pairs
+        if not pairs.size:
+            pairs = np.stack([self.adjacency.sources, self.adjacency.targets])
+            pairs = pairs[:, (pairs[0] < pairs[1]) & self.present[pairs].all(0)]
+        x, observed = self.x[rows], self.observed[rows]
+        x[~observed] = observed_mean(x, observed)
+        renumbered = self.present.cumsum(dtype=np.int32) - 1
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in ("ids", "labels", "groups", "split")},
+            x=x,
+            adjacency=Adjacency.from_pairs(renumbered[pairs], len(rows)),
+            missing=np.flatnonzero(~observed),
+            fitting_pairs=pairs[:, :0].copy(),
+        )
+
+    @cached_property
     def homophily(self) -> float:
         """The share of stored entries, self-loops included, that stay within a group."""
         return float(self.adjacency.same_group(self.groups).mean())
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any value, edge, name or split."""
+        """Changes with any value, edge, name or split, and with the protocol."""
         names = (self.feature_names, self.group_names, self.sensitive_columns, self.encoding)
         hasher = hashlib.sha256(repr(names).encode())
         edges = (self.adjacency.offsets, self.adjacency.sources)
@@ -64,7 +102,12 @@ class Dataset:
             hasher.update(np.ascontiguousarray(array).data)
         hasher.update(repr(self.ids.tolist()).encode())
         hasher.update(b"selected on test" * self.selected_on_test)
+        hasher.update(self.protocol.encode() + self.fitting_pairs.tobytes())
         return hasher.hexdigest()[:16]
+
+
+def observed_mean(x: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    return x.mean(0, dtype=float, where=observed[:, None]).astype(np.float32)
 
 
 class Source(ABC):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from fairsweep.components import Seed
-from fairsweep.data.dataset import Source
+from fairsweep.data.dataset import Source, observed_mean
 from fairsweep.errors import UserError
 
 BLOCKS = 4
@@ -33,10 +33,6 @@ class HidingSource(Source):
             if hidden.all():
                 raise UserError(f"dataset.missing_rate={self.missing_rate} hides every node")
         return hidden
-
-
-def observed_mean(x: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    return x.mean(0, dtype=float, where=observed[:, None]).astype(np.float32)
 
 
 def spread_out(

@@ -74,6 +74,7 @@ class Synthetic(HidingSource):
             group_names=["group=A", "group=B"],
             sensitive_columns=[len(names)] if self.use_sensitive else [],
             missing=np.flatnonzero(~observed),
+            protocol="transductive",
         )
 
     def _pairs(self, merit: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -4,12 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
+from fairsweep.components import Positive
 from fairsweep.data.own.groups import Attribute, cross
 from fairsweep.data.own.numbers import days, numbers
 from fairsweep.data.own.table import TRUTH, Decimal, Table, key, listed
@@ -22,26 +23,36 @@ MAX_VALUES = 2 * 10**9  # nodes x features
 LARGEST = 1e30  # leaves single precision some room
 
 Quantity = Literal["number", "date", "boolean"]
+Values = TypeVar("Values", float, np.ndarray)
 EXPECTED = {"number": "numbers", "date": "dates such as 2024-01-31", "boolean": "yes or no"}
 
 
 class Feature(BaseModel):
     """One column of the input.
 
-    A quantity is `(value - centre) / scale`, with `fill` for an empty cell. The other kinds are 1
-    or 0: whether the cell is empty, whether it holds `value`, whether the node is in that group.
+    A quantity is `(value - centre) / scale`, with `fill` for an empty cell and the nearer limit for
+    a value beyond `limits`. The other kinds are 1 or 0: whether the cell is empty, whether it holds
+    `value`, whether the node is in that group.
     """
 
     kind: Quantity | Literal["empty", "category", "group"]
     column: str
     value: str | None = None
-    fill: float = 0
-    centre: float = 0
-    scale: float = 1
+    fill: FiniteFloat = 0
+    centre: FiniteFloat = 0
+    scale: Positive = 1
+    limits: tuple[FiniteFloat, FiniteFloat] | None = None
+
+    def scaled(self, values: Values) -> Values:
+        return (values - self.centre) / self.scale
+
+    @property
+    def marks_empty(self) -> bool:
+        return self.kind == "empty" or (self.kind == "category" and self.value is None)
 
     @property
     def name(self) -> str:
-        if self.kind == "empty" or (self.kind == "category" and self.value is None):
+        if self.marks_empty:
             return f"{self.column} is empty"
         if self.kind == "group":
             return str(self.value)
@@ -70,6 +81,7 @@ class Encoding(BaseModel):
     sensitive: list[Attribute] = []
     use_sensitive: bool = False
     similarity: Similarity | None = None
+    outcomes: tuple[str, str] | None = None  # what decisions 0 and 1 predict, such as repaid=yes
 
     @property
     def inputs(self) -> list[Feature]:
@@ -92,7 +104,7 @@ class Encoding(BaseModel):
         return self._matrix(table, self.inputs, self.scale)
 
     def similar_pairs(self, table: Table, ids: np.ndarray, observed: np.ndarray) -> np.ndarray:
-        """Rows without attributes resemble nothing, so they get no edge."""
+        """Links among the `observed` rows. Those without attributes resemble nothing."""
         rule = self.similarity
         assert rule is not None
         if 2 * len(table) < rule.nodes:
@@ -171,14 +183,19 @@ def range_encoding(
             feature = Feature(kind="group", column=column, value=group)
         else:
             half, fill = (high - low or 1) / 2, features[column].median()
-            feature = Feature(
-                kind="number", column=column, fill=fill, centre=low + half, scale=half
-            )
+            scaling = {"centre": low + half, "scale": half, "limits": limits_around(low, high)}
+            feature = Feature(kind="number", column=column, fill=fill, **scaling)
         described.append(feature)
     used = sensitive.column in features
     return Encoding(
         id=id, features=described, scale=scale, sensitive=[sensitive], use_sensitive=used
     )
+
+
+def limits_around(low: float, high: float) -> tuple[float, float]:
+    """Room for new people, with a bound on what one cell can do to its node's neighbours."""
+    margin = high - low or 1
+    return low - margin, high + margin
 
 
 def quantities(table: Table, column: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
@@ -200,4 +217,5 @@ def _encoded(feature: Feature, values: np.ndarray | pd.Categorical, scale: bool)
     if feature.kind == "empty":
         return np.isnan(values)
     filled = np.where(np.isnan(values), feature.fill, values)
-    return (filled - feature.centre) / feature.scale if scale else filled
+    filled = filled.clip(*feature.limits) if feature.limits else filled
+    return feature.scaled(filled) if scale else filled

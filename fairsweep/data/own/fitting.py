@@ -1,17 +1,20 @@
 """Tell what each column holds, and fit its encoding on the training rows."""
 
+import math
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from fairsweep.data.own.encoding import EXPECTED, Feature, Quantity, quantities
+from fairsweep.data.own.encoding import EXPECTED, Feature, Quantity, limits_around, quantities
 from fairsweep.data.own.table import TRUTH, Table, typed
 from fairsweep.errors import UserError
 
 MAX_CATEGORIES = 100  # the most frequent ones get an indicator each
 MAX_REFUSALS = 20
 FEW_VALUES = 20  # this many are categories, however short the table
+TAIL = 0.025  # the share of a column's values at each end that are not usual
+WILD = 10  # a value this many usual ranges beyond the usual range has no say in the scaling
 _OTHER_DATE = (
     r"\d{1,4}[./-]\d\d?[./-]\d{1,4}( .*)?"
     r"|\d\d?[ -][a-z]{3,9}\.?[ -]\d{2,4}"
@@ -38,6 +41,13 @@ def fit_columns(
     if not any(fitted.values()):
         raise UserError(f"{table.name} has no feature column that varies in the training rows")
     return fitted
+
+
+def outcomes(table: Table, column: str, labels: np.ndarray) -> tuple[str, str]:
+    """What the labels 0 and 1 stand for, in the table's own words."""
+    cells = table.categories(column)
+    negative, positive = (" or ".join(sorted(cells[labels == label].unique())) for label in (0, 1))
+    return f"{column}={negative}", f"{column}={positive}"
 
 
 def _fit_column(table: Table, column: str, train: np.ndarray, categorical: bool) -> list[Feature]:
@@ -99,17 +109,32 @@ def _require_categories(table: Table, column: str, cells: pd.Categorical) -> Non
 
 
 def _quantity(kind: Quantity, column: str, values: np.ndarray) -> list[Feature]:
-    from sklearn.impute import SimpleImputer
-    from sklearn.preprocessing import StandardScaler
-
     empty = np.isnan(values)
     if empty.all() or (not empty.any() and np.ptp(values) == 0):
         return []
-    imputer = SimpleImputer(strategy="median")
-    scaler = StandardScaler().fit(imputer.fit_transform(values[:, None]))
-    fill, centre, scale = imputer.statistics_[0], scaler.mean_[0], scaler.scale_[0]
-    features = [Feature(kind=kind, column=column, fill=fill, centre=centre, scale=scale)]
-    return [*features, Feature(kind="empty", column=column)] if empty.any() else features
+    fill = float(np.median(values[~empty]))
+    values = np.where(empty, fill, values)
+    low, high = usual_range(values, fill)
+    reach = WILD * (high - low) or np.inf
+    tame = values[(low - reach <= values) & (values <= high + reach)]
+    feature = Feature(
+        kind=kind,
+        column=column,
+        fill=fill,
+        centre=tame.mean(),
+        scale=(np.ptp(tame) and tame.std()) or 1,
+        limits=limits_around(tame.min(), tame.max()),
+    )
+    return [feature, Feature(kind="empty", column=column)] if empty.any() else [feature]
+
+
+def usual_range(values: np.ndarray, median: float) -> tuple[float, float]:
+    """It holds the median and most other values, so also those of a column that is mostly zero."""
+    others = np.sort(values[values != median])
+    if not len(others):
+        return median, median
+    tail = min(math.ceil(TAIL * len(others)), len(others) - 1)
+    return min(median, float(others[tail])), max(median, float(others[-1 - tail]))
 
 
 def _categories(column: str, cells: pd.Categorical) -> list[Feature]:

@@ -11,18 +11,18 @@ from pydantic import BeforeValidator, Field, FiniteFloat
 
 from fairsweep.components import Seed, as_list
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.data.dataset import UNKNOWN, Dataset
+from fairsweep.data.dataset import UNKNOWN, Dataset, Protocol
 from fairsweep.data.download import DataFolder
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
-from fairsweep.data.own.fitting import fit_columns
+from fairsweep.data.own.fitting import fit_columns, outcomes
 from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
 from fairsweep.data.own.labels import read_labels, read_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import locate, read_table
 from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed
 from fairsweep.data.similarity import Distance
-from fairsweep.data.splits import NONE, TRAIN, stratified_split
+from fairsweep.data.splits import NONE, TEST, TRAIN, stratified_split
 from fairsweep.errors import UserError
 
 SPECIAL = ("id", "label", "sensitive", "split_column")  # roles that make a column no feature
@@ -69,6 +69,7 @@ class Custom(HidingSource):
     train_share: Fraction
     val_share: Fraction
     split_seed: Seed
+    protocol: Protocol = "inductive"
     edge_columns: Annotated[list[Text], Field(min_length=2, max_length=2)] | None
     edge_only_nodes: bool
     neighbours: Annotated[int, Field(ge=0, le=1000)] | None
@@ -118,6 +119,7 @@ class Custom(HidingSource):
             split = stratified_split(labels, groups.codes, *shares, self.split_seed)
         require_in_every_split(table, attributes[0].column, groups, split)
 
+        present = (split != TEST) | (self.protocol == "transductive")
         shown = ~self.hidden(len(table))
         fitted = self._fit(table.only(shown), roles, split[shown] == TRAIN)
         crossed = " & ".join(roles["sensitive"])
@@ -133,12 +135,16 @@ class Custom(HidingSource):
             scale=self.scale,
             sensitive=attributes,
             use_sensitive=self.use_sensitive,
-            similarity=None if self.edges else self._similarity(len(table)),
+            similarity=None if self.edges else self._similarity(int(present.sum())),
+            outcomes=outcomes(table, roles["label"][0], labels),
         )
         inputs = encoding.inputs
         observed = shown & encoding.observed(table)
         x = encoding.transform(table.only(observed))
         pairs, ids = self._pairs(table, ids, encoding, observed)
+        fitting_pairs = pairs[:, :0]
+        if encoding.similarity and not present.all():
+            fitting_pairs, _ = self._pairs(table, ids, encoding, observed & present)
         added = (0, len(ids) - len(table))  # nodes that only the edges name
         observed = np.pad(observed, added)
         return Dataset(
@@ -151,8 +157,10 @@ class Custom(HidingSource):
             feature_names=[feature.name for feature in inputs],
             group_names=list(groups.categories),
             sensitive_columns=[j for j, feature in enumerate(inputs) if feature.kind == "group"],
-            encoding=encoding.model_dump(),
+            encoding=encoding.model_dump(mode="json"),
             missing=np.flatnonzero(~observed),
+            protocol=self.protocol,
+            fitting_pairs=fitting_pairs,
         )
 
     def _roles(self) -> dict[str, list[str]]:

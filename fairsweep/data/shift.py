@@ -1,0 +1,180 @@
+"""What a model's training graph was like, and whether a graph to be scored is like it."""
+
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, FiniteFloat
+from scipy.special import bdtrc
+
+from fairsweep.components import NonNegative, Share
+from fairsweep.data.adjacency import Adjacency
+from fairsweep.data.dataset import Dataset
+from fairsweep.data.own.encoding import Encoding, Feature
+from fairsweep.data.own.fitting import usual_range
+from fairsweep.data.own.table import Table, key, listed
+from fairsweep.errors import UserError
+
+log = logging.getLogger(__name__)
+
+Sign = Literal["empty", "unknown", "unusual", "extreme", "few_links", "no_attributes"]
+LINKS, ATTRIBUTES = "links", "no_attributes"  # what `allow` takes besides the names of columns
+CHANCE = 1e-6  # a share that people like those in training reach more often is never refused
+PROFILED_ROWS = 10_000
+# A share is refused once it has gone this part of the way from the training share to everyone.
+MARGINS: dict[Sign, float] = {
+    "empty": 0.25,
+    "unknown": 0.25,
+    "unusual": 0.5,
+    "extreme": 0.05,
+    "few_links": 0.25,
+    "no_attributes": 0.1,
+}
+
+
+class Finding(NamedTuple):
+    subject: str  # a column, LINKS or ATTRIBUTES
+    sign: Sign
+    marked: np.ndarray  # for each node that could show the sign, whether it does
+    what: str  # the marked nodes do this
+    remedy: str
+
+
+class Profile(BaseModel):
+    """How often the training graph showed each sign of a faulty input."""
+
+    ranges: dict[str, tuple[FiniteFloat, FiniteFloat]]  # by column, as the model sees its values
+    degree: NonNegative  # the mean
+    complete: bool  # whether every node had attributes
+    shares: dict[Sign, dict[str, Share]] = {}
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        encoding, rows = Encoding.model_validate(dataset.encoding), np.flatnonzero(dataset.observed)
+        x = dataset.x[rows[:: 1 + len(rows) // PROFILED_ROWS]]
+        ranges, empty = {}, {}
+        for feature, values in zip(encoding.inputs, x.T, strict=True):
+            if feature.kind == "number":
+                ranges[feature.column] = usual_range(values, _seen(feature, feature.fill, encoding))
+            if feature.marks_empty:
+                empty[feature.column] = values > 0
+        degree = 2 * dataset.adjacency.edges / dataset.adjacency.nodes
+        profile = cls(ranges=ranges, degree=degree, complete=bool(dataset.observed.all()))
+        for found in (
+            *profile._of_columns(encoding, x, empty),
+            _attributes(dataset.observed),
+            profile._links(dataset.adjacency),
+        ):
+            share = (found.marked.sum() + 1) / (len(found.marked) + 2)  # never quite 0 or 1
+            profile.shares.setdefault(found.sign, {})[found.subject] = float(share)
+        return profile
+
+    def check_rows(
+        self, encoding: Encoding, table: Table, x: np.ndarray, allow: Sequence[str]
+    ) -> None:
+        """`x` encodes the table. Odd cells that are too few to be refused are named."""
+        features = [feature for feature in encoding.inputs if feature.kind != "group"]
+        empty = {
+            column: table.is_empty(table.find(column, "the model"))
+            for column in dict.fromkeys(feature.column for feature in features)
+        }
+        findings = list(self._of_columns(encoding, x, empty))
+        self._refuse(findings, table, allow)
+        learnt_empty = {feature.column for feature in features if feature.marks_empty}
+        for column, sign, marked, what, _ in findings:
+            named = sign == "extreme" or (sign == "empty" and column not in learnt_empty)
+            if named and marked.any():
+                log.warning(
+                    f"{table.name}, column {column}: these rows {what}, unlike those that the "
+                    f"model learnt from, so their scores are in doubt: "
+                    f"{listed(table.cells.index[marked])}."
+                )
+
+    def check_graph(
+        self, table: Table, observed: np.ndarray, links: Adjacency | None, allow: Sequence[str]
+    ) -> None:
+        """Nodes past the table's rows are only named by edges. `links` is None if none matter."""
+        found = _attributes(observed)
+        if links and self.complete and len(observed) > len(table) and ATTRIBUTES not in allow:
+            raise UserError(
+                f"The edges name {len(observed) - len(table):,} people that {table.name} lacks. "
+                "Everyone had attributes in training, so the scores of their neighbours would be "
+                f"wrong. Add their rows. {_overruling(table, [ATTRIBUTES])}"
+            )
+        if links:
+            self._refuse([found, self._links(links)], table, allow)
+        else:
+            self._refuse([_attributes(observed[: len(table)])], table, allow)
+
+    def _refuse(self, findings: list[Finding], table: Table, allow: Sequence[str]) -> None:
+        allowed = set(map(key, allow))
+        lines: dict[str, str] = {}
+        for subject, sign, marked, what, remedy in findings:
+            count, usual = int(marked.sum()), self.shares[sign][subject]
+            if (
+                key(subject) not in allowed
+                and count > len(marked) * (usual + MARGINS[sign] * (1 - usual))
+                and bdtrc(count - 1, len(marked), usual) < CHANCE
+            ):
+                where = "" if sign in ("few_links", "no_attributes") else f"Column {subject}: "
+                lines.setdefault(
+                    subject,
+                    f"  {where}{count:,} of {len(marked):,} nodes {what}, where {usual:.0%} did "
+                    f"in training. {remedy}",
+                )
+        if lines:
+            shown = list(lines)[:20]
+            opening = f"{table.name} is unlike the data that the model was trained on."
+            raise UserError(
+                "\n".join([opening, *(lines[name] for name in shown), _overruling(table, shown)])
+            )
+
+    def _of_columns(
+        self, encoding: Encoding, x: np.ndarray, empty: dict[str, np.ndarray]
+    ) -> Iterator[Finding]:
+        inputs = [(j, f) for j, f in enumerate(encoding.inputs) if f.kind != "group"]
+        for column, run in groupby(inputs, lambda pair: pair[1].column):
+            positions, (first, *_) = zip(*run, strict=True)
+            values, blank = x[:, positions[0]], empty.get(column, np.zeros(len(x), dtype=bool))
+            yield Finding(column, "empty", blank, "are empty", "Fill in these cells.")
+            if first.kind == "category":
+                unknown = ~x[:, positions].any(1) & ~blank
+                what = "hold a value that the model has not learnt"
+                yield Finding(column, "unknown", unknown, what, "Check their spelling.")
+            if first.kind == "number":  # not dates, as new people come later
+                low, high = self.ranges[column]
+                others = values[values != _seen(first, first.fill, encoding)]
+                span = [first.centre + first.scale * end for end in (low, high)]
+                what = "lie outside {:g} to {:g}".format(*(span if encoding.scale else (low, high)))
+                unusual = (others < low) | (others > high)
+                yield Finding(column, "unusual", unusual, what, "Check its unit.")
+            if first.limits:
+                low, high = (_seen(first, limit, encoding) for limit in first.limits)
+                extreme = (values <= low) | (values >= high)
+                what = "lie far outside the training values"
+                yield Finding(column, "extreme", extreme, what, "Check its unit.")
+
+    def _links(self, adjacency: Adjacency) -> Finding:
+        few = np.diff(adjacency.offsets) - 1 < self.degree / 2
+        what = f"have under half of the usual {self.degree:.1f} links"
+        remedy = "Give all of their links, and the rows of the people that they link to."
+        return Finding(LINKS, "few_links", few, what, remedy)
+
+
+def _attributes(observed: np.ndarray) -> Finding:
+    remedy = "Give their rows, with the model's columns filled in."
+    return Finding(ATTRIBUTES, "no_attributes", ~observed, "have no attributes", remedy)
+
+
+def _seen(feature: Feature, value: float, encoding: Encoding) -> float:
+    """The value as it stands in the model's input."""
+    return float(np.float32(feature.scaled(value) if encoding.scale else value))
+
+
+def _overruling(table: Table, subjects: list[str]) -> str:
+    if table.dialect.prefix != "--":
+        return f"If this is meant, pass allow={subjects}."
+    return f"If this is meant, add: {shlex.join(f'--allow={subject}' for subject in subjects)}"

@@ -1,0 +1,105 @@
+"""Input to be scored is held against what the model was trained on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairsweep import UserError, load_model
+from tests.people import links, load, people, save
+from tests.test_predict import train_own
+
+
+def borrowers(rows, seed=0):
+    rng = np.random.default_rng([seed, 1])
+    gains = rng.lognormal(8, 1, rows).round() * (rng.random(rows) < 0.1)
+    return people(rows, seed).assign(gains=gains)
+
+
+NODES = borrowers(800)
+EDGES = links(NODES)
+
+
+def trained(folder, *words):
+    edges = f"dataset.edges={save(EDGES, folder / 'links.csv')}"
+    return load_model(train_own(folder, edges, "fairness=none", *words, nodes=NODES)[0])
+
+
+@pytest.fixture(scope="module", params=["true", "false"])
+def model(tmp_path_factory, request):
+    return trained(tmp_path_factory.mktemp("shift"), f"dataset.scale={request.param}")
+
+
+@given(seed=st.integers(1, 10**6), rows=st.sampled_from([1, 2, 3, 30, 400]))
+def test_new_people_of_the_same_kind_are_scored(model, seed, rows):
+    nodes = borrowers(rows, seed)
+    assert len(model.predict(nodes, links(nodes, seed) if rows > 5 else EDGES[:0])) == rows
+
+
+def test_a_part_of_the_population_is_scored(model):
+    nodes = NODES[(NODES["age"] > 55) & (NODES["job"] == "clerk")]
+    assert len(model.predict(nodes, links(nodes))) == len(nodes)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("income", NODES["income"] * 100),
+        ("income", NODES["income"] / 1000),
+        ("income", NODES["income"].mask(NODES.index < 80, NODES["income"] * 100)),
+        ("income", 0),
+        ("income", None),
+        ("gains", NODES["gains"] * 100),
+        ("debt", None),
+        ("owner", None),
+        ("job", None),
+        ("job", NODES["job"].replace({"clerk": "employé"})),
+    ],
+)
+def test_a_changed_column_is_refused_by_name_until_it_is_allowed(model, column, values):
+    nodes = NODES.assign(**{column: values})
+    with pytest.raises(UserError, match=rf"(?s)Column {column}: .*allow=\['{column}'\]"):
+        model.predict(nodes, EDGES, allow="age")
+    assert len(model.predict(nodes, EDGES, allow=[column.upper()])) == len(NODES)
+
+
+@pytest.mark.parametrize("kept", [0, len(EDGES) // 4])
+def test_lost_links_are_refused_until_they_are_allowed(model, kept):
+    with pytest.raises(UserError, match=r"(?s)under half of the usual.*--allow=links"):
+        model.predict(NODES, EDGES[:kept], prefix="--")
+    assert len(model.predict(NODES, EDGES[:kept], allow="links")) == len(NODES)
+
+
+def test_neighbours_without_their_rows_are_refused(model):
+    with pytest.raises(UserError, match="The edges name 3 people that nodes lacks"):
+        model.predict(NODES[3:], EDGES, edge_only_nodes=True)
+    ids_alone = pd.concat([NODES[:200], NODES[200:][["person"]]])
+    with pytest.raises(UserError, match="600 of 800 nodes have no attributes"):
+        model.predict(ids_alone, EDGES)
+    scores = model.predict(NODES[3:], EDGES, edge_only_nodes=True, allow="no_attributes")
+    assert len(scores) == len(NODES)
+
+
+def test_a_model_that_ignores_the_graph_misses_no_links(tmp_path):
+    model = trained(tmp_path, "backbone=sign", "backbone.hops=0")
+    assert model.predict(NODES, EDGES[:0]).equals(model.predict(NODES, EDGES))
+
+
+def test_a_wild_cell_is_named_and_counts_as_no_more_than_the_limit(model, caplog):
+    def scores(income):
+        nodes = NODES.assign(income=NODES["income"].mask(NODES.index == 6, income))
+        return model.predict(nodes, EDGES)["score"]
+
+    assert scores(999999999).equals(scores(NODES["income"].max() + np.ptp(NODES["income"])))
+    assert "column income: these rows lie far outside" in caplog.text
+    assert "in doubt: 7." in caplog.text
+
+
+@pytest.mark.parametrize("column", ["income", "gains"])
+@pytest.mark.parametrize("wild", [999999999, -999999999])
+def test_a_wild_training_cell_leaves_the_other_rows_as_they_were(tmp_path, column, wild):
+    clean = load(tmp_path, NODES, EDGES)
+    row = clean.rows("train")[0]
+    spoilt = load(tmp_path, NODES.assign(**{column: NODES[column].mask(NODES.index == row, wild)}))
+    np.testing.assert_allclose(*(np.delete(d.x, row, 0) for d in (clean, spoilt)), atol=0.03)
