@@ -43,7 +43,8 @@ def check_value(key: str, value: Any, annotation: Any) -> Any:
             problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
             for problem in error.errors()
         )
-        raise UserError(f"{key}={value}: {', or '.join(reasons)}") from None
+        shown = str(value) if len(str(value)) <= 100 else f"{str(value)[:97]}..."
+        raise UserError(f"{key}={shown}: {', or '.join(reasons)}") from None
 
 
 def check(group: str, section: Mapping[str, Any]) -> Json:

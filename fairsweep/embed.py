@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
 def training_data(model: Path, words: list[str], keep: Path | None = None) -> "Dataset":
     """Prepare the job's dataset again, as this model's run saw it. `keep` must be no input."""
     from fairsweep.data.cache import read_dataset
-    from fairsweep.sweep.arguments import spell
+    from fairsweep.sweep.arguments import key_of, spell
     from fairsweep.sweep.plan import plan
 
     path = model.resolve().parents[1] / "result.json"
@@ -35,8 +35,8 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
         raise UserError(f"{model} is not in its job's folder, which says what it was trained on")
     result = read_json(path)
     words = [*words, "trainer.device=cpu"]
-    given = {word.partition("=")[0] for word in words}
-    earlier = [word for word in result["overrides"] if word.partition("=")[0] not in given]
+    given = set(map(key_of, words))
+    earlier = [word for word in result["overrides"] if key_of(word) not in given]
     with tempfile.TemporaryDirectory() as scratch:
         job = plan([*earlier, *words, f"output_dir={spell(scratch)}"])[0].jobs[0]
         tasks = [task for task in job.tasks if job.model_name(task) == model.resolve().name]

@@ -8,23 +8,26 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import spell
+from fairsweep.sweep.arguments import require_short, spell
 
 
 def override(key: str, value: Any) -> str:
-    return f"{key}={spell(_plain(value))}"
+    return f"{key}={spell(_plain(key, value))}"
 
 
-def _plain(value: Any) -> Any:
+def _plain(key: str, value: Any) -> Any:
     """NumPy's values, tuples, ranges and paths, as what the command line can spell."""
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {name: _plain(key, item) for name, item in value.items()}
     if isinstance(value, pd.Series):
         raise UserError(f"give the column's name, such as {value.name!r}, not its values")
     if isinstance(value, set | frozenset):
         value = sorted(value)
     if isinstance(value, list | tuple | range | np.ndarray | pd.Index):
-        return [_plain(item) for item in value]
+        require_short(key, len(value))
+        return [_plain(key, item) for item in value]
     if isinstance(value, np.generic):
         return value.item()
+    if not isinstance(value, str | int | float | Path | None):
+        raise UserError(f"{key}: a setting cannot be a {type(value).__name__}")
     return str(value) if isinstance(value, Path) else value

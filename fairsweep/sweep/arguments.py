@@ -26,6 +26,7 @@ Point = dict[str, Any]  # one value per key
 ALIASES = {"device": "trainer.device"}
 LISTS = ("seeds", "splits")  # commas make a list here, never a sweep
 MAX_JOBS = 100_000
+MAX_ITEMS = 10_000  # of one list
 THOUSANDS = r"\d{1,3}(_\d{3})+"
 
 
@@ -44,6 +45,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def read_arguments(words: Sequence[str]) -> Arguments:
+    for word in (word for word in words if word.endswith("\r")):
+        raise UserError(
+            f"{word!r} ends in a carriage return, so the script has Windows line ends (CRLF). "
+            "Save it with LF line ends."
+        )
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--multirun", "-m", action="store_true")
@@ -88,6 +94,7 @@ def parse(lines: Iterable[str]) -> Overrides:
 
 def _parse_line(line: str) -> Override:
     key, equals, value = line.partition("=")
+    require_short(key, value.count(",") + 1)  # before Hydra's parser, which would take minutes
     try:
         return _grammar().parse_overrides([line])[0]
     except HydraException as error:
@@ -110,9 +117,18 @@ def _parse_line(line: str) -> Override:
         raise UserError(f"{key}: this value needs quotes inside the shell's own: {typed}") from None
 
 
+def require_short(key: str, items: int) -> None:
+    if items > MAX_ITEMS:
+        raise UserError(f"{key}: a list may hold at most {MAX_ITEMS:,} values")
+
+
 @cache
 def _grammar() -> OverridesParser:
     return OverridesParser.create()
+
+
+def key_of(line: str) -> str:
+    return line.partition("=")[0].lstrip("+")
 
 
 def is_swept(key: str, override: Override) -> bool:
@@ -130,7 +146,12 @@ def values(key: str, override: Override) -> list[Any]:
         return [[value] if key in LISTS and isinstance(value, int) else value]
     try:
         sweep = itertools.islice(override.sweep_iterator(Transformer.str), MAX_JOBS + 1)
-        found = [read_value(str(text)) for text in sweep]
+        texts = list(map(str, sweep))
+        if key in LISTS:
+            require_short(key, len(texts))
+        elif len(texts) > MAX_JOBS:
+            raise UserError(f"{key}: a grid must have between 1 and {MAX_JOBS:,} jobs")
+        found = [read_value(text) for text in texts]
     except (HydraException, ValueError):
         raise UserError(f"{override.input_line}: list the values, as in {key}=a,b") from None
     if key in LISTS and any(isinstance(value, list) for value in found):
@@ -150,6 +171,8 @@ def points(overrides: Overrides) -> Iterator[Point]:
 
 
 def read_value(text: str) -> Any:
+    if re.fullmatch("0|-?[1-9][0-9]*", text):  # Hydra's parser is slow, and a range can be long
+        return int(text)
     return _grammar().parse_overrides([f"key={text}"])[0].value()
 
 

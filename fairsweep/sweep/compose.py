@@ -28,6 +28,8 @@ PARTS = ("dataset", "fairness", "augmenter", "backbone", "postprocess")
 GROUPS = (*PARTS, "search", "experiment")
 JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
 SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "tracking")
+PLAIN_PARTS = {"augmenter": "none", "backbone": "gcn"}  # for a method that names none
+OTHER_NAMES = {"recidivism": "bail"}  # as some papers call it
 SEARCH_NEEDS = ("name", "gap", "max_gap", "minutes")
 SECTIONS = {
     "search": (*SEARCH_NEEDS, "choices", "first"),
@@ -55,6 +57,9 @@ class Composer:
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
         self._search_path = _search_path(arguments.config_dir)
+        self._search_lines = [line for line in arguments.hydra if "hydra.searchpath=" in line]
+        self._added = {key for key, override in arguments.overrides.items() if override.is_add()}
+        self._loaded: dict[tuple[str, ...], DictConfig] = {}
         self._composed: dict[tuple[str, ...], tuple[DictConfig, DictConfig]] = {}
         callers = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
         GlobalHydra.instance().hydra = None
@@ -67,31 +72,38 @@ class Composer:
     def compose(self, point: Point) -> Composed:
         base, whole = self._groups(point, self.arguments.hydra)
         config = copy.deepcopy(base)
-        used = _apply(point, config)
+        used = _apply(point, config, self._added)
         choices = {group: whole.hydra.runtime.choices[group] for group in PARTS}
         with open_dict(config):
             config.pop("experiment", None)
         plain = _plain(config)
-        return Composed(plain, choices, used - idle_settings(plain).keys())
+        return Composed(plain, choices, used - (idle_settings(plain).keys() - self._added))
 
     def whole(self, point: Point) -> DictConfig:
         """With Hydra's own section, and not yet resolved."""
         config = copy.deepcopy(self._groups(point, self.arguments.hydra)[1])
-        _apply(point, config)
+        _apply(point, config, self._added)
         return config
 
     def overrides(self, composed: Composed) -> list[str]:
-        """The arguments that give this job alone, whichever experiment or search it came from."""
-        plain = self._groups(composed.choices, [])[0]
+        """The arguments that give this job alone, whichever experiment or search it came from.
+
+        A `+` marks what a config file has set and a plain override could not.
+        """
+        plain = self._groups(composed.choices, self._search_lines)[0]
         with explained():
             defaults = dict(flatten(cast(Json, OmegaConf.to_container(plain, resolve=True))))
+        plain_keys = defaults.keys() - idle_settings(composed.config).keys()
         wanted = flatten({key: composed.config[key] for key in (*JOB_KEYS, "data_dir")})
-        changed = [(k, v) for k, v in wanted if k not in defaults or repr(defaults[k]) != repr(v)]
+        changed = [
+            (key if key in plain_keys else f"+{key}", value)
+            for key, value in wanted
+            if key not in defaults or repr(defaults[key]) != repr(value)
+        ]
         folder = self.arguments.config_dir
         flags = [f"--config-dir={folder}"] if folder else []
-        return flags + [
-            f"{key}={spell(value)}" for key, value in [*composed.choices.items(), *changed]
-        ]
+        lines = [f"{key}={spell(value)}" for key, value in [*composed.choices.items(), *changed]]
+        return [*flags, *self._search_lines, *lines]
 
     def options(self, group: str) -> list[str]:
         return self._loader.get_group_options(
@@ -107,16 +119,31 @@ class Composer:
 
     def _groups(self, point: Point, extra: list[str]) -> tuple[DictConfig, DictConfig]:
         """The config for the point's group choices: without Hydra's section, and with it."""
-        lines = (*(_choice(group, point[group]) for group in GROUPS if group in point), *extra)
+        chosen = {group: _choice(group, point[group]) for group in GROUPS if group in point}
+        lines = (*chosen.values(), *extra)
         if lines not in self._composed:
-            with explained():
-                whole = self._loader.load_configuration(
-                    "config", [*self._search_path, *lines], RunMode.RUN
-                )
+            own = self._load(*(chosen[g] for g in chosen if g not in PLAIN_PARTS), *extra)
+            lacking = [part for part in PLAIN_PARTS if part not in own.hydra.runtime.choices]
+            for part in lacking:
+                chosen[part] = "+" + chosen.get(part, f"{part}={PLAIN_PARTS[part]}")
+            whole = self._load(*chosen.values(), *extra)
             keys = [str(key) for key in whole if key != "hydra"]
             _require_known(whole, keys)
+            with open_dict(whole), explained():
+                for part in (part for part in lacking if part in own):
+                    whole[part].merge_with(own[part])  # an appended option overwrites other files
+                for part in PARTS:
+                    whole[part].setdefault("name", whole.hydra.runtime.choices[part])
             self._composed[lines] = OmegaConf.masked_copy(whole, keys), whole
         return self._composed[lines]
+
+    def _load(self, *lines: str) -> DictConfig:
+        if lines not in self._loaded:
+            with explained():
+                self._loaded[lines] = self._loader.load_configuration(
+                    "config", [*self._search_path, *lines], RunMode.RUN
+                )
+        return self._loaded[lines]
 
 
 def _choice(group: str, option: Any) -> str:
@@ -178,8 +205,11 @@ def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield f"{prefix}{key}", value
 
 
-def _apply(point: Point, config: DictConfig) -> set[str]:
-    """Set the keys that the config has. Below a setting that is a mapping, any key will do."""
+def _apply(point: Point, config: DictConfig, added: set[str]) -> set[str]:
+    """Set the keys that the config has. Below a setting that is a mapping, any key will do.
+
+    The `added` keys of a part are set in any case, and left for its class to check.
+    """
     used = point.keys() & GROUPS
     for key in (key for key in point if key not in GROUPS):
         section, _, rest = key.partition(".")
@@ -188,7 +218,9 @@ def _apply(point: Point, config: DictConfig) -> set[str]:
             continue
         with explained():
             node = config[section]
-            if isinstance(node, DictConfig) != bool(rest) or (rest and setting not in list(node)):
+            if isinstance(node, DictConfig) != bool(rest):
+                continue
+            if rest and setting not in list(node) and not (key in added and section in PARTS):
                 continue
             OmegaConf.update(config, key, point[key], merge=False, force_add=True)
         used.add(key)
@@ -225,6 +257,10 @@ def explained() -> Iterator[None]:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         options = ", ".join(error.options or [])
         advice = "; install fairsweep's slurm extra" if name.startswith("submitit") else ""
+        if group == "dataset" and name.lower() in OTHER_NAMES:
+            advice = f". That graph is dataset={OTHER_NAMES[name.lower()]}"
+        elif group.partition("/")[0] == "dataset" and "." in name:
+            advice = ". For a file of your own, write dataset=custom dataset.nodes=FILE"
         raise UserError(f"{group}={name}: no such option. There are: {options}{advice}") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
         reason = " ".join(str(error.__cause__ or error).split("\n\n")[0].split())

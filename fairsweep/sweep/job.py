@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -75,7 +76,7 @@ def checked(config: Json) -> Json:
     for key, annotation in (("seeds", Seeds), ("splits", Seeds | None)):
         settings[key] = listed = check_value(key, config[key], annotation)
         if listed and len(set(listed)) < len(listed):
-            raise UserError(f"{key}={listed}: each may come only once")
+            raise UserError(f"{key}: {mode(listed)} is repeated; each may come only once")
     if settings["splits"] and "split_seed" not in settings["dataset"]:
         raise UserError("splits: this dataset has no split_seed to vary")
     return settings

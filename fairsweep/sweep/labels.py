@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from fairsweep.files import Json
-from fairsweep.sweep.arguments import spell
+from fairsweep.sweep.arguments import key_of, spell
 from fairsweep.sweep.compose import PARTS, flatten
 from fairsweep.sweep.job import Job, Outcome
 
@@ -42,7 +42,7 @@ class Labels:
     @classmethod
     def of(cls, jobs: list[Job]) -> Self:
         """The parts that vary, and the overridden settings that vary among jobs that have them."""
-        overridden = {line.partition("=")[0]: None for job in jobs for line in job.overrides}
+        overridden = {key_of(line): None for job in jobs for line in job.overrides}
         settings = [_settings(job.config) for job in jobs]
         keys = [k for k in overridden if len({repr(s[k]) for s in settings if k in s}) > 1]
         if "fairness" not in keys:
@@ -97,7 +97,7 @@ class ContestLabels(Labels):
 
     def _moved(self, outcome: Outcome) -> str:
         """The settings that the search has moved from their defaults."""
-        keys = (line.partition("=")[0] for line in outcome.overrides)
+        keys = map(key_of, outcome.overrides)
         parts = tuple(f"{part}." for part in MODEL)
         own = [key for key in keys if key.startswith(parts) and key not in self._fixed]
         return Labels(own)._pairs(own, _settings(outcome.config))
