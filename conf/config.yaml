@@ -28,6 +28,7 @@ trainer:
   min_auc: 69.0
   threads: 1
   device: auto
+  capture: true # on a GPU, replay epochs as CUDA graphs, with many runs side by side
 
 tracking:
   uri: ${oc.env:FAIRSWEEP_TRACKING_URI,null} # an MLflow server; by default mlflow.db in output_dir

@@ -14,13 +14,15 @@ from fairsweep.evaluation.predictions import predict
 from fairsweep.graph.graph import Graph
 from fairsweep.saved import load_model, save_model
 from fairsweep.sweep.compose import CONF
-from fairsweep.training.fit import fit
+from fairsweep.training.capture import can_capture, on_own_stream
+from fairsweep.training.fit import fit, fitting
 from tests.graphs import double_precision, settings, small_dataset
+from tests.replaying import as_on_a_gpu, needs_gpu
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+pytestmark = needs_gpu
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
-EPOCHS = 6
+EPOCHS = 8
 DOUBLE = {"rtol": 1e-7, "atol": 1e-7}  # one step of Adam moves a weight by 1e-3
 SINGLE = {"rtol": 1e-4, "atol": 1e-4}
 
@@ -54,21 +56,28 @@ class DrawnOnCpu(TorchDispatchMode):
         return tree_map_only(torch.Tensor, lambda tensor: tensor.to(CUDA), drawn)
 
 
-def train(dataset, overrides, device, seed=0):
-    chosen = settings(*overrides, f"trainer.epochs={EPOCHS}")
+def short(*overrides, epochs=EPOCHS):
+    chosen = settings(*overrides, f"trainer.epochs={epochs}")
     own = {  # the stages that prepare are as short
-        key: min(value, EPOCHS) if key.endswith("epochs") and value else value
+        key: min(value, epochs) if key.endswith("epochs") and value else value
         for key, value in chosen["fairness"].items()
     }
+    return chosen | {"fairness": own}
+
+
+def train(dataset, overrides, device, seed=0):
     graph = Graph(dataset, device)
-    fitted = fit(graph, chosen | {"fairness": own}, seed)
+    fitted = fit(graph, short(*overrides), seed)
     assert {weight.device.type for weight in fitted.model.parameters()} == {device.type}
     return fitted, predict(fitted.model, graph, dataset)
 
 
 def assert_devices_agree(dataset, *overrides):
+    """The CPU draws as a GPU does here. Other tests hold those draws to the CPU's own."""
+    overrides = (*overrides, "trainer.capture=false")
     with double_precision():
-        expected, wanted = train(dataset, overrides, CPU)
+        with as_on_a_gpu():
+            expected, wanted = train(dataset, overrides, CPU)
         with DrawnOnCpu():
             fitted, found = train(dataset, overrides, CUDA)
     np.testing.assert_allclose(fitted.history.train_loss, expected.history.train_loss, **DOUBLE)
@@ -105,13 +114,44 @@ def test_the_comparison_notices_other_dropout_masks(monkeypatch):
         assert_devices_agree(small_dataset(), "fairness=none", "backbone=gcn2")
 
 
-@pytest.mark.parametrize("option", [*METHODS, *PARTS])
-def test_a_seed_gives_the_same_bits_twice(option):
-    """On a graph large enough that the order of atomic additions would vary."""
-    dataset = small_dataset(nodes=3000, missing=600)
-    (first, scores), (second, again) = (train(dataset, [option], CUDA) for _ in range(2))
+LARGE = small_dataset(nodes=3000, missing=600)  # on which the order of atomic additions would vary
+
+
+@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("method", METHODS)
+def test_captured_epochs_give_the_same_bits_as_uncaptured_ones(method, part, monkeypatch):
+    replays, replay = [], torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda g: replays.append(replay(g)))
+    first, scores = train(LARGE, [method, part, "trainer.capture=false"], CUDA)
+    assert not replays
+    second, again = train(LARGE, [method, part], CUDA)
+    assert bool(replays) == can_capture(settings(method, part))
     assert second.history == first.history
     pd.testing.assert_frame_equal(again, scores, check_exact=True)
+
+
+def test_a_run_gives_the_same_bits_whatever_runs_beside_it():
+    """Runs of unequal lengths, so that they start, capture and end amid the others' replays."""
+    cases = [
+        (short(option, epochs=40 + 7 * seed), seed) for seed, option in enumerate(METHODS + PARTS)
+    ]
+    runs = {
+        seed: on_own_stream(CUDA, fitting(Graph(LARGE, CUDA), chosen, seed))
+        for chosen, seed in cases
+    }
+    together = {}
+    while runs:
+        for seed, run in list(runs.items()):
+            try:
+                next(run)
+            except StopIteration as end:
+                together[seed] = end.value
+                del runs[seed]
+    for chosen, seed in cases:
+        alone = fit(Graph(LARGE, CUDA), chosen, seed)
+        assert together[seed].history == alone.history
+        weights = (each.model.state_dict() for each in (together[seed], alone))
+        torch.testing.assert_close(*weights, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("option", [*METHODS, *options("backbone")])

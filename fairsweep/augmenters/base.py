@@ -10,17 +10,14 @@ from fairsweep.graph.view import View
 
 
 class Augmenter:
+    capturable = True  # see `Method`
+
     def __init__(self, graph: Graph, rng: np.random.Generator) -> None:
         self.graph, self.rng = graph, rng
-        self._last = graph.view
 
     def view(self, x: Tensor) -> View:
         """Draw a view of the graph, starting from the features `x`. Never change `x` in place."""
-        if x is self.graph.x:
-            return self.graph.view
-        if x is not self._last.x:
-            self._last = View(x, self.graph.view.edges).kept()
-        return self._last
+        return self.graph.view_of(x)
 
     def refresh(self, view: View) -> View:
         """A validation view, brought up to date with what `observe` has learnt."""

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import numpy as np
+import torch
 from pydantic import Field
 from torch import Tensor
 
@@ -17,7 +18,7 @@ class RelatedColumns:
     def __init__(self, graph: Graph, tau: float, beta: float) -> None:
         self.beta = beta
         self.columns = np.flatnonzero(graph.correlations >= tau)
-        self.weights = graph.correlations[self.columns]
+        self.weights = graph.structure.tensor(graph.correlations[self.columns])
         self._covariances = {
             part: _covariance_map(graph.x[:, self.columns][part.rows])
             for part in (graph.train, graph.val)
@@ -32,8 +33,8 @@ class RelatedColumns:
 
     def reweigh(self, dependence: Tensor) -> None:
         """Minimise Σ λ R + β ‖λ‖² over the probability simplex."""
-        scaled = dependence.detach().cpu().numpy().astype(float) / (2 * self.beta)
-        self.weights = project_to_simplex(scaled.min() - scaled)
+        scaled = dependence.detach().double() / (2 * self.beta)
+        self.weights.copy_(project_to_simplex(scaled.min() - scaled))
 
 
 def _covariance_map(block: Tensor) -> Tensor:
@@ -42,7 +43,8 @@ def _covariance_map(block: Tensor) -> Tensor:
     return (centred / spread / len(block)).T.to(block.dtype).contiguous()
 
 
-def project_to_simplex(point: np.ndarray) -> np.ndarray:
+def project_to_simplex(point: Tensor) -> Tensor:
     """The nearest vector that is non-negative and sums to one."""
-    levels = (np.sort(point)[::-1].cumsum() - 1) / np.arange(1, len(point) + 1)
-    return np.maximum(point - levels.max(), 0)
+    counts = torch.arange(1, len(point) + 1, device=point.device)
+    levels = (point.sort(descending=True).values.cumsum(0) - 1) / counts
+    return (point - levels.max()).relu()

@@ -1,8 +1,58 @@
-"""Choose entries to drop, in time proportional to how many are chosen."""
+"""Choose the entries that a view drops."""
 
 import math
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
+import torch
+from torch import Tensor
+
+from fairsweep.graph.devices import is_accelerator
+from fairsweep.graph.edges import Edges, MaskedEdges
+from fairsweep.graph.graph import Graph
+
+Counts = tuple[float, float]  # of same-group entries, and of all others
+
+
+class EdgeDropout:
+    """Drops each pool's entries at its own rate, after which `rebalance` may move the counts.
+
+    A CPU touches only the entries that it drops. A GPU tosses a coin for every entry, at the odds
+    that the expected counts give.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        rng: np.random.Generator,
+        rates: tuple[float, float],
+        rebalance: Callable[[Counts], Counts] = lambda counts: counts,
+    ) -> None:
+        self.graph, self.rng, self.rates, self.rebalance = graph, rng, rates, rebalance
+
+    def draw(self) -> Edges:
+        if is_accelerator(self.graph.device):
+            return MaskedEdges(self.graph.structure, torch.bernoulli(self._chances_to_stay))
+        return Edges(self.graph.structure, self.dropped())
+
+    def dropped(self) -> np.ndarray:
+        """Positions of entries."""
+        pools = zip(self.graph.pools, self._counts(self.rng.binomial), strict=True)
+        return np.concatenate([subset(self.rng, pool, int(count)) for pool, count in pools])
+
+    @cached_property
+    def _chances_to_stay(self) -> Tensor:
+        structure, counts = self.graph.structure, self._counts(lambda size, rate: size * rate)
+        chances = np.empty(structure.adjacency.entries, dtype=np.float32)
+        for pool, count in zip(self.graph.pools, counts, strict=True):
+            chances[pool] = np.clip(1 - count / max(len(pool), 1), 0, 1)
+        loops = structure.rows.sources == structure.rows.targets
+        return self.graph.tensor(chances).masked_fill_(loops, 1)
+
+    def _counts(self, count: Callable[[int, float], float]) -> Counts:
+        same, cross = map(count, map(len, self.graph.pools), self.rates)
+        return self.rebalance((same, cross))
 
 
 def subset(rng: np.random.Generator, pool: np.ndarray, count: int) -> np.ndarray:
@@ -29,9 +79,3 @@ def subset(rng: np.random.Generator, pool: np.ndarray, count: int) -> np.ndarray
             chosen = places[: places.searchsorted(len(pool))]
     surplus = rng.choice(len(chosen), len(chosen) - count, replace=False, shuffle=False)
     return pool.take(np.delete(chosen, surplus))
-
-
-def from_pools(
-    rng: np.random.Generator, pools: tuple[np.ndarray, np.ndarray], counts: tuple[int, int]
-) -> np.ndarray:
-    return np.concatenate([subset(rng, *draw) for draw in zip(pools, counts, strict=True)])

@@ -38,6 +38,8 @@ class LinearForm(NamedTuple):
 class Backbone(nn.Module, ABC):
     """Built as `Backbone(number_of_features, **settings)`."""
 
+    capturable = False  # see `Method`
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width

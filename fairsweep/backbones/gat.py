@@ -10,6 +10,8 @@ from fairsweep.graph.view import View
 class GAT(Backbone):
     """One layer with one head, and no activation."""
 
+    capturable = True
+
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)
         self.layer = AttentionLayer(features, width)

@@ -15,6 +15,8 @@ from fairsweep.graph.view import View, propagated, select
 class GCN(Backbone):
     """One layer, with no activation: NIFTY's encoder."""
 
+    capturable = True
+
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)
         self.layer = Convolution(features, width)
@@ -39,6 +41,8 @@ class GCN(Backbone):
 
 class TwoLayerGCN(Backbone):
     """Two layers, with ReLU and dropout between."""
+
+    capturable = True
 
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
@@ -71,6 +75,8 @@ class TwoLayerGCN(Backbone):
 
 class JumpingKnowledge(Backbone):
     """The element-wise maximum of two layers with ReLU (Xu et al., 2018)."""
+
+    capturable = True
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

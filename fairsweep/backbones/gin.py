@@ -9,6 +9,8 @@ from fairsweep.graph.view import View, select
 class GIN(Backbone):
     """One layer whose MLP is linear, ReLU, batch norm, linear."""
 
+    capturable = True
+
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)
         self.first, self.second = linear(features, width), linear(width, width)

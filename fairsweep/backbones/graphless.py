@@ -8,6 +8,8 @@ from fairsweep.graph.view import View
 
 
 class MLP(Backbone):
+    capturable = True
+
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
         self.layers = nn.Sequential(
@@ -20,6 +22,8 @@ class MLP(Backbone):
 
 class Linear(Backbone):
     """The features themselves, so that the model's head is a logistic regression."""
+
+    capturable = True
 
     def __init__(self, features: int) -> None:
         super().__init__(features)

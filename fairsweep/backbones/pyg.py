@@ -3,11 +3,10 @@
 from typing import Annotated, Any
 
 import torch_geometric.nn
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Width
-from fairsweep.components import Count
 from fairsweep.graph.view import View, select
 
 
@@ -25,7 +24,7 @@ class PyG(Backbone):
         features: int,
         *,
         layer: Annotated[str, AfterValidator(_layer_name)],
-        depth: Count,
+        depth: Annotated[int, Field(ge=1, le=128)],
         width: Width,
         options: dict[str, Any],
     ) -> None:

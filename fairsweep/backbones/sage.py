@@ -11,6 +11,8 @@ from fairsweep.graph.view import View
 class Sage(Backbone):
     """Two mean layers, with ReLU, batch norm and dropout between."""
 
+    capturable = True
+
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
         self.first, self.second = SageLayer(features, width), SageLayer(width, width)

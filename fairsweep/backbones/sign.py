@@ -1,15 +1,15 @@
 """SIGN (Frasca et al., 2020): an MLP on a node's own features beside its neighbourhood's."""
 
 from typing import Annotated
+from weakref import WeakKeyDictionary
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Dropout, Width, linear
+from fairsweep.graph.memo import Memo
 from fairsweep.graph.view import View, select
-
-KEPT = 3  # earlier inputs to remember: a method reads a few fixed sets of rows in turn
 
 
 class Sign(Backbone):
@@ -18,6 +18,7 @@ class Sign(Backbone):
     asinh then draws in the long tails of amounts and counts, and barely moves ordinary values.
     """
 
+    capturable = True
     mean: Tensor
     scale: Tensor
 
@@ -38,23 +39,27 @@ class Sign(Backbone):
         self.layers = nn.Sequential()
         for inputs in sizes[:-1]:
             self.layers.extend([linear(inputs, width), nn.ReLU(), nn.Dropout(dropout)])
-        self._kept: dict[tuple[View, Tensor | None], Tensor] = {}
+        self._kept: WeakKeyDictionary[View, Memo[Tensor]] = WeakKeyDictionary()
+        self._is_standardised: Memo[bool] = Memo()  # so that an epoch need not look
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         if not view.is_kept:
             return self.layers(self._inputs(view, rows))
-        if (view, rows) not in self._kept:
-            recent = list(self._kept.items())[-KEPT:]
-            self._kept = dict([*recent, ((view, rows), self._inputs(view, rows))])
-        return self.layers(self._kept[view, rows])
+        if view not in self._kept:
+            self._kept[view] = Memo()
+        return self.layers(self._kept[view].get(rows, lambda: self._inputs(view, rows)))
 
     def _inputs(self, view: View, rows: Tensor | None) -> Tensor:
         blocks = [view.features()]
         for _ in range(self.hops):
             blocks.append(view.edges.propagate(blocks[-1], "symmetric"))
         x = torch.cat(blocks, 1)
-        if not self.scale.any():
+        if not self._standardised():
             spread, mean = torch.std_mean(x.detach(), 0, correction=0)
             self.mean.copy_(mean)
             self.scale.copy_(spread.where(spread > 1e-6 * mean.abs(), 1))
+            self._standardised()
         return ((select(x, rows) - self.mean) / self.scale).asinh()
+
+    def _standardised(self) -> bool:
+        return self._is_standardised.get(self.scale, lambda: bool(self.scale.any()))

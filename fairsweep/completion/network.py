@@ -79,19 +79,17 @@ class Completion(nn.Module):
         queries: Tensor,
         keys: Tensor,
         codes: Tensor,
-        links: Links,
+        owners: Tensor,
+        sources: Tensor,
         fallback: Tensor,
         dropout: float = 0.0,
     ) -> Tensor:
-        """Complete one node per row of `queries`. The links' sources index `keys` and `codes`.
+        """Complete one node per row of `queries`. The links' `sources` index `keys` and `codes`.
 
         Queries and keys are topological vectors. A node without links gets `fallback`.
         """
-        counts = np.bincount(links.owners, minlength=len(queries))
-        owners, sources, offsets, alone = (
-            torch.as_tensor(array, device=codes.device)
-            for array in (links.owners, links.sources, counts.cumsum() - counts, counts == 0)
-        )
+        offsets = torch.searchsorted(owners, torch.arange(len(queries) + 1, device=owners.device))
+        offsets, alone = offsets[:-1], offsets.diff() == 0
         asked = queries @ (self.projection @ self.affinity @ self.projection.T)
         chunks = zip(owners.split(ENTRIES_AT_ONCE), sources.split(ENTRIES_AT_ONCE), strict=True)
         products = [(asked.index_select(0, i) * keys.index_select(0, j)).sum(1) for i, j in chunks]
@@ -114,7 +112,9 @@ class Completion(nn.Module):
         missing = np.flatnonzero(~observed)
         if len(missing):
             links = Links.into(missing, adjacency, observed)
-            codes[missing] = self.attend(topology[missing], topology, codes, links, self.usual)
+            owners, sources = (torch.as_tensor(end, device=x.device) for end in links)
+            queries = topology[missing]
+            codes[missing] = self.attend(queries, topology, codes, owners, sources, self.usual)
         return codes
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,7 +98,12 @@ def collapsed(nodes: pd.DataFrame) -> bool:
 
 def one_sided(labels: np.ndarray, decisions: np.ndarray) -> bool:
     """Whether some decision goes to fewer than a quarter as many nodes as carry that label."""
-    return any(4 * (decisions == value).sum() < (labels == value).sum() for value in (False, True))
+    return bool(too_one_sided(labels.sum(), decisions.sum(), len(labels)))
+
+
+def too_one_sided(positives: Any, approved: Any, nodes: int) -> Any:
+    """The same from counts, which may be tensors."""
+    return (4 * approved < positives) | (4 * (nodes - approved) < nodes - positives)
 
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:

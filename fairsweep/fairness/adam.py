@@ -22,12 +22,12 @@ class Adam:
         for parameter, *_ in self._states:
             parameter.grad = None
 
-    def descend(self, loss: Tensor) -> float:
+    def descend(self, loss: Tensor) -> Tensor:
         """One whole step on `loss`, whose value is returned."""
         self.zero_grad()
         loss.backward()
         self.step()
-        return loss.item()
+        return loss.detach()
 
     @torch.no_grad()
     def step(self) -> None:

@@ -15,6 +15,7 @@ from fairsweep.fairness.adam import Adam
 from fairsweep.graph.graph import Graph
 
 NewBackbone = Callable[[int], Backbone]  # from the number of features
+Loss = Tensor | float
 NewAugmenter = Callable[[Graph, np.random.Generator], Augmenter]
 
 
@@ -27,7 +28,14 @@ class Stage(NamedTuple):
 
 
 class Method(nn.Module, ABC):
-    """Trains `model`. Only the model is kept; a method's other networks serve training alone."""
+    """Trains `model`. Only the model is kept; a method's other networks serve training alone.
+
+    A class that sets `capturable` itself promises that a GPU can replay its epochs: after the first
+    they keep their shapes, change state only in place, and leave every value on the device.
+    """
+
+    capturable = False
+    warmup_epochs = 0  # so many first epochs are unlike the rest, and are not captured
 
     def __init__(
         self,
@@ -48,6 +56,11 @@ class Method(nn.Module, ABC):
         """Raise a `UserError`, before any job starts, if the method cannot run on these."""
 
     @classmethod
+    def capturable_with(cls, backbone: type[Backbone]) -> bool:
+        """Override this if the promise does not hold with every capturable backbone."""
+        return True
+
+    @classmethod
     def assemble(
         cls,
         graph: Graph,
@@ -65,11 +78,11 @@ class Method(nn.Module, ABC):
         return [Stage(lambda: self)]
 
     @abstractmethod
-    def step(self) -> float:
+    def step(self) -> Loss:
         """Train for one epoch, and return the training loss."""
 
     @abstractmethod
-    def validate(self) -> float:
+    def validate(self) -> Loss:
         """The validation loss. Called in evaluation mode and without gradients."""
 
     def helper_parts(self, model: Any) -> tuple[Graph, Model, Augmenter, np.random.Generator]:

@@ -32,6 +32,7 @@ Arrays = dict[str, np.ndarray]
 class Edits(Method):
     """Its own epochs edit the graph, once for all seeds. A second stage trains the classifier."""
 
+    capturable = True  # its classifier is; editing gives no loss on the device
     model: PreparedModel
     new_augmenter: NewAugmenter
 

@@ -1,6 +1,6 @@
 """FairAC (Guo, Chu and Li, 2023): complete the attributes fairly, then train a plain classifier."""
 
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Dropout, Model, Width
-from fairsweep.completion.network import CompletingModel, Completion, Links, Shape, perceptron
+from fairsweep.completion.batches import Batch, Batches
+from fairsweep.completion.network import CompletingModel, Completion, Shape, perceptron
 from fairsweep.completion.topology import topology
 from fairsweep.components import Count, NonNegative, Seed
 from fairsweep.errors import UserError
@@ -19,23 +20,14 @@ from fairsweep.fairness.plain import Plain
 from fairsweep.graph.graph import Graph
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 200  # of the nodes with attributes, to validate completion
-NEIGHBOURS = 8  # in training, a node keeps about this many at most, which bounds an epoch's cost
 FIRST_FIT = 1001 / 2800  # of several downstream fits, as a share of the adversarial epochs
-SIZE_STEP = 128
 FEWEST_NODES = 3  # one each to hide, to complete it from, and to validate
-
-
-class Batch(NamedTuple):
-    """Rows of the graph, all with attributes."""
-
-    hidden: np.ndarray  # completed as if they had none
-    shown: np.ndarray  # reconstructed
-    links: Links  # into the hidden ones
 
 
 class FairAC(Method):
     """Its own epochs train the completion. The classifier is a stage of the plain method."""
 
+    capturable = True
     model: CompletingModel
     new_backbone: NewBackbone
     new_augmenter: NewAugmenter
@@ -60,7 +52,6 @@ class FairAC(Method):
     ) -> None:
         super().__init__(*parts, **settings)
         self.completion_weight, self.beta, self.dropout = completion_weight, beta, dropout
-        self.sample_size, self.hidden_share = sample_size, hidden_share
         self.epochs, self.fits = completion_epochs, downstream_fits
         self.pretraining = self.epochs // 5 if pretraining_epochs is None else pretraining_epochs
         graph = self.graph
@@ -78,10 +69,13 @@ class FairAC(Method):
         rows = self.rng.permutation(np.flatnonzero(graph.observed))
         if len(rows) < FEWEST_NODES:
             raise UserError(f"fairness=fairac needs {FEWEST_NODES} nodes with attributes")
-        held_out, self.pool = np.split(
+        held_out, pool = np.split(
             rows, [np.clip(round(HELD_OUT_SHARE * len(rows)), 1, MOST_HELD_OUT)]
         )
-        self.held_out = self._batch(held_out, held_out, dropout=0.0)
+        shares = hidden_share, dropout
+        self.batches = Batches(graph, self.rng, pool, self.known, sample_size, *shares)
+        self.held_out = self.batches.of_held_out(held_out)
+        self.groups = graph.structure.tensor(graph.groups).long()
 
     @classmethod
     def assemble(
@@ -107,23 +101,21 @@ class FairAC(Method):
             stages.append(Stage(self._classifier))
         return stages
 
-    def step(self) -> float:
-        sample = self.rng.choice(self.pool, min(self.sample_size, len(self.pool)), replace=False)
-        count = min(int(np.ceil(self.hidden_share * len(sample))), len(sample) - 1)
-        batch = self._batch(sample[:count], sample[count:], self.dropout)
-        if not (self.adversarial and self.beta):
-            return self.optimizer.descend(self._losses(batch, self.known[:0], self.dropout)[0])
-        known = self.rng.choice(self.known, min(self.sample_size, len(self.known)), replace=False)
-        loss, completed, codes = self._losses(batch, known, self.dropout)
-        groups = self.graph.with_groups(known).labels
+    def step(self) -> Tensor:
+        against = self.adversarial and self.beta > 0
+        batch = self.batches.draw(with_known=against)
+        loss, completed, codes = self._losses(batch, self.dropout)
+        if not against:
+            return self.optimizer.descend(loss)
+        groups = self.groups[batch.rows[batch.known]]
         self.opponent.descend(group_entropy(self.adversary(codes.detach()), groups))
         unfairness = self._certainty(completed) - group_entropy(self.adversary(codes), groups)
         return self.optimizer.descend(loss + self.beta * unfairness)
 
-    def validate(self) -> float:
+    def validate(self) -> Tensor:
         """Without the adversary's own loss, which a confidently wrong adversary would improve."""
-        loss, completed, _ = self._losses(self.held_out, self.known[:0], dropout=0.0)
-        return (loss + self.beta * self._certainty(completed)).item()
+        loss, completed, _ = self._losses(self.held_out, dropout=0.0)
+        return loss + self.beta * self._certainty(completed)
 
     def _known(self, budget: int | None) -> np.ndarray:
         rows = disclosed(self.graph, budget, self.rng).rows.cpu().numpy()
@@ -134,32 +126,20 @@ class FairAC(Method):
             )
         return rows
 
-    def _batch(self, hidden: np.ndarray, shown: np.ndarray, dropout: float) -> Batch:
-        usable = self.graph.observed.copy()
-        usable[hidden] = False
-        links = Links.into(hidden, self.graph.structure.adjacency, usable)
-        chances = np.minimum(1 - dropout, NEIGHBOURS / np.bincount(links.owners)[links.owners])
-        return Batch(hidden, shown, links.only(self.rng.random(len(chances)) < chances))
-
-    def _losses(
-        self, batch: Batch, also: np.ndarray, dropout: float
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Reconstruction + λ completion, the completed embeddings, and the codes of `also`."""
-        completion, x, tensor = self.model.completion, self.graph.x, self.graph.structure.tensor
-        wanted = (batch.shown, also, batch.links.sources)
-        distinct, places = np.unique(np.concatenate(wanted), return_inverse=True)
-        shown, others, sources = np.split(places, np.cumsum([len(rows) for rows in wanted[:2]]))
-        rows, hidden = tensor(_rounded_up(distinct)), tensor(batch.hidden)
-        codes = completion.encoder(x.index_select(0, rows))
-        own = codes.index_select(0, tensor(shown))
-        queries, keys = self.topology[hidden], self.topology.index_select(0, rows)
-        links = Links(batch.links.owners, sources)
-        completed = completion.attend(queries, keys, codes, links, own.mean(0), dropout)
+    def _losses(self, batch: Batch, dropout: float) -> tuple[Tensor, Tensor, Tensor]:
+        """Reconstruction + λ completion, the completed embeddings, and the known nodes' codes."""
+        completion, x = self.model.completion, self.graph.x.index_select(0, batch.rows)
+        codes = completion.encoder(x)
+        own = codes.index_select(0, batch.shown)
+        queries, keys = (self.topology.index_select(0, at) for at in (batch.asking, batch.rows))
+        links = batch.owners, batch.sources
+        completed = completion.attend(queries, keys, codes, *links, own.mean(0), dropout)
+        completed = completed[: len(batch.hidden)]
         with torch.no_grad():
-            targets = completion.encoder(x.index_select(0, hidden))
-        loss = _distance(self.decoder(own), x.index_select(0, tensor(batch.shown)))
+            targets = completion.encoder(self.graph.x.index_select(0, batch.hidden))
+        loss = _distance(self.decoder(own), x.index_select(0, batch.shown))
         loss = loss + self.completion_weight * _distance(completed, targets)
-        return loss, completed, codes.index_select(0, tensor(others))
+        return loss, completed, codes.index_select(0, batch.known)
 
     def _certainty(self, completed: Tensor) -> Tensor:
         """The cross-entropy of the adversary's guesses against even odds."""
@@ -179,13 +159,6 @@ class FairAC(Method):
         classifier.backbone, classifier.head = model.backbone, model.head
         parts = graph, classifier, self.new_augmenter(graph, self.rng), self.rng
         return Plain(*parts, lr=self.lr, weight_decay=self.weight_decay)
-
-
-def _rounded_up(rows: np.ndarray) -> np.ndarray:
-    """Many rows get a few repeats, so that sizes recur and `dense` can reuse its set-up."""
-    return (
-        rows if len(rows) < 8 * SIZE_STEP else np.resize(rows, len(rows) + -len(rows) % SIZE_STEP)
-    )
 
 
 def _distance(found: Tensor, wanted: Tensor) -> Tensor:

@@ -13,24 +13,26 @@ from fairsweep.backbones.base import Backbone
 from fairsweep.components import Share
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
+from fairsweep.fairness.base import Loss
 from fairsweep.fairness.plain import Balanced
-from fairsweep.fairness.virtual_nodes import VirtualNodes
+from fairsweep.fairness.virtual_nodes import SUMMING, VirtualNodes
+from fairsweep.graph.devices import Draws
 from fairsweep.graph.pattern import select
-
-MIXING = 2.0  # both parameters of the Beta distribution
 
 
 class Mixture(NamedTuple):
     """One virtual node per training node."""
 
-    partners: np.ndarray  # positions among the training nodes
-    shares: np.ndarray  # λ, the node's own part
-    picked: np.ndarray  # a sample of each training node's neighbours
-    hosts: np.ndarray  # whose sample the virtual node takes: the node's or the partner's
+    partners: Tensor  # positions among the training nodes
+    shares: Tensor  # λ, the node's own part
+    picked: Tensor  # a sample of each training node's neighbours, as ones and zeros
+    hosts: Tensor  # whose sample the virtual node takes: the node's or the partner's
 
 
 class FairGB(Balanced):
     """A cell holds the training nodes of one label and group. Its number is 2 group + label."""
+
+    capturable = True
 
     def __init__(
         self,
@@ -41,50 +43,53 @@ class FairGB(Balanced):
         **settings: Any,
     ) -> None:
         super().__init__(*parts, **settings)
-        self.eta, self.mix_neighbours, self.warmup_left = eta, mix_neighbours, warmup_epochs
+        self.eta, self.mix_neighbours, self.warmup_epochs = eta, mix_neighbours, warmup_epochs
+        self.warmup_left = warmup_epochs
         graph = self.graph
         rows = graph.train.rows.cpu().numpy()
         labels = graph.train.labels.cpu().numpy().astype(np.intp)
-        self.cells = _cells(labels, graph.groups[rows], range(graph.group_count))
-        self.known = self.cells >= 0
-        present = np.unique(self.cells[self.known])
-        self.members = [np.flatnonzero(self.cells == cell) for cell in present]
-        self.other_label = [np.flatnonzero(self.cells == cell ^ 1) for cell in present]
-        self.other_group = [
-            np.flatnonzero(self.known & (labels == cell % 2) & (self.cells != cell))
-            for cell in present
-        ]
-        self.membership = graph.tensor(self.cells[:, None] == present)
+        cells = _cells(labels, graph.groups[rows], range(graph.group_count))
+        self.membership = graph.tensor(cells[:, None] == np.unique(cells[cells >= 0]))
+        self.pools, self.starts, self.sizes = map(graph.structure.tensor, _pools(cells))
         self.virtual = VirtualNodes(graph.structure, rows)
-        self.neighbour_counts = np.diff(graph.structure.adjacency.offsets) - 1
+        self.neighbour_counts = graph.structure.degree.long() - 1
+        self.draws = Draws(self.rng, graph.device)
 
     @classmethod
     def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
         rows = data.rows("train")
         _cells(data.labels[rows], data.groups[rows], data.group_names)
 
-    def step(self) -> float:
+    @classmethod
+    def capturable_with(cls, backbone: type[Backbone]) -> bool:
+        """Attention needs the grown graph's own structure, which is built anew in each epoch."""
+        return backbone in SUMMING
+
+    def step(self) -> Loss:
         if self.warmup_left:
             self.warmup_left -= 1
             return super().step()
         return self.optimizer.descend(self.mixed_loss(self.draw()))
 
     def draw(self) -> Mixture:
-        """A node of unknown group has no counterfactual, so it is its own partner."""
-        rng, count = self.rng, len(self.cells)
-        pools = self.other_label if rng.random() < self.eta else self.other_group
-        partners = np.arange(count)
-        for members, pool in zip(self.members, pools, strict=True):
-            partners[members] = rng.choice(pool, len(members))
-        counts = np.minimum(self.virtual.sizes, rng.choice(self.neighbour_counts, count))
-        shares, hosts = rng.beta(MIXING, MIXING, count), np.arange(count)
+        draws, count = self.draws, len(self.membership)
+        across_labels = draws.uniform(1) < self.eta
+        starts, sizes = (
+            pair[0].where(across_labels, pair[1]) for pair in (self.starts, self.sizes)
+        )
+        partners = self.pools[starts + draws.below(sizes, count)]
+        wanted = self.neighbour_counts[draws.below(len(self.neighbour_counts), count)]
+        picked = self.virtual.pick(wanted.minimum(self.virtual.sizes), self.rng)
+        first, second, third = draws.uniform(3, count)  # their median follows Beta(2, 2)
+        shares = third.clamp(first.minimum(second), first.maximum(second))
+        hosts = torch.arange(count, device=shares.device)
         if self.mix_neighbours:
-            hosts = np.where(rng.random(count) < shares, hosts, partners)
-        return Mixture(partners, shares, self.virtual.pick(counts, rng), hosts)
+            hosts = torch.where(draws.uniform(count) < shares, hosts, partners)
+        return Mixture(partners, shares.to(self.graph.x.dtype), picked, hosts)
 
     def mixed_loss(self, mixture: Mixture) -> Tensor:
         graph, view = self.graph, self.augmenter.view(self.graph.x)
-        partners, share = graph.structure.tensor(mixture.partners), graph.tensor(mixture.shares)
+        partners, share = mixture.partners, mixture.shares
         x = view.features(graph.train.rows)
         mixed = select(x, partners).lerp(x, share[:, None])
         scores = self.virtual.scores(self.model, view, mixed, mixture.picked, mixture.hosts)
@@ -100,6 +105,22 @@ class FairGB(Balanced):
         weights = contributions.min() / (contributions + 1e-6)
         usual = weights.mean()  # for a node in no cell
         return (shares * (usual + membership @ (weights - usual))) @ losses / len(scores)
+
+
+def _pools(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Possible partners, and where each node's start and how many they are: across labels, groups.
+
+    A node of unknown group has no counterfactual, so it is its own partner.
+    """
+    pools, known = [np.arange(len(cells))], cells >= 0
+    starts, sizes = np.tile(pools[0], (2, 1)), np.ones((2, len(cells)), dtype=int)
+    for cell in np.unique(cells[known]):
+        other_group = known & (cells % 2 == cell % 2) & (cells != cell)
+        for kind, members in enumerate([cells == cell ^ 1, other_group]):
+            starts[kind, cells == cell] = sum(map(len, pools))
+            sizes[kind, cells == cell] = members.sum()
+            pools.append(np.flatnonzero(members))
+    return np.concatenate(pools), starts, sizes
 
 
 def _cells(labels: np.ndarray, groups: np.ndarray, names: Sequence[object]) -> np.ndarray:

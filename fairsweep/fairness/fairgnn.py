@@ -21,6 +21,8 @@ ESTIMATOR_DROPOUT = 0.5
 class FairGNN(Plain):
     """Cross-entropy + α |Cov(group, probability)| - β (the adversary's cross-entropy)."""
 
+    capturable = True
+
     def __init__(
         self,
         *parts: Any,
@@ -51,7 +53,7 @@ class FairGNN(Plain):
         self.centred = self.groups - self.groups.mean(1, keepdim=True)
         return self
 
-    def step(self) -> float:
+    def step(self) -> Tensor:
         head, adversary = self.model.head, self.adversary
         both = torch.cat([head.weight, adversary.weight]), torch.cat([head.bias, adversary.bias])
         outputs = self.model.backbone.read_out(self.augmenter.view(self.graph.x), *both, None)
@@ -64,10 +66,10 @@ class FairGNN(Plain):
             assert parameter.grad is not None
             parameter.grad.div_(-self.beta or 1)
         self.optimizer.step()
-        return loss.item()
+        return loss.detach()
 
-    def validate(self) -> float:
-        return self._penalised(self.model(self.graph.view), self.graph.val).item()
+    def validate(self) -> Tensor:
+        return self._penalised(self.model(self.graph.view), self.graph.val)
 
     def _penalised(self, scores: Tensor, part: Part) -> Tensor:
         covariances = self.centred @ scores.sigmoid() / len(scores)
@@ -94,13 +96,13 @@ class Estimator(Method):
         self.checked = checked if len(checked.rows) else known
         self.optimizer = self.adam(self.model.to(self.graph.device).parameters())
 
-    def step(self) -> float:
+    def step(self) -> Tensor:
         loss = group_entropy(self.model(self.graph.view, self.known.rows), self.known.labels)
         return self.optimizer.descend(loss)
 
-    def validate(self) -> float:
+    def validate(self) -> Tensor:
         """The share of wrong guesses. The cross-entropy, worth less than one, breaks ties."""
         scores, groups = self.model(self.graph.view, self.checked.rows), self.checked.labels
         errors = (F.pad(scores, (1, 0)).argmax(1) != groups).sum()
-        entropy = group_entropy(scores, groups).item()
-        return (errors.item() + entropy / (1 + entropy)) / len(groups)
+        entropy = group_entropy(scores, groups).double()
+        return (errors + entropy / (1 + entropy)) / len(groups)

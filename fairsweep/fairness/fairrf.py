@@ -13,6 +13,8 @@ from fairsweep.graph.graph import Part
 class FairRF(Plain):
     """Cross-entropy + η Σ λ R, where R is a column's covariance with the probabilities."""
 
+    capturable = True
+
     def __init__(
         self, *parts: Any, eta: NonNegative, tau: Share, beta: Beta, **settings: Any
     ) -> None:
@@ -25,7 +27,7 @@ class FairRF(Plain):
         if not self.related:
             return loss
         dependence = self.related.dependence(scores.sigmoid(), part)
-        loss = loss + self.eta * dependence @ self.graph.tensor(self.related.weights)
+        loss = loss + self.eta * dependence @ self.related.weights.to(scores.dtype, copy=True)
         if self.training:
             self.related.reweigh(dependence)
         return loss

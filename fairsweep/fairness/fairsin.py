@@ -47,6 +47,7 @@ class Neutraliser(Preparation):
 class FairSIN(Plain):
     """An epoch trains the estimator, the classifier and the discriminator in turn."""
 
+    capturable = True
     model: PreparedModel
 
     def __init__(
@@ -101,7 +102,7 @@ class FairSIN(Plain):
         model = PreparedModel(backbone(features), neutraliser).to(graph.device)
         return cls(graph, model, augmenter(graph, rng), rng, **settings)
 
-    def step(self) -> float:
+    def step(self) -> Tensor:
         self._estimate()
         model, train, view = self.model, self.graph.train, self.augmenter.view(self.graph.x)
         with torch.no_grad():
@@ -117,19 +118,22 @@ class FairSIN(Plain):
                 # The discriminator aims at the truth, and the model at even odds.
                 backpropagate_entropy(guesses, self.discriminator.truth, into=guesser)
                 backpropagate_entropy(guesses, 1 / self.graph.group_count, into=model)
-        return loss.item()
+        return loss.detach()
 
     def _estimate(self) -> None:
         """Fit the estimator for some steps, and go back to the best of them on held-out nodes."""
-        parameters, states = list(self.estimator.parameters()), []
+        parameters, errors, states = list(self.estimator.parameters()), [], []
         for _ in range(self.estimator_steps):
             self.estimating.descend(self._error(*self.examples))
             with torch.no_grad():
-                states.append((self._error(*self.held_out).item(), [p.clone() for p in parameters]))
+                errors.append(self._error(*self.held_out))
+                states.append(nn.utils.parameters_to_vector(parameters))
         with torch.no_grad():
-            _, best = min(states, key=lambda state: state[0])
-            for parameter, value in zip(parameters, best, strict=True):
-                parameter.copy_(value)
+            first = torch.stack(errors).nan_to_num(torch.inf).argmin(0, keepdim=True)
+            best = torch.stack(states).index_select(0, first)[0]
+            values = best.split([parameter.numel() for parameter in parameters])
+            for parameter, value in zip(parameters, values, strict=True):
+                parameter.copy_(value.view_as(parameter))
 
     def _error(self, x: Tensor, means: Tensor) -> Tensor:
         return F.mse_loss(self.estimator(x), means)

@@ -16,6 +16,7 @@ from fairsweep.fairness.discriminator import Discriminator, backpropagate_entrop
 from fairsweep.fairness.masking import masked, read_out
 from fairsweep.fairness.plain import Plain
 from fairsweep.fairness.prepared import Preparation, PreparedModel
+from fairsweep.graph.devices import Draws
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
@@ -40,6 +41,7 @@ class Mask(Preparation):
 class FairVGNN(Plain):
     """An epoch trains the discriminator, the classifier and the mask in turn, then clamps."""
 
+    capturable = True
     model: PreparedModel
     readers: list[tuple[Tensor, int]]  # the weights that read the features, and along which axis
 
@@ -87,7 +89,7 @@ class FairVGNN(Plain):
         method.readers = _readers(model, Model(backbone(features + 1)), features)
         return method
 
-    def step(self) -> float:
+    def step(self) -> Tensor:
         view = self.augmenter.view(self.graph.x)
         view = view if view.is_kept else view.kept()
         backbone, head, train = self.model.backbone, self.model.head, self.graph.train
@@ -106,16 +108,16 @@ class FairVGNN(Plain):
             with descending(self.hiding):
                 masks = self._draw()
                 chances = read_out(backbone, view, guesser, known, masks).sigmoid()
-                even = chances.new_tensor(1 / self.graph.group_count).expand_as(chances)
+                even = chances.new_full((), 1 / self.graph.group_count).expand_as(chances)
                 dropped = (1 - masks).square().mean()
                 (F.mse_loss(chances, even) + self.keep_weight * dropped).backward()
         self._clamp(self.clamp * fixed.mean(0))
-        return F.binary_cross_entropy_with_logits(scores.detach(), self.labels).item()
+        return F.binary_cross_entropy_with_logits(scores.detach(), self.labels)
 
     def _draw(self) -> Tensor:
         assert isinstance(self.model.preparation, Mask)
-        noise = self.rng.logistic(size=(self.masks, self.graph.x.size(1)))
-        return self.model.preparation.soft(self.graph.tensor(noise))
+        uniform = Draws(self.rng, self.graph.device).uniform(self.masks, self.graph.x.size(1))
+        return self.model.preparation.soft(uniform.logit().to(self.graph.x.dtype))
 
     @torch.no_grad()
     def _clamp(self, limits: Tensor) -> None:

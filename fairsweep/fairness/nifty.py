@@ -17,6 +17,8 @@ from fairsweep.graph.view import View
 class Nifty(Method):
     """Each epoch takes one step on the views' similarity and one on their cross-entropy."""
 
+    capturable = True
+
     def __init__(self, *parts: Any, similarity_weight: Share, **settings: Any) -> None:
         super().__init__(*parts, **settings)
         self.similarity_weight = similarity_weight
@@ -28,7 +30,7 @@ class Nifty(Method):
         self.on_entropy = self.adam(self.model.parameters())
         self.val_views = [view.kept() for view in self._draw_views()]
 
-    def step(self) -> float:
+    def step(self) -> Tensor:
         train, views = self.graph.train, self._draw_views()
         self.on_similarity.zero_grad()
         self.on_entropy.zero_grad()
@@ -46,14 +48,14 @@ class Nifty(Method):
             entropy = (1 - self.similarity_weight) * self._entropy(both, train.labels)
         entropy.backward()
         self.on_entropy.step()
-        return similarity.item() + entropy.item()
+        return similarity.detach() + entropy.detach()
 
-    def validate(self) -> float:
+    def validate(self) -> Tensor:
         val = self.graph.val
         views = [self.augmenter.refresh(view) for view in self.val_views]
         both = self._embeddings(views, val.rows)
-        similarity = self.similarity_weight * self.siamese.evaluate(both).item()
-        return similarity + self._entropy(both, val.labels).item()
+        similarity = self.similarity_weight * self.siamese.evaluate(both).double()
+        return similarity + self._entropy(both, val.labels)
 
     def _draw_views(self) -> list[View]:
         return [self.augmenter.view(x) for x in (self.graph.x, self.graph.flipped(self.rng))]

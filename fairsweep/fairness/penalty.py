@@ -8,11 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairsweep.components import Count, NonNegative, Positive
-from fairsweep.evaluation.metrics import one_sided
+from fairsweep.evaluation.metrics import too_one_sided
 from fairsweep.evaluation.objectives import GAP_PARTS, Gap
 from fairsweep.fairness.base import Method, Stage
 from fairsweep.fairness.plain import Balanced
 from fairsweep.graph.graph import Graph
+from fairsweep.graph.repeatable import distinct_indices
 
 ROUNDED_BELOW = 0.02  # the penalty is quadratic in smaller gaps, so that steps settle around zero
 COLLAPSE_LOSS = 1.0  # an epoch that gives everyone one decision has no gap, and must not be kept
@@ -25,6 +26,8 @@ class Penalty(Balanced):
     ΔEO needs labels. A model fits its training labels too well for those to tell, so a first stage
     trains it without the penalty, and its probabilities stand in for the labels it has not seen.
     """
+
+    capturable = True
 
     def __init__(
         self,
@@ -45,8 +48,8 @@ class Penalty(Balanced):
         nn.init.zeros_(self.model.head.weight)  # an early epoch then holds no random direction
         self.sample, self.members, ranked = _sample(graph, group_sample, self.rng)
         self.ranked = graph.structure.tensor(ranked)
-        self._val_labels = graph.val.labels.cpu().numpy() > 0
-        self.base_rate = self._val_labels.mean()
+        self._val_positives = int(graph.val.labels.sum())
+        self.base_rate = self._val_positives / len(graph.val.rows)
         self.train_rows, self.val_rows = (
             torch.cat([part.rows, self.sample]) for part in (graph.train, graph.val)
         )
@@ -78,16 +81,16 @@ class Penalty(Balanced):
         self.shares = torch.cat([mean.new_ones(len(mean)) / len(mean) for mean in means])
         return self
 
-    def step(self) -> float:
+    def step(self) -> Tensor:
         scores = self.model(self.augmenter.view(self.graph.x), self.train_rows)
         own, sampled = scores.tensor_split([len(self.graph.train.rows)])
         return self.optimizer.descend(self.loss(own, self.graph.train) + self.penalty(sampled))
 
-    def validate(self) -> float:
+    def validate(self) -> Tensor:
         scores = self.model(self.graph.view, self.val_rows)
         own, sampled = scores.tensor_split([len(self.graph.val.rows)])
-        loss = (self.loss(own, self.graph.val) + self.penalty(sampled)).item()
-        return loss + COLLAPSE_LOSS * one_sided(self._val_labels, own.cpu().numpy() > 0)
+        loss = (self.loss(own, self.graph.val) + self.penalty(sampled)).double()
+        return loss + COLLAPSE_LOSS * too_one_sided(self._val_positives, (own > 0).sum(), len(own))
 
     def penalty(self, scores: Tensor) -> Tensor:
         """The mean of the gaps at the model's threshold and at the base rate.
@@ -96,7 +99,8 @@ class Penalty(Balanced):
         Only its gradient comes from a sigmoid.
         """
         rank = max(1, round((1 - self.base_rate) * len(self.ranked)))
-        cut = scores.detach()[self.ranked].kthvalue(rank).values
+        with distinct_indices():  # ties leave the position open, but not the value
+            cut = scores.detach()[self.ranked].kthvalue(rank).values
         margins = torch.stack([scores, scores - cut])
         soft = (self.sharpness * margins).sigmoid()
         gaps = F.linear((soft - soft.detach()) + (margins > 0), self.contrasts)

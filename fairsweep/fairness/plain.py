@@ -7,12 +7,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fairsweep.fairness.adam import Adam
-from fairsweep.fairness.base import Method
+from fairsweep.fairness.base import Loss, Method
 from fairsweep.graph.graph import Part
 
 
 class Plain(Method):
     """Trains on one view per epoch, and validates on the unperturbed graph."""
+
+    capturable = True
 
     @cached_property
     def optimizer(self) -> Adam:
@@ -31,14 +33,14 @@ class Plain(Method):
         """
         return {self.graph.val: _towards(self.graph.train.labels.mean(), self.graph.val.labels)}
 
-    def step(self) -> float:
+    def step(self) -> Loss:
         train = self.graph.train
         loss = self.loss(self.model(self.augmenter.view(self.graph.x), train.rows), train)
         return self.optimizer.descend(loss)
 
-    def validate(self) -> float:
+    def validate(self) -> Loss:
         val = self.graph.val
-        return self.loss(self.model(self.graph.view, val.rows), val).item()
+        return self.loss(self.model(self.graph.view, val.rows), val)
 
 
 class Balanced(Plain):

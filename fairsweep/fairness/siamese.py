@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from fairsweep.backbones.base import LinearForm
 from fairsweep.graph.dense import dense
+from fairsweep.graph.repeatable import distinct_indices
 
 MOMENTUM, EPSILON = 0.1, 1e-5  # as in `nn.BatchNorm1d`
 
@@ -122,6 +123,7 @@ class _Moments(torch.autograd.Function):
         maps = (of_covariance + of_covariance.mT) / x.size(1)
         shifts = torch.baddbmm(of_rows.sum(1, True), mean, maps, beta=-1 / x.size(1), alpha=-1)
         gradient = torch.baddbmm(shifts, x, maps)
-        for view, direct in zip(gradient, of_rows, strict=True):
-            view.index_add_(0, rows, direct)
+        with distinct_indices():
+            for view, direct in zip(gradient, of_rows, strict=True):
+                view.index_add_(0, rows, direct)
         return gradient, None

@@ -1,7 +1,5 @@
 """Virtual nodes: each listens to some neighbours of one real node, and no node listens to it."""
 
-from typing import Any
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -9,13 +7,19 @@ from scipy import sparse
 from torch import Tensor
 
 from fairsweep.backbones.base import Model
+from fairsweep.backbones.gcn import GCN, JumpingKnowledge, TwoLayerGCN
+from fairsweep.backbones.gin import GIN
 from fairsweep.backbones.graphless import MLP, Linear
 from fairsweep.backbones.layers import SageLayer
 from fairsweep.backbones.sage import Sage
+from fairsweep.backbones.sign import Sign
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.edges import Edges, Structure
-from fairsweep.graph.pattern import Pattern, select
+from fairsweep.graph.pattern import Pattern, select, weighted_product
 from fairsweep.graph.view import View
+
+SUMMING = (GCN, TwoLayerGCN, JumpingKnowledge, GIN, Sign, Sage, MLP, Linear)  # never read an edge
 
 
 class VirtualNodes:
@@ -26,17 +30,30 @@ class VirtualNodes:
         nodes = structure.adjacency.nodes
         self.candidates = links = self._real[rows] > sparse.eye_array(nodes, format="csr")[rows]
         links.sort_indices()
-        self.sizes = np.diff(links.indptr)
-        self._pattern = Pattern(links.indptr, links.indices, nodes, structure.device)
+        self._sizes = np.diff(links.indptr)
+        self.sizes = structure.tensor(self._sizes).long()
+        self.pattern = Pattern(links.indptr, links.indices, nodes, structure.device)
+        self.own_rows = nodes + torch.arange(len(rows), device=structure.device)
 
-    def pick(self, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Mark so many of each node's candidates, uniformly and without replacement.
+    def pick(self, counts: Tensor, rng: np.random.Generator) -> Tensor:
+        """Mark so many of each node's candidates with a one, uniformly and without replacement."""
+        if is_accelerator(self.structure.device):
+            picked = self._pick_by_shuffling(counts)
+        else:
+            picked = torch.from_numpy(self._pick_by_drawing(counts.numpy(), rng))
+        return picked.to(torch.get_default_dtype())
 
-        It draws those to take or those to leave, whichever are fewer, and draws repeats again.
-        """
-        leave = 2 * counts > self.sizes
-        wanted = np.where(leave, self.sizes - counts, counts)
-        starts, sizes = self.candidates.indptr[:-1].repeat(wanted), self.sizes.repeat(wanted)
+    def _pick_by_shuffling(self, counts: Tensor) -> Tensor:
+        owners = self.pattern.targets
+        keys = torch.rand(len(owners), dtype=torch.float64, device=owners.device)
+        shuffled = keys.add_(owners, alpha=2).argsort()  # each stays among its owner's
+        return shuffled < select(self.pattern.offsets[:-1] + counts, owners)
+
+    def _pick_by_drawing(self, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """It draws those to take or those to leave, whichever are fewer, and repeats again."""
+        leave = 2 * counts > self._sizes
+        wanted = np.where(leave, self._sizes - counts, counts)
+        starts, sizes = self.candidates.indptr[:-1].repeat(wanted), self._sizes.repeat(wanted)
         drawn = np.zeros(self.candidates.nnz, dtype=bool)
         winner = np.empty(len(drawn), dtype=np.int32)
         while len(starts):
@@ -46,35 +63,20 @@ class VirtualNodes:
             again = np.flatnonzero((winner.take(places) != turns) | drawn.take(places))
             drawn[places] = True
             starts, sizes = starts.take(again), sizes.take(again)
-        return drawn ^ leave.repeat(self.sizes)
+        return drawn ^ leave.repeat(self._sizes)
 
-    def scores(
-        self, model: Model, view: View, x: Tensor, picked: np.ndarray, hosts: np.ndarray
-    ) -> Tensor:
+    def scores(self, model: Model, view: View, x: Tensor, picked: Tensor, hosts: Tensor) -> Tensor:
         """Virtual node k has the features `x[k]`, and the `picked` neighbours of `hosts[k]`."""
         backbone = model.backbone
         if type(backbone) in (MLP, Linear):
             return model(View(x, view.edges))
+        if type(backbone) not in SUMMING:
+            edges = self._grown(view.edges, picked.cpu().numpy() > 0, hosts.cpu().numpy())
+            return model(View(torch.cat([view.features(), x]), edges), self.own_rows)
+        summed = _Summed(self, view.edges, picked, hosts)
         if type(backbone) is Sage:
-            return model.head(self._through_sage(backbone, view, x, picked, hosts)).squeeze(1)
-        nodes = len(view.x)
-        grown = View(torch.cat([view.features(), x]), self._grown(view.edges, picked, hosts))
-        return model(grown, torch.arange(nodes, nodes + len(x), device=x.device))
-
-    def _through_sage(
-        self, sage: Sage, view: View, x: Tensor, picked: np.ndarray, hosts: np.ndarray
-    ) -> Tensor:
-        """The real nodes need the first layer only, which their stored product serves."""
-        weights, at = self.structure.tensor(picked).to(x.dtype), self.structure.tensor(hosts)
-        counts = torch.segment_reduce(weights, "sum", offsets=self._pattern.offsets)
-        degrees = 1 + select(counts, at)[:, None]
-
-        def layer(conv: SageLayer, real: Tensor, virtual: Tensor) -> Tensor:
-            means = (select(_Gather.apply(real, weights, self._pattern), at) + virtual) / degrees
-            return F.normalize(conv.neighbours.linear(means) + conv.own(virtual))
-
-        first = torch.cat([sage.first(view), layer(sage.first, view.features(), x)])
-        return layer(sage.second, *sage.between(first).split([len(view.x), len(x)]))
+            return model.head(_through_sage(backbone, view, x, summed)).squeeze(1)
+        return model(View(torch.cat([view.features(), x]), summed), self.own_rows)
 
     def _grown(self, edges: Edges, picked: np.ndarray, hosts: np.ndarray) -> Edges:
         """The whole graph with the virtual nodes: linked both ways, and one way dropped."""
@@ -91,15 +93,30 @@ class VirtualNodes:
         return Edges(Structure(adjacency, self.structure.device), np.flatnonzero(lost))
 
 
-class _Gather(torch.autograd.Function):
-    """For each virtual node, the weighted sum of its candidates' rows."""
+class _Summed(Edges):
+    """The grown graph for a backbone that only sums over edges, which needs no new structure."""
 
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weights: Tensor, pattern: Pattern) -> Tensor:
-        ctx.weights, ctx.pattern = weights, pattern
-        return pattern.multiply(x.detach(), weights)
+    def __init__(self, virtual: VirtualNodes, real: Edges, picked: Tensor, hosts: Tensor) -> None:
+        self.virtual, self.real, self.picked, self.hosts = virtual, real, picked, hosts
+        self.own_degree = 1 + select(virtual.pattern.count(picked), hosts)[:, None].to(picked.dtype)
+        self.degree = torch.cat([real.degree, self.own_degree])
 
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        transposed = ctx.pattern.transposed
-        return transposed.multiply(grad, transposed.inherit(ctx.weights)), None, None
+    def total(self, x: Tensor, rows: Tensor | None) -> Tensor:
+        real, own = x.tensor_split([len(self.real.degree)])
+        if rows is self.virtual.own_rows:
+            return self.own_total(real, own)
+        return select(torch.cat([self.real.total(real, None), self.own_total(real, own)]), rows)
+
+    def own_total(self, real: Tensor, own: Tensor) -> Tensor:
+        return select(weighted_product(self.virtual.pattern, self.picked, real), self.hosts) + own
+
+
+def _through_sage(sage: Sage, view: View, x: Tensor, edges: _Summed) -> Tensor:
+    """The real nodes need the first layer only, which their stored product serves."""
+
+    def layer(conv: SageLayer, real: Tensor, own: Tensor) -> Tensor:
+        means = edges.own_total(real, own) / edges.own_degree
+        return F.normalize(conv.neighbours.linear(means) + conv.own(own))
+
+    first = torch.cat([sage.first(view), layer(sage.first, view.features(), x)])
+    return layer(sage.second, *sage.between(first).split([len(view.x), len(x)]))

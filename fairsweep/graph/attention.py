@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.edges import Edges
 from fairsweep.graph.pattern import Pattern, select
 
@@ -21,7 +22,7 @@ def attend(edges: Edges, x: Tensor, scores: Tensor, rows: Tensor | None) -> Tens
     """
     as_source, as_target = scores
     pattern = edges.structure.rows.only(rows)
-    mask = edges.lost and pattern.inherit(edges.mask)
+    mask = None if edges.is_whole else pattern.inherit(edges.mask)
     return _Attention.apply(x, as_source, select(as_target, rows), pattern, mask)
 
 
@@ -74,7 +75,7 @@ def _sloped(signed: Tensor) -> Tensor:
 
 
 def _row_maxima(values: Tensor, pattern: Pattern) -> Tensor:
-    if not values.is_cpu:
-        return torch.segment_reduce(values, "max", offsets=pattern.offsets)
+    if is_accelerator(values.device):
+        return torch.segment_reduce(values, "max", offsets=pattern.offsets, unsafe=True)
     # NumPy's kernel is five times as fast. It needs rows that are not empty, as self-loops ensure.
     return torch.from_numpy(np.maximum.reduceat(values.numpy(), pattern.offsets[:-1].numpy()))

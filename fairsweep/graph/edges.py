@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.graph.pattern import Pattern, Rows, select
+from fairsweep.graph.pattern import Pattern, Rows, select, weighted_product
 
 Norm = Literal["symmetric", "mean", "sum", "sum_and_own"]  # the last counts a self-loop twice
 
@@ -57,6 +57,10 @@ class Edges:
             degree = degree - self.lost.offsets.diff()
         self.degree = degree.to(torch.get_default_dtype()).unsqueeze(1)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.lost is None
+
     @cached_property
     def mask(self) -> Tensor:
         """For each entry, what to add to its attention score: zero, or -inf if it is dropped."""
@@ -79,11 +83,37 @@ class Edges:
         """For each of `rows`, or each node, combine its incoming rows of `x`."""
         if norm == "symmetric":
             scale = self.degree.rsqrt()
-            return _Product.apply(x * scale, self, rows).mul_(select(scale, rows))
-        total = _Product.apply(x, self, rows)
+            return self.total(x * scale, rows).mul_(select(scale, rows))
+        total = self.total(x, rows)
         if norm == "sum_and_own":
             return total.add_(select(x, rows))
         return total.div_(select(self.degree, rows)) if norm == "mean" else total
+
+    def total(self, x: Tensor, rows: Tensor | None) -> Tensor:
+        """Some rows of A X, over the kept entries."""
+        return _Product.apply(x, self, rows)
+
+
+class MaskedEdges(Edges):
+    """The same from a one or a zero per entry, so that no shape depends on what was dropped."""
+
+    def __init__(self, structure: Structure, weights: Tensor) -> None:
+        """The weights of self-loops must be one."""
+        self.structure, self.weights = structure, weights
+        self.degree = structure.rows.count(weights).to(weights.dtype).unsqueeze(1)
+
+    @property
+    def is_whole(self) -> bool:
+        return False
+
+    @cached_property
+    def mask(self) -> Tensor:
+        return self.weights.log()
+
+    def total(self, x: Tensor, rows: Tensor | None) -> Tensor:
+        pattern = self.structure.rows.only(rows)
+        weights = self.weights if rows is None else pattern.inherit(self.weights)
+        return weighted_product(pattern, weights, x)
 
 
 def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
@@ -93,6 +123,9 @@ def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
     """
     scale = torch.stack([view.degree for view in edges], 1).rsqrt_()
     x.mul_(scale)
+    if any(isinstance(view, MaskedEdges) for view in edges):
+        parts = [view.total(part, None) for view, part in zip(edges, x.unbind(1), strict=True)]
+        return torch.stack(parts, 1).mul_(scale)
     total = edges[0].structure.rows.multiply(x.flatten(1)).view_as(x)
     for index, view in enumerate(edges):
         if view.lost is not None:
@@ -102,8 +135,6 @@ def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
 
 
 class _Product(torch.autograd.Function):
-    """Some rows of A X, over the kept entries."""
-
     @staticmethod
     def forward(ctx: Any, x: Tensor, edges: Edges, rows: Tensor | None) -> Tensor:
         ctx.whole, ctx.symmetric = edges.structure.rows.only(rows), rows is None

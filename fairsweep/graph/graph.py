@@ -12,6 +12,7 @@ from torch import Tensor
 
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.proxies import sensitive_correlations
+from fairsweep.graph.devices import Draws
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.memory import reuse_freed_memory
 from fairsweep.graph.view import View
@@ -49,7 +50,7 @@ class Graph:
     def with_features(self, x: Tensor) -> Self:
         """The same nodes and edges with a row of other features each, none of them the group."""
         graph = copy.copy(self)
-        for derived in ("correlations", "_swapped", "_featured_groups"):
+        for derived in ("correlations", "_swapped", "_featured_groups", "_groups_here"):
             vars(graph).pop(derived, None)
         graph.x, graph.view = x, View(x, self.view.edges).kept()
         graph.sensitive_columns, graph.observed = [], np.ones_like(self.observed)
@@ -82,13 +83,12 @@ class Graph:
         x = self.x.cpu().numpy()
         return sensitive_correlations(x, self._featured_groups, self.sensitive_columns)
 
-    def moved(self, steps: int | np.ndarray) -> Tensor:
+    def moved(self, steps: int | Tensor) -> Tensor:
         """The features, had each node with a group and attributes been `steps` groups on."""
-        groups = np.where(self._featured_groups < 0, -1, (self.groups + steps) % self.group_count)
+        known, groups = self._groups_here >= 0, (self._groups_here + steps) % self.group_count
         x = self.x.clone()
-        known = np.flatnonzero(groups >= 0)
         for group, column in enumerate(self.sensitive_columns, start=1):
-            x[known, column] = self.tensor(groups[known] == group)
+            x[:, column] = torch.where(known, groups == group, x[:, column])
         return x
 
     def flipped(self, rng: np.random.Generator) -> Tensor:
@@ -96,9 +96,18 @@ class Graph:
         if not self.sensitive_columns:
             return self.x
         if self.group_count == 2:
-            return self._swapped
-        return self.moved(rng.integers(1, self.group_count, len(self.groups)))
+            return self._swapped.x
+        return self.moved(1 + Draws(rng, self.device).below(self.group_count - 1, len(self.x)))
+
+    def view_of(self, x: Tensor) -> View:
+        """On all edges. Products are stored only for the graph's own features, which stay put."""
+        own = (self.view, vars(self).get("_swapped"))
+        return next((view for view in own if view and view.x is x), View(x, self.view.edges))
 
     @cached_property
-    def _swapped(self) -> Tensor:
-        return self.moved(1)
+    def _swapped(self) -> View:
+        return View(self.moved(1), self.view.edges).kept()
+
+    @cached_property
+    def _groups_here(self) -> Tensor:
+        return self.structure.tensor(self._featured_groups).long()

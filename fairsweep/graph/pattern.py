@@ -1,14 +1,18 @@
 """Where a sparse matrix has entries, and its product with a dense one."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
-from torch.utils.weak import WeakTensorKeyDictionary
+
+from fairsweep.graph.devices import is_accelerator
+from fairsweep.graph.memo import Memo
+
+PIECE = 64  # a GPU adds a row's entries one after another, so a hub's row is cut into pieces
 
 
 class Rows(NamedTuple):
@@ -44,19 +48,25 @@ class Pattern:
         self._arrays, self._origins = (sources, offsets), origins
         self.offsets, self.sources = (torch.as_tensor(a, device=device) for a in (offsets, sources))
         self.shape = len(offsets) - 1, columns
-        self._blocks = WeakTensorKeyDictionary()
+        self._blocks: Memo[Pattern] = Memo()
+        self._has_hubs = is_accelerator(device) and np.diff(offsets).max(initial=0) > 2 * PIECE
 
     def multiply(self, x: Tensor, values: Tensor | None = None) -> Tensor:
         """A X, with `values` (or ones) as A's entries."""
-        return Rows(self.offsets, self.sources).multiply(x, values)
+        if not self._has_hubs:
+            return Rows(self.offsets, self.sources).multiply(x, values)
+        pieces, rows = self._pieces
+        return rows.multiply(pieces.multiply(x, values))
+
+    def count(self, marked: Tensor) -> Tensor:
+        """How many entries of each row are marked, by one or by true."""
+        return count_between(marked, self.offsets)
 
     def only(self, rows: Tensor | None) -> "Pattern":
-        """These rows alone. The result is kept for as long as the tensor `rows` lives."""
+        """These rows alone. The result is kept for as long as the tensor `rows` stays as it is."""
         if rows is None:
             return self
-        if rows not in self._blocks:
-            self._blocks[rows] = self._derived(self._numbered()[rows.cpu().numpy()])
-        return self._blocks[rows]
+        return self._blocks.get(rows, lambda: self._derived(self._numbered()[rows.cpu().numpy()]))
 
     @cached_property
     def transposed(self) -> "Pattern":
@@ -69,9 +79,22 @@ class Pattern:
 
     def inherit(self, values: Tensor) -> Tensor:
         """This pattern's share of one value per entry of the pattern that it is derived from."""
-        if self._origins is None:
-            return values
-        return values.index_select(0, torch.as_tensor(self._origins, device=values.device))
+        return values if self._origins is None else values.index_select(0, self._origins_here)
+
+    @cached_property
+    def _origins_here(self) -> Tensor:
+        return torch.as_tensor(self._origins, device=self.sources.device)
+
+    @cached_property
+    def _pieces(self) -> tuple[Rows, Rows]:
+        """The entries of each piece, and the pieces of each row."""
+        offsets = self._arrays[1]
+        cuts = np.union1d(offsets, np.arange(0, offsets[-1], PIECE))
+        starts, firsts, numbers = (
+            torch.as_tensor(array, dtype=self.sources.dtype, device=self.sources.device)
+            for array in (cuts, cuts.searchsorted(offsets), np.arange(len(cuts) - 1))
+        )
+        return Rows(starts, self.sources), Rows(firsts, numbers)
 
     def _numbered(self) -> sparse.csr_array:
         positions = np.arange(len(self.sources), dtype=np.int32)
@@ -80,6 +103,27 @@ class Pattern:
     def _derived(self, matrix: sparse.csr_array) -> "Pattern":
         device = self.sources.device
         return Pattern(matrix.indptr, matrix.indices, matrix.shape[1], device, matrix.data)
+
+
+def weighted_product(pattern: Pattern, weights: Tensor, x: Tensor) -> Tensor:
+    """`pattern.multiply`, with a fast gradient in `x` and none in the weights."""
+    return _WeightedProduct.apply(x, weights, pattern)
+
+
+class _WeightedProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weights: Tensor, pattern: Pattern) -> Tensor:
+        ctx.weights, ctx.pattern = weights, pattern
+        return pattern.multiply(x.detach(), weights)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        transposed = ctx.pattern.transposed
+        return transposed.multiply(grad, transposed.inherit(ctx.weights)), None, None
+
+
+def count_between(marked: Tensor, offsets: Tensor) -> Tensor:
+    return F.pad(marked.cumsum(0, dtype=torch.int32), (1, 0)).index_select(0, offsets).diff()
 
 
 def select(x: Tensor, rows: Tensor | None) -> Tensor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Self
 
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fairsweep.graph.dense import dense
 from fairsweep.graph.edges import Edges, Norm, propagate_together
+from fairsweep.graph.memo import Memo
 from fairsweep.graph.pattern import select
 
 # A training step runs about four sparse products at the layer's width, forward and backward.
@@ -33,15 +34,16 @@ class View:
     def kept(self) -> Self:
         """This view, for many epochs: it stores P X and P 1, which give any shift's product."""
         x, edges = self.x, self.edges
+        if x.requires_grad:  # it will not stay as it is
+            return self
 
         @cache
-        def whole(norm: Norm) -> tuple[Tensor, Tensor]:
-            return edges.propagate(x, norm), edges.propagate(x.new_ones(len(x), 1), norm)
+        def whole(norm: Norm) -> tuple[Tensor, Tensor, Memo[tuple[Tensor, Tensor]]]:
+            return edges.propagate(x, norm), edges.propagate(x.new_ones(len(x), 1), norm), Memo()
 
-        @lru_cache(8)
         def stored(norm: Norm, rows: Tensor | None) -> tuple[Tensor, Tensor]:
-            product, ones = whole(norm)
-            return select(product, rows), select(ones, rows)
+            product, ones, parts = whole(norm)
+            return parts.get(rows, lambda: (select(product, rows), select(ones, rows)))
 
         return replace(self, _stored=stored)
 

@@ -9,6 +9,9 @@ from fairsweep.sweep.seed import Failure, SeedTask
 Ended = list[tuple[SeedTask, Failure | None]]
 
 WAIT_SECONDS = 0.25
+KILLED = Failure(
+    "its worker was killed; if memory ran out, lower hydra.launcher.n_jobs", killed=True
+)
 
 
 class Launcher(ABC):
@@ -19,7 +22,7 @@ class Launcher(ABC):
         """Where the seeds of a job with these settings and this cached dataset will train."""
 
     def make_room(self, tasks: list[SeedTask]) -> None:  # noqa: B027 - a cluster sees to it
-        """Lower the capacity to what the machine can hold of seeds like these."""
+        """Set the capacity to what the machine can hold of seeds like these."""
 
     @abstractmethod
     def start(self, tasks: list[SeedTask], rerun: bool) -> None: ...

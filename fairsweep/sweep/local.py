@@ -1,5 +1,7 @@
 """Train seeds on this machine."""
 
+from collections import deque
+from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Annotated
@@ -10,13 +12,17 @@ from pydantic import Field
 
 from fairsweep.components import Count, check_value, factory
 from fairsweep.files import Json
-from fairsweep.sweep.launchers import WAIT_SECONDS, Ended, Launcher
+from fairsweep.sweep.cards import SIDE_BY_SIDE, Cards
+from fairsweep.sweep.launchers import KILLED, WAIT_SECONDS, Ended, Launcher
 from fairsweep.sweep.processes import Child, KilledError, end
-from fairsweep.sweep.seed import Failure, SeedTask, train_seed
+from fairsweep.sweep.seed import SeedTask, train_seed
 
 GPU_FROM_BYTES = 2**25  # of a cached dataset; below that, CPU cores train a sweep faster
-WORKERS_PER_GPU = 4  # each holds a CUDA context of its own
 WORKER_BYTES, BYTES_PER_STORED = 2**29, 8  # a worker's rough peak, given the cached dataset's size
+MEMORY_LIMITS = {  # by the controller that /proc/self/cgroup names; version 2 names none
+    "": ("/sys/fs/cgroup", "memory.max"),
+    "memory": ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+}
 
 
 class Local(Launcher):
@@ -26,8 +32,11 @@ class Local(Launcher):
         limit = Count | Annotated[int, Field(le=-1)]
         self._n_jobs = check_value("hydra.launcher.n_jobs", n_jobs, limit)
         self.capacity = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+        self._workers = self.capacity  # on the CPU
+        self._waiting: deque[tuple[SeedTask, bool]] = deque()
         self._idle: list[Child] = []
         self._busy: dict[Child, SeedTask] = {}
+        self._cards = Cards()
 
     def device(self, trainer: Json, dataset: Path) -> str:
         if trainer["device"] == "auto" and dataset.stat().st_size < GPU_FROM_BYTES:
@@ -37,37 +46,66 @@ class Local(Launcher):
     def make_room(self, tasks: list[SeedTask]) -> None:
         if self._n_jobs > 0:
             return
-        trainers = [task.settings["trainer"] for task in tasks]
         largest = max(path.stat().st_size for path in {task.dataset for task in tasks})
-        limits = [
-            joblib.cpu_count() // max(trainer["threads"] for trainer in trainers),
-            int(0.8 * psutil.virtual_memory().total / (WORKER_BYTES + BYTES_PER_STORED * largest)),
-            *(WORKERS_PER_GPU for trainer in trainers if trainer["device"] != "cpu"),
-        ]
-        self.capacity = max(1, min(self.capacity, *limits))
+        threads = max(task.settings["trainer"]["threads"] for task in tasks)
+        memory, per_seed = 0.8 * usable_memory(), BYTES_PER_STORED * largest
+        fitting = int(memory / (WORKER_BYTES + per_seed))
+        self._workers = max(1, min(self._workers, joblib.cpu_count() // threads, fitting))
+        on_gpus = [task for task in tasks if not _is_on_cpu(task)]
+        cards = {card for task in on_gpus for card in self._cards.open_to(task)}
+        self.capacity = max(1, min(SIDE_BY_SIDE * len(cards), int(memory / per_seed)))
+        if len(on_gpus) < len(tasks):
+            self.capacity = self._workers + (self.capacity if cards else 0)
 
     def start(self, tasks: list[SeedTask], rerun: bool) -> None:
-        dead = [worker for worker in self._idle if worker.ready()]  # which costs no job
-        end(dead)
-        self._idle = [worker for worker in self._idle if worker not in dead]
-        for task in tasks:
-            worker = self._idle.pop() if self._idle else Child()
-            self._busy[worker] = task
-            worker.submit(train_seed, task, rerun)
+        self._waiting += [(task, rerun) for task in tasks if _is_on_cpu(task)]
+        self._hand_out()
+        self._cards.start([task for task in tasks if not _is_on_cpu(task)], rerun)
 
     def collect(self) -> Ended:
-        ended: Ended = []
-        wait([worker.connection for worker in self._busy], WAIT_SECONDS)
+        wait(
+            [*(worker.connection for worker in self._busy), *self._cards.connections], WAIT_SECONDS
+        )
+        ended = self._cards.collect()
         for worker in [worker for worker in self._busy if worker.ready()]:
             try:
                 failure = worker.result()
             except KilledError:
-                advice = "if memory ran out, lower hydra.launcher.n_jobs"
-                failure = Failure(f"its worker was killed; {advice}")
+                failure = KILLED
             self._idle.append(worker)
             ended.append((self._busy.pop(worker), failure))
+        self._hand_out()
         return ended
 
     def close(self) -> None:
         end([*self._idle, *self._busy])
-        self._idle, self._busy = [], {}
+        self._idle, self._busy, self._waiting = [], {}, deque()
+        self._cards.close()
+
+    def _hand_out(self) -> None:
+        dead = [worker for worker in self._idle if worker.ready()]  # which costs no job
+        end(dead)
+        self._idle = [worker for worker in self._idle if worker not in dead]
+        while self._waiting and len(self._busy) < self._workers:
+            task, rerun = self._waiting.popleft()
+            worker = self._idle.pop() if self._idle else Child()
+            self._busy[worker] = task
+            worker.submit(train_seed, task, rerun)
+
+
+def usable_memory(root: Path = Path("/")) -> int:
+    """The machine's, or the smallest limit of a control group that holds this process."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            if controller in MEMORY_LIMITS:
+                mount, name = MEMORY_LIMITS[controller]
+                for folder in (Path(group), *Path(group).parents):
+                    with suppress(OSError, ValueError):  # none here, or "max"
+                        limits.append(int(Path(f"{root}{mount}{folder}", name).read_text()))
+    return min(limits)
+
+
+def _is_on_cpu(task: SeedTask) -> bool:
+    return task.settings["trainer"]["device"] == "cpu"

@@ -4,7 +4,8 @@ import io
 import shutil
 import time
 import traceback
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,17 +14,24 @@ from typing import TYPE_CHECKING, NamedTuple
 from fairsweep.errors import UserError
 from fairsweep.files import Json, atomic, read_json, write_json
 from fairsweep.provenance import code_digest
+from fairsweep.steps import Steps, finish, locked, within
 from fairsweep.sweep.workspace import Workspace
 
 if TYPE_CHECKING:
+    import numpy as np
+    import torch
+
     from fairsweep.data.dataset import Dataset
 
 PROGRESS_SECONDS = 0.5
+NO_GPU_MEMORY = ("CUDA out of memory", "CUDA error: out of memory", "_STATUS_ALLOC_FAILED")
 
 
 class Failure(NamedTuple):
     error: str
     details: str = ""
+    killed: bool = False  # its worker was, so the seed may well be sound
+    crowded: bool = False  # its GPU had no memory left
 
 
 @dataclass(frozen=True)
@@ -59,31 +67,50 @@ class SeedTask:
 
 def train_seed(task: SeedTask, rerun: bool) -> Failure | None:
     """A failure to train is returned. A failure to write is raised, as it would hit every job."""
+    return finish(seed_steps(task, rerun))
+
+
+def seed_steps(task: SeedTask, rerun: bool) -> Steps[Failure | None]:
+    """`train_seed`, for a worker that keeps several seeds going."""
     printed = io.StringIO()
-    with task.workspace.lock(task.key), redirect_stdout(printed), redirect_stderr(printed):
-        if task.folder.exists() and not rerun:  # another sweep was first
-            return None
-        try:
-            with atomic(task.folder) as scratch:
-                _finish(task, scratch, rerun, printed)
-                _keep(printed, scratch)
-        except (Exception, SystemExit) as error:
-            if isinstance(error, OSError) and str(error.filename).startswith(
-                str(task.workspace.root)
-            ):
-                raise
-            kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
-            reason = kind + str(error).partition("\n")[0]
-            return Failure(reason, printed.getvalue() + traceback.format_exc())
-        finally:
-            task.progress_file.unlink(missing_ok=True)
+
+    @contextmanager
+    def redirected() -> Iterator[None]:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            yield
+
+    return locked(task.workspace.lock(task.key), within(redirected, _attempt(task, rerun, printed)))
+
+
+def _attempt(task: SeedTask, rerun: bool, printed: io.StringIO) -> Steps[Failure | None]:
+    if task.folder.exists() and not rerun:  # another sweep was first
+        return None
+    try:
+        with atomic(task.folder) as scratch:
+            yield from _finish(task, scratch, rerun, printed)
+            _keep(printed, scratch)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and str(error.filename).startswith(str(task.workspace.root)):
+            raise
+        if isinstance(error, SystemExit) and _is_preemption(error):
+            raise
+        kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+        reason = kind + str(error).partition("\n")[0]
+        crowded = any(words in reason for words in NO_GPU_MEMORY)
+        return Failure(reason, printed.getvalue() + traceback.format_exc(), crowded=crowded)
+    finally:
+        task.progress_file.unlink(missing_ok=True)
     return None
 
 
-def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> None:
-    """Post-process and measure the trained model, which is trained first if it must be."""
-    import numpy as np
+def _is_preemption(error: SystemExit) -> bool:
+    """submitit exits from a signal handler once it has put the job back in the queue."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return list(frames)[-1].f_globals.get("__name__", "").startswith("submitit.")
 
+
+def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
+    """Post-process and measure the trained model, which is trained first if it must be."""
     from fairsweep.components import factory, locate
     from fairsweep.evaluation.metrics import collapsed, measure, measure_groups, one_sided
     from fairsweep.evaluation.predictions import tabulate
@@ -97,14 +124,8 @@ def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> 
     if code_digest(*targets) != task.code:
         raise UserError("the code or its libraries changed since this sweep started; run it again")
     dataset = _dataset(task.dataset)
-    with task.workspace.lock(task.training_key):
-        if rerun or not task.trained.exists():
-            with atomic(task.trained) as scratch:
-                scratch.mkdir()
-                _train(task, dataset, scratch)
-                _keep(printed, scratch)
-        scores = np.load(task.trained / "scores.npy")
-        shutil.copytree(task.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
+    copying = _copy_trained(task, dataset, folder, rerun, printed)
+    scores = yield from locked(task.workspace.lock(task.training_key), copying)
 
     start = time.perf_counter()
     adjustment = adjust(factory(task.settings["postprocess"])(), scores[0], dataset, task.seed)
@@ -128,19 +149,36 @@ def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> 
     nodes.to_parquet(folder / "nodes.parquet", index=False)
 
 
-def _train(task: SeedTask, dataset: "Dataset", folder: Path) -> None:
+def _copy_trained(
+    task: SeedTask, dataset: "Dataset", folder: Path, rerun: bool, printed: io.StringIO
+) -> Steps["np.ndarray"]:
+    """Returns the trained model's scores."""
+    import numpy as np
+
+    from fairsweep.components import factory
+    from fairsweep.training.capture import on_own_stream
+
+    if rerun or not task.trained.exists():
+        device = factory(task.settings["trainer"])().resolve_device()
+        with atomic(task.trained) as scratch:
+            scratch.mkdir()
+            yield from on_own_stream(device, _train(task, dataset, device, scratch))
+            _keep(printed, scratch)
+    shutil.copytree(task.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
+    return np.load(task.trained / "scores.npy")
+
+
+def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: Path) -> Steps[None]:
     import numpy as np
     import pandas as pd
 
-    from fairsweep.components import factory
     from fairsweep.evaluation.predictions import score
     from fairsweep.graph.graph import Graph
     from fairsweep.saved import save_model
-    from fairsweep.training.fit import fit
+    from fairsweep.training.fit import fitting
 
-    device = factory(task.settings["trainer"])().resolve_device()
-    graph = Graph(dataset, device, task.workspace.cache)
-    model, history, seconds = fit(graph, task.settings, task.seed, _Reporter(task.progress_file))
+    graph, report = Graph(dataset, device, task.workspace.cache), _Reporter(task.progress_file)
+    model, history, seconds = yield from fitting(graph, task.settings, task.seed, report)
     np.save(folder / "scores.npy", score(model, graph))
     run = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
     write_json(folder / "run.json", run)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,11 @@ from fairsweep.backbones.base import Model
 from fairsweep.components import factory, locate
 from fairsweep.fairness.base import Method
 from fairsweep.files import Json
+from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import repeatable
+from fairsweep.steps import Steps, finish, within
+from fairsweep.training.capture import can_capture, on_own_stream
 from fairsweep.training.trainer import History, Progress, Trainer
 
 
@@ -28,13 +31,24 @@ def fit(
     graph: Graph, settings: Mapping[str, Json], seed: int, progress: Progress | None = None
 ) -> Fitted:
     """`settings` holds the checked `augmenter`, `backbone`, `fairness` and `trainer` sections."""
-    trainer: Trainer = factory(settings["trainer"])()
-    with _isolated(seed, trainer.threads, graph.device), repeatable(graph.device):
+    return finish(on_own_stream(graph.device, fitting(graph, settings, seed, progress)))
+
+
+def fitting(
+    graph: Graph, settings: Mapping[str, Json], seed: int, progress: Progress | None = None
+) -> Steps[Fitted]:
+    """`fit`, for a caller that keeps several runs going, each `on_own_stream`."""
+    capture = is_accelerator(graph.device) and can_capture(settings)
+    trainer: Trainer = factory({**settings["trainer"], "capture": capture})()
+
+    def steps() -> Steps[Fitted]:
         start = time.perf_counter()
         method = build_method(graph, settings, np.random.default_rng(seed))
-        history = trainer.fit(method, progress)
+        history = yield from trainer.fitting(method, progress)
         seconds = time.perf_counter() - start
-    return Fitted(_plain_weights(method.model.eval()), history, seconds)
+        return Fitted(_plain_weights(method.model.eval()), history, seconds)
+
+    return within(_Isolation(seed, trainer.threads, graph.device), steps())
 
 
 def build_method(graph: Graph, settings: Mapping[str, Json], rng: np.random.Generator) -> Method:
@@ -43,20 +57,28 @@ def build_method(graph: Graph, settings: Mapping[str, Json], rng: np.random.Gene
     return locate(own.pop("_target_")).assemble(graph, *parts, rng, **own).to(graph.device)
 
 
-@contextmanager
-def _isolated(seed: int, threads: int, device: torch.device) -> Iterator[None]:
-    """Seed torch's generator, which stock layers draw from, and leave no trace afterwards."""
-    before = torch.get_num_threads()
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.default_generator.manual_seed(seed)
-        if device.type == "cuda":
-            with torch.cuda.device(device):
-                torch.cuda.manual_seed(seed)
-        torch.set_num_threads(threads)
-        try:
+class _Isolation:
+    """A run's own generators stand in for torch's, which stock layers draw from, while it works."""
+
+    def __init__(self, seed: int, threads: int, device: torch.device) -> None:
+        self.threads, self.device = threads, device
+        self.on_cpu = torch.Generator().manual_seed(seed)
+        self.on_gpu = torch.Generator(device).manual_seed(seed) if device.type == "cuda" else None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with ExitStack() as undo, repeatable(self.device):
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(self.threads)
+            undo.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.set_rng_state(self.on_cpu.get_state())
+            if self.on_gpu:
+                default = torch.cuda.default_generators[torch.cuda.current_device()]
+                undo.callback(default.graphsafe_set_state, default.graphsafe_get_state())
+                default.graphsafe_set_state(self.on_gpu)
+                undo.enter_context(torch.autograd.set_multithreading_enabled(False))
             yield
-        finally:
-            torch.set_num_threads(before)
+            self.on_cpu.set_state(torch.get_rng_state())
 
 
 def _plain_weights(model: Model) -> Model:

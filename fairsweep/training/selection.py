@@ -1,29 +1,39 @@
 """Rules that rank epochs by their validation predictions. Lower is better; all is in percent."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import torch
 
 from fairsweep.evaluation.metrics import Scored
 from fairsweep.evaluation.recommendation import USEFUL_RUN
-from fairsweep.fairness.base import Method
+from fairsweep.fairness.base import Loss, Method
 
 Utility = Literal["auc", "accuracy", "balanced_accuracy", "f1"]
 Rule = Callable[[Scored], float]
 LARGEST_GAPS = 200.0
 
 
-def judge(method: Method, rule: Rule) -> Callable[[], float]:
-    """What takes the place of the method's own validation loss."""
+class Judge(NamedTuple):
+    """Values an epoch in two steps, so that the first can be captured with it."""
+
+    gather: Callable[[], Loss]  # on the device
+    value: Callable[[Any], float] = float  # on the host, from what was gathered
+
+
+def judge(method: Method, rule: Rule | None) -> Judge:
+    """By the rule, or without one by the method's own validation loss."""
+    if rule is None:
+        return Judge(method.validate)
     graph, val = method.graph, method.graph.val
     labels, groups = val.labels.cpu().numpy() > 0, graph.groups[val.rows.cpu().numpy()]
 
-    def rank() -> float:
-        scores = method.model(graph.view, val.rows).cpu().numpy()
+    def value(gathered: Any) -> float:
+        scores = torch.as_tensor(gathered).cpu().numpy()
         return rule(Scored(labels, scores, groups, scores > 0))
 
-    return rank
+    return Judge(lambda: method.model(graph.view, val.rows), value)
 
 
 def tradeoff(utility: Sequence[Utility], gap_weight: float) -> Rule:

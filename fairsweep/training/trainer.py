@@ -3,17 +3,19 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
 
 import torch
 from pydantic import BeforeValidator, Field
-from torch.nn.utils import parametrize
 
 from fairsweep.components import Count, NonNegative, as_list
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Method
-from fairsweep.training.selection import Rule, Utility, fairest, gap_limit, judge, tradeoff
+from fairsweep.steps import Steps, finish
+from fairsweep.training.epochs import Epochs, state_of
+from fairsweep.training.selection import Judge, Rule, Utility, fairest, gap_limit, judge, tradeoff
 
 Progress = Callable[[float], None]  # receives the share of the epochs that are done
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -37,6 +39,7 @@ class Trainer:
     min_auc: Percent
     threads: Annotated[int, Field(ge=1, le=1024)]
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
+    capture: bool
 
     def resolve_device(self) -> torch.device:
         if self.device == "auto":
@@ -56,7 +59,11 @@ class Trainer:
         }.get(self.selection)
 
     def fit(self, method: Method, progress: Progress | None = None) -> History:
-        """Run the method's stages, and leave its model at the selected epoch."""
+        """Run the method's stages, uncaptured, and leave its model at the selected epoch."""
+        return finish(replace(self, capture=False).fitting(method, progress))
+
+    def fitting(self, method: Method, progress: Progress | None = None) -> Steps[History]:
+        """The same. With `capture`, which the method must allow, it pauses while the GPU works."""
         stages = method.stages()
         total, done = sum(stage.epochs or self.epochs for stage in stages), itertools.count(1)
 
@@ -68,70 +75,62 @@ class Trainer:
         for stage in stages:
             current = stage.start()
             if stage.epochs is None:
-                validate = judge(current, self.rule) if self.rule else current.validate
-                _loop(current, validate, record, self.epochs, self.patience, tick)
+                yield from self._loop(current, judge(current, self.rule), record, self.epochs, tick)
             elif stage.keep_best:
                 own = _Record(current.model)
-                _loop(current, current.validate, own, stage.epochs, self.patience, tick)
+                yield from self._loop(current, judge(current, None), own, stage.epochs, tick)
                 own.restore()
             else:
-                _loop(current, None, _Record(current.model), stage.epochs, None, tick)
+                yield from self._loop(current, None, _Record(current.model), stage.epochs, tick)
         epoch = len(record.val_losses) - 1 if self.selection == "last" else record.restore()
         return History(epoch, record.train_losses, record.val_losses)
+
+    def _loop(
+        self,
+        method: Method,
+        judge: Judge | None,
+        record: "_Record",
+        count: int,
+        tick: Callable[[], None],
+    ) -> Steps[None]:
+        """No block runs past the epoch at which patience may end, so its length changes nothing."""
+        patience = (judge and self.patience) or count
+        epoch, best_loss, best_epoch = 0, math.inf, 0
+        with closing(Epochs(method, judge, record.model, self.capture)) as epochs:
+            while (most := min(count, best_epoch + patience + 1) - epoch) > 0:
+                block, first = (yield from epochs.run(most)), len(record.val_losses)
+                for at, train_loss in enumerate(block.train_losses):
+                    _finite(train_loss, "training", epoch)
+                    if judge:
+                        val_loss = _finite(judge.value(block.evidence[at]), "validation", epoch)
+                        record.add(train_loss, val_loss)
+                        if val_loss < best_loss:
+                            best_loss, best_epoch = val_loss, epoch
+                    epoch += 1
+                    tick()
+                if judge and record.best_epoch >= first:
+                    _copy(block.state(record.best_epoch - first), record.best_state)
 
 
 class _Record:
     """The losses so far, and a model's state at the lowest validation loss."""
 
     def __init__(self, model: torch.nn.Module) -> None:
+        self.model = model
         self.train_losses: list[float] = []
         self.val_losses: list[float] = []
-        self.state = list(model.state_dict().values())  # these share the model's memory
-        self.best_state = [tensor.clone() for tensor in self.state]
+        self.best_state = [tensor.clone() for tensor in state_of(model)]
         self.best_loss, self.best_epoch = math.inf, 0
 
     def add(self, train_loss: float, val_loss: float) -> None:
         if val_loss < self.best_loss:
             self.best_loss, self.best_epoch = val_loss, len(self.val_losses)
-            _copy(self.state, self.best_state)
         self.train_losses.append(train_loss)
         self.val_losses.append(val_loss)
 
     def restore(self) -> int:
-        _copy(self.best_state, self.state)
+        _copy(self.best_state, state_of(self.model))
         return self.best_epoch
-
-
-def _loop(
-    method: Method,
-    validate: Callable[[], float] | None,
-    record: _Record,
-    epochs: int,
-    patience: int | None,
-    tick: Callable[[], None],
-) -> None:
-    modules = list(method.modules())
-    best_loss, best_epoch = math.inf, 0
-    for epoch in range(epochs):
-        _set_training(modules, True)
-        train_loss = _finite(method.step(), "training", epoch)
-        _set_training(modules, False)
-        if validate:
-            with torch.no_grad(), parametrize.cached():
-                method.augmenter.observe(method.decide)
-                val_loss = _finite(validate(), "validation", epoch)
-            record.add(train_loss, val_loss)
-            if val_loss < best_loss:
-                best_loss, best_epoch = val_loss, epoch
-        tick()
-        if patience and epoch - best_epoch >= patience:
-            break
-
-
-def _set_training(modules: list[torch.nn.Module], training: bool) -> None:
-    """`Module.train` without its walk and attribute checks, which show on small graphs."""
-    for module in modules:
-        vars(module)["training"] = training
 
 
 def _copy(sources: list[torch.Tensor], targets: list[torch.Tensor]) -> None:

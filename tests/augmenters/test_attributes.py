@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
+from fairsweep.augmenters.base import Augmenter
 from fairsweep.augmenters.perturbation import Perturbation
 from fairsweep.augmenters.related import RelatedColumns
 from tests.graphs import on_cpu, small_dataset
@@ -72,7 +73,7 @@ def test_weights_are_what_a_general_solver_finds(dependence, beta):
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
         tol=1e-12,
     )
-    assert related.weights == pytest.approx(solved.x, abs=1e-4)
+    assert related.weights.numpy() == pytest.approx(solved.x, abs=1e-4)
 
 
 def test_validation_views_are_redrawn_only_with_related_columns_and_keep_their_edges():
@@ -81,3 +82,15 @@ def test_validation_views_are_redrawn_only_with_related_columns_and_keep_their_e
     redrawn = augmenter(rate=1.0, tau=0.2).refresh(view)
     assert redrawn.edges is view.edges
     assert not torch.equal(redrawn.shift, view.shift)
+
+
+@pytest.mark.parametrize("learnable", [True, False])
+def test_features_that_change_between_views_get_fresh_products(learnable):
+    source, weight = Augmenter(GRAPH, np.random.default_rng(0)), torch.ones(1, GRAPH.x.size(1))
+    x = GRAPH.x.clone().requires_grad_(learnable)
+    with torch.no_grad():
+        before = source.view(x).convolve("mean", weight, None)
+    x.data *= 2
+    after = source.view(x).convolve("mean", weight, None)
+    torch.testing.assert_close(after, 2 * before)
+    assert after.requires_grad == learnable

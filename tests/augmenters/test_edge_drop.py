@@ -9,7 +9,9 @@ from scipy.stats import chisquare
 from fairsweep.augmenters.fairdrop import FairDrop
 from fairsweep.augmenters.perturbation import Perturbation
 from fairsweep.augmenters.sampling import subset
+from fairsweep.graph.graph import Graph
 from tests.graphs import load, on_cpu
+from tests.replaying import KERNELS
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +28,7 @@ def dropped(graph, rate, delta, seed=0):
     rng = np.random.default_rng(seed)
     return Perturbation(
         graph, rng, edge_drop_rate=rate, attribute_rate=0, delta=delta
-    ).draw_dropped()
+    ).dropout.dropped()
 
 
 @given(st.integers(0, 3000), st.floats(0, 1), st.integers(0, 100))
@@ -82,10 +84,32 @@ def test_the_extreme_rates_drop_nothing_and_everything(graph):
     assert sorted(dropped(graph, 1, 0.4)) == list(range(graph.structure.adjacency.entries))
 
 
-def test_fairdrop_keeps_each_kind_of_edge_at_its_own_rate(graph):
-    kept = FairDrop(graph, np.random.default_rng(0), delta=0.3).view(graph.x).edges.kept.numpy()
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize(
+    ("kind", "settings", "same_rate", "cross_rate"),
+    [
+        (FairDrop, {"delta": 0.3}, 0.8, 0.2),
+        (Perturbation, {"edge_drop_rate": 0.2}, 0.2, 0.2),
+        (Perturbation, {"edge_drop_rate": 0.2, "delta": 0.05}, 0.2, 0.2),
+        (Perturbation, {"edge_drop_rate": 0.2, "delta": 0.4}, None, None),
+        (Perturbation, {"edge_drop_rate": 0.0, "delta": 0.4}, 0, 0),
+        (Perturbation, {"edge_drop_rate": 1.0, "delta": 0.4}, 1, 1),
+    ],
+)
+def test_each_device_drops_each_kind_of_edge_at_its_rate(
+    kernel, kind, settings, same_rate, cross_rate
+):
+    with kernel() as device:
+        graph = Graph(load("dataset.homophily=0.6"), device)
+        settings = settings | ({"attribute_rate": 0} if kind is Perturbation else {})
+        augmenter = kind(graph, np.random.default_rng(0), **settings)
+        kept = np.stack([augmenter.view(graph.x).edges.kept.cpu() for _ in range(20)])
     adjacency, same = graph.structure.adjacency, same_group(graph)
+    if same_rate is None:  # a fifth of all entries, nine in ten of them within a group
+        same_rate, cross_rate = 0.2 * 0.9 / same.mean(), 0.2 * 0.1 / (~same).mean()
     loops = adjacency.sources == adjacency.targets
-    assert kept[loops].all()
-    assert kept[same & ~loops].mean() == pytest.approx(0.2, abs=0.015)
-    assert kept[~same].mean() == pytest.approx(0.8, abs=0.015)
+    assert kept[:, loops].all()
+    for entries, rate in ((same & ~loops, same_rate), (~same, cross_rate)):
+        assert 1 - kept[:, entries].mean() == pytest.approx(rate, abs=0.005)
+        again = kept[1:, entries] & kept[:-1, entries]  # draws are independent
+        assert again.mean() == pytest.approx((1 - rate) ** 2, abs=0.01)

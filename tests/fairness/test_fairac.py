@@ -63,6 +63,6 @@ def test_the_selected_fit_comes_back_with_the_completion_that_it_was_trained_on(
         model, history, _ = fit(graph, chosen, seed)
         assert len(history.val_loss) == 20
         judge = factory(plain["fairness"])(graph, model, None, None)
-        assert judge.validate() == pytest.approx(min(history.val_loss), rel=1e-5)
+        assert judge.validate().item() == pytest.approx(min(history.val_loss), rel=1e-5)
         selected.add(history.epoch // 5)
     assert selected != {3}

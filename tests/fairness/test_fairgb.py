@@ -10,14 +10,21 @@ from hypothesis import strategies as st
 from scipy import stats
 from torch_geometric import nn as stock
 
+from fairsweep.backbones.pyg import PyG
 from fairsweep.backbones.sage import Sage
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.errors import UserError
-from fairsweep.fairness.fairgb import FairGB
+from fairsweep.fairness.fairgb import FairGB, Mixture
 from fairsweep.fairness.virtual_nodes import VirtualNodes
 from fairsweep.graph.edges import Structure
 from tests.fairness.newer import assert_fairer_than_plain, build
-from tests.graphs import double_precision, on_cpu, small_dataset
+from tests.graphs import double_precision, small_dataset
+from tests.replaying import KERNELS
+
+
+def on_host(mixture):
+    partners, shares, picked, hosts = (each.cpu().numpy() for each in mixture)
+    return Mixture(partners, shares, picked > 0, hosts)
 
 
 def with_stock_layers(backbone, x, edge_index):
@@ -36,6 +43,8 @@ def with_stock_layers(backbone, x, edge_index):
         conv = stock.GCNConv(x.size(1), 16)
         return run(conv, x, lin__weight=layer.linear.weight, bias=layer.linear.bias)
 
+    if isinstance(backbone, PyG):
+        return backbone.layers[0](x, edge_index)
     if hasattr(backbone, "layers"):
         return backbone.layers(x)
     if isinstance(backbone, Sage):
@@ -44,16 +53,18 @@ def with_stock_layers(backbone, x, edge_index):
 
 
 @pytest.mark.parametrize("augmenter", ["none", "fairdrop"])
-@pytest.mark.parametrize("backbone", ["sage", "gcn2", "mlp"])
+@pytest.mark.parametrize("backbone", ["sage", "gcn2", "mlp", "pyg"])
 def test_loss_and_gradients_equal_stock_layers_on_the_grown_graph(backbone, augmenter):
     dataset = small_dataset(groups=3)
-    words = f"backbone={backbone}", "backbone.dropout=0", f"augmenter={augmenter}"
+    no_dropout = "backbone.depth=1" if backbone == "pyg" else "backbone.dropout=0"
+    words = f"backbone={backbone}", no_dropout, f"augmenter={augmenter}"
     with double_precision():
         ours = build(dataset, "fairness=fairgb", *words)
         mixture, x, rows = ours.draw(), ours.graph.x, dataset.rows("train")
         view = ours.augmenter.view(x)
         ours.augmenter.view = lambda x: view
         twin, found = copy.deepcopy(ours.model), ours.mixed_loss(mixture)
+        mixture = on_host(mixture)
 
         i, j, share = rows, rows[mixture.partners], torch.tensor(mixture.shares)
         virtual = len(x) + np.arange(len(rows))
@@ -83,7 +94,7 @@ def test_partners_differ_in_either_label_or_group():
     ours, rows = build(dataset, "fairness=fairgb", "fairness.eta=0.7"), dataset.rows("train")
     labels, groups, across_labels = dataset.labels[rows], dataset.groups[rows], []
     known, degrees = groups >= 0, np.diff(dataset.adjacency.offsets) - 1
-    mixtures = [ours.draw() for _ in range(300)]
+    mixtures = [on_host(ours.draw()) for _ in range(300)]
     for partners, _, _, hosts in mixtures:
         assert ((hosts == partners) | (hosts == np.arange(len(rows)))).all()
         assert (partners[~known] == np.flatnonzero(~known)).all()
@@ -100,14 +111,20 @@ def test_partners_differ_in_either_label_or_group():
     assert picked == pytest.approx(np.minimum.outer(degrees[rows], degrees).mean(1).sum(), rel=0.02)
 
 
+def pick(kernel, adjacency, rows, counts, rng):
+    with kernel() as device:
+        virtual = VirtualNodes(Structure(adjacency, device), rows)
+        return virtual, virtual.pick(torch.tensor(counts, device=device), rng).cpu().numpy() > 0
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
 @settings(max_examples=20, derandomize=True, deadline=None)
-@given(st.integers(0, 2**32))
-def test_each_node_gets_as_many_of_its_own_neighbours_as_asked(seed):
+@given(seed=st.integers(0, 2**32))
+def test_each_node_gets_as_many_of_its_own_neighbours_as_asked(kernel, seed):
     dataset, rng = small_dataset(), np.random.default_rng(seed)
     rows = rng.permutation(dataset.ids)[:60]
-    virtual = VirtualNodes(on_cpu(dataset).structure, rows)
     counts = rng.integers(np.diff(dataset.adjacency.offsets)[rows])
-    picked = virtual.pick(counts, rng)
+    virtual, picked = pick(kernel, dataset.adjacency, rows, counts, rng)
     owners, sources = (end[picked] for end in virtual.candidates.nonzero())
     np.testing.assert_array_equal(np.bincount(owners, minlength=60), counts)
     assert (dataset.adjacency.matrix.toarray()[rows[owners], sources]).all()
@@ -115,10 +132,11 @@ def test_each_node_gets_as_many_of_its_own_neighbours_as_asked(seed):
 
 
 @pytest.mark.parametrize("count", [2, 3, 4])
-def test_every_subset_of_neighbours_is_as_likely(count):
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_every_subset_of_neighbours_is_as_likely(kernel, count):
     star = Adjacency.from_pairs(np.array([[0] * 6, range(1, 7)]), 7)
-    virtual = VirtualNodes(Structure(star, torch.device("cpu")), np.zeros(6000, dtype=int))
-    picked = virtual.pick(np.full(6000, count), np.random.default_rng(0)).reshape(-1, 6)
+    rows, counts = np.zeros(6000, dtype=int), np.full(6000, count)
+    picked = pick(kernel, star, rows, counts, np.random.default_rng(0))[1].reshape(-1, 6)
     _, seen = np.unique(picked, axis=0, return_counts=True)
     assert len(seen) == (20 if count == 3 else 15)
     assert stats.chisquare(seen).pvalue > 0.001

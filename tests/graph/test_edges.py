@@ -1,13 +1,17 @@
+from unittest import mock
+
 import numpy as np
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.graph import pattern
 from fairsweep.graph.attention import attend
-from fairsweep.graph.edges import Edges, Structure
+from fairsweep.graph.edges import Edges, MaskedEdges, Structure
 from fairsweep.graph.view import View, propagated
 from tests.graphs import double_precision
+from tests.replaying import as_on_a_gpu
 
 
 @st.composite
@@ -23,6 +27,11 @@ def views(draw):
     for entry in dropped:
         dense[adjacency.targets[entry], adjacency.sources[entry]] = 0
     edges = Edges(Structure(adjacency, torch.device("cpu")), np.array(dropped, dtype=int))
+    if draw(st.booleans()):  # as a GPU holds them, with long rows in pieces
+        with as_on_a_gpu(), mock.patch.object(pattern, "PIECE", 2):
+            structure = Structure(adjacency, torch.device("cpu"))
+            _ = structure.rows._pieces, structure.rows.transposed._pieces
+        edges = MaskedEdges(structure, edges.kept.to(dense.dtype))
     return edges, dense.fill_diagonal_(1)
 
 
@@ -97,3 +106,15 @@ def test_a_kept_view_follows_each_new_shift_and_set_of_rows(view):
         expected = normalised(dense, "symmetric") @ (x + shift) @ weight.T
         found = kept.shifted(shift).convolve("symmetric", weight, None, rows)
         torch.testing.assert_close(found, expected[rows])
+
+
+@given(views())
+def test_rows_that_change_in_place_get_a_fresh_product(view):
+    edges, dense = view
+    x, weight, rows = noise(len(dense), 3), noise(2, 3), torch.tensor([0])
+    kept = View(x, edges).kept()
+    for _ in dense:
+        torch.testing.assert_close(edges.propagate(x, "sum", rows), dense[rows] @ x)
+        found = kept.convolve("sum", weight, None, rows)
+        torch.testing.assert_close(found, dense[rows] @ x @ weight.T)
+        rows += 1

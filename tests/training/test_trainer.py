@@ -6,6 +6,7 @@ import torch
 
 from fairsweep.components import factory
 from fairsweep.errors import UserError
+from fairsweep.fairness.plain import Plain
 from fairsweep.training.fit import fit
 from tests.graphs import on_cpu, settings, small_dataset
 
@@ -27,6 +28,26 @@ def test_the_selected_model_is_the_one_that_stopping_at_the_best_epoch_gives(met
     last, history = train(method, "trainer.epochs=40", "trainer.selection=last")
     assert history.epoch == 39
     assert not torch.equal(scores, last)
+
+
+class Clamping(Plain):
+    def step(self):
+        loss = super().step()
+        for parameter in self.parameters():
+            parameter.data = parameter.data.clamp(-1, 1)
+        return loss
+
+
+def test_so_it_is_when_a_method_replaces_its_weights():
+    def run(*words):
+        chosen = settings(*OVERSHOOTING, "fairness=none", *words)
+        own = chosen["fairness"] | {"_target_": f"{__name__}.Clamping"}
+        return fit(GRAPH, chosen | {"fairness": own}, 0)
+
+    best = run("trainer.epochs=40")
+    assert best.history.epoch < 39
+    stopped = run(f"trainer.epochs={best.history.epoch + 1}", "trainer.selection=last")
+    assert torch.equal(best.model(GRAPH.view), stopped.model(GRAPH.view))
 
 
 def test_patience_stops_that_many_epochs_after_the_best():
