@@ -25,8 +25,10 @@ from fairsweep.completion.topology import carried_over
 from fairsweep.components import check, factory, locate
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset, observed_mean
+from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import spread_out
 from fairsweep.data.own.encoding import Encoding
+from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, read_table
 from fairsweep.data.own.table import Decimal, Dialect, Table, listed
@@ -208,11 +210,17 @@ class SavedModel:
             text_encoding=text_encoding,
             decimal=decimal or encoding.decimal,
             missing=encoding.missing,
+            header=not encoding.widths,
             prefix=prefix,
         )
         wanted = [*filter(None, [encoding.id]), *encoding.columns]
         wanted += [attribute.column for attribute in encoding.sensitive if self.offsets]
         table = read_table(nodes, dialect, wanted).with_header(wanted)
+        if encoding.widths and int(table.columns[-1]) not in encoding.widths:
+            raise UserError(
+                f"{table.name} has {table.columns[-1]} columns. The model was trained without a "
+                f"header, so it needs the same {encoding.widths[-1]} in the same order."
+            )
         ids = node_ids(table, encoding.id and table.find(encoding.id, "the model"))
         observed = encoding.observed(table)
         rows = encoding.transform(table.only(observed))
@@ -222,10 +230,11 @@ class SavedModel:
         if edges is None:
             pairs = encoding.similar_pairs(table, ids.to_numpy(dtype=object), observed)
         else:
-            links = read_table(edges, dialect, edge_columns or (), "edges")
+            links = read_table(as_edge_list(edges, ids), dialect, edge_columns or (), "edges")
             if len(links.columns) > 2:
                 edge_columns = edge_columns or encoding.edge_columns
-            pairs, ids = read_pairs(links, ids, edge_columns, table.name, edge_only_nodes)
+            links, ends = find_ends(links, ids, edge_columns, encoding.edge_unused, edge_only_nodes)
+            pairs, ids = read_pairs(links, ends, ids, table.name, edge_only_nodes)
         observed = np.pad(observed, (0, len(ids) - len(table)))
         x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))
         if self.profile:

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field, FiniteFloat
 
 from fairsweep.components import Count, Seed
+from fairsweep.data.account import BY_SIMILARITY
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.download import DataFolder
@@ -89,6 +90,11 @@ class Benchmark(HidingSource):
             encoding=encoding.model_dump(mode="json"),
             missing=np.flatnonzero(~observed),
             selected_on_test=self.validate_on_test,
+            reading={
+                "nodes": f"in {self.table}",
+                "edges": f"in {self.edges}" if self.edges else BY_SIMILARITY,
+                "unused": ", ".join(self.unused),
+            },
             protocol="transductive",
         )
 

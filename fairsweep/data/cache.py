@@ -3,14 +3,19 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
+import pandas as pd
 
 from fairsweep.components import factory
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.data.dataset import Dataset, Source
+from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset, Source
 from fairsweep.data.download import DataFolder
+from fairsweep.data.own.table import listed
+from fairsweep.data.splits import NONE
 from fairsweep.errors import UserError
 from fairsweep.files import atomic, digest, file_digest
 from fairsweep.provenance import code_digest
@@ -23,19 +28,65 @@ DESCRIPTIONS = (
     "encoding",
     "selected_on_test",
     "protocol",
+    "reading",
 )
 
 
 def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) -> Path:
     """The cached dataset for checked `settings`, rebuilt when they, a file or the code change."""
     source: Source = factory(settings)()
-    contents = [file_digest(path) for path in source.files(folder)]
+    files = source.files(folder)
+    before = list(map(_state, files))
+    contents = list(map(file_digest, files))
     path = cache_dir / f"{digest(settings, contents, code_digest(settings['_target_']))}.npz"
-    if not path.exists():
+    if not _is_whole(path):
         dataset = source.load(folder)
+        for file, state in zip(files, before, strict=True):
+            if _state(file) != state:
+                raise UserError(f"{file} changed while it was read. Run the command again.")
+        require_consistent(dataset, settings["_target_"])
         require_usable(dataset)
         write_dataset(dataset, path)
     return path
+
+
+def _state(path: Path) -> list[tuple[int, ...]]:
+    """Unlike the content, this also shows a change that was undone, to a file or a link to it."""
+    return [
+        (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in (path.stat(), path.lstat())
+    ]
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        read_dataset(path)  # which compares each array with its checksum
+    except (OSError, EOFError, ValueError, LookupError, RuntimeError, BadZipFile, TokenError):
+        return False
+    return True
+
+
+def require_consistent(dataset: Dataset, source: str) -> None:
+    """A source of the user's own can return anything, and most slips would train in silence."""
+    nodes, columns = len(dataset.ids), len(dataset.feature_names)
+    allowed = {
+        "labels": [UNKNOWN, 0, 1],
+        "groups": [UNKNOWN, *range(len(dataset.group_names))],
+        "split": list(range(len(SPLITS))),
+    }
+    for name, known in allowed.items():
+        values = np.asarray(getattr(dataset, name))
+        if values.shape != (nodes,):
+            raise UserError(f"{source}: {name} must hold one value for each of the {nodes:,} ids")
+        if len(others := np.setdiff1d(values, known)):
+            raise UserError(
+                f"{source}: {name} holds {listed(others)}, but only {listed(known)} fit"
+            )
+    if dataset.x.shape != (nodes, columns) or not np.isfinite(dataset.x).all():
+        raise UserError(f"{source}: x must hold a finite number for each id and feature name")
+    if dataset.adjacency.nodes != nodes or not pd.Index(dataset.ids).is_unique:
+        raise UserError(f"{source}: ids must name each node of the adjacency once")
+    if (dataset.labels[dataset.split != NONE] == UNKNOWN).any():
+        raise UserError(f"{source}: a node without a label must be in the split none")
 
 
 def require_usable(dataset: Dataset) -> None:
@@ -57,7 +108,7 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
 
 
 def read_dataset(path: Path) -> Dataset:
-    with np.load(path) as stored:
+    with path.open("rb") as file, np.load(file) as stored:
         return Dataset(
             adjacency=Adjacency(stored["offsets"], stored["sources"]),
             **{name: stored[name] for name in ARRAYS},

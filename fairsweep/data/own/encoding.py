@@ -74,6 +74,8 @@ class Encoding(BaseModel):
     missing: list[str] | None = None
     decimal: Decimal | None = None
     edge_columns: list[str] | None = None
+    edge_unused: list[str] = []
+    widths: list[int] = []  # if the table has no header, how many columns it may have
     features: list[Feature]
     groups: list[str] = []  # those of the training graph
     constant: list[str] = []  # columns that gave no feature

@@ -15,6 +15,7 @@ MAX_REFUSALS = 20
 FEW_VALUES = 20  # this many are categories, however short the table
 TAIL = 0.025  # the share of a column's values at each end that are not usual
 WILD = 10  # a value this many usual ranges beyond the usual range has no say in the scaling
+_VECTOR = r"[\[(]? ?([-+]?[\d.]+(e[-+]?\d+)?[,;| ]+)+[-+]?[\d.]+(e[-+]?\d+)? ?[\])]?"
 _OTHER_DATE = (
     r"\d{1,4}[./-]\d\d?[./-]\d{1,4}( .*)?"
     r"|\d\d?[ -][a-z]{3,9}\.?[ -]\d{2,4}"
@@ -37,7 +38,8 @@ def fit_columns(
             f"Or leave such columns out: {typed('dataset.unused', [*unused, *refused])}"
             "\nA column listed in dataset.categorical is taken as categories, whatever it holds."
         )
-        raise UserError("\n".join([*islice(refused.values(), MAX_REFUSALS), remedy]))
+        remedies = [remedy] * any(fitted.values())  # the only features must be put right
+        raise UserError("\n".join([*islice(refused.values(), MAX_REFUSALS), *remedies]))
     if not any(fitted.values()):
         raise UserError(f"{table.name} has no feature column that varies in the training rows")
     return fitted
@@ -94,6 +96,12 @@ def _require_categories(table: Table, column: str, cells: pd.Categorical) -> Non
             "Write them as 2024-01-31.",
         )
     if len(levels) > FEW_VALUES:
+        table.refuse(
+            cells.notna() & (levels.str.fullmatch(_VECTOR).mean() > 0.5),
+            column,
+            "holds several numbers in each cell",
+            "Give each number a column of its own.",
+        )
         table.refuse(
             cells.notna() & (2 * len(levels) > cells.notna().sum()),
             column,

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from fairsweep.data.dataset import SPLITS, UNKNOWN
 from fairsweep.data.own.numbers import strict_numbers
-from fairsweep.data.own.table import Table, listed
+from fairsweep.data.own.table import Table, listed, typed
 from fairsweep.errors import UserError
 
 MAX_GROUPS = 100
@@ -21,9 +21,11 @@ class Attribute(BaseModel):
 
     column: str
     cuts: list[float] = []
+    missing: list[str] | None = None  # the words for no group, if not the table's for an empty cell
 
     def read(self, table: Table) -> pd.Categorical:
         column = table.find(self.column, "the sensitive attribute")
+        table = table.with_missing(self.missing)
         if not self.cuts:
             return table.categories(column).rename_categories(lambda name: f"{self.column}={name}")
         values = strict_numbers(table, column, "Correct or empty these cells.")
@@ -72,8 +74,17 @@ def _checked(table: Table, attribute: Attribute) -> pd.Categorical:
         )
     if attribute.cuts:
         return values
-    levels = table.categories(column).categories
+    levels = table.with_missing(attribute.missing).categories(column).categories
     numeric = levels.str.fullmatch(r"[-+\d.,e]+")
+    if attribute.missing is None and table.dialect.missing is None and not numeric.all():
+        unclear = values.isna() & table.with_missing([]).categories(column).notna()
+        words = sorted(table.text(column)[unclear].unique())
+        table.refuse(
+            unclear,
+            column,
+            f"is unclear, as {listed(words)} could be a group or a missing value",
+            f"Say which: dataset.ungrouped=[] for a group, or {typed('dataset.ungrouped', words)}",
+        )
     if len(levels) < 2:
         raise UserError(
             f"{where} holds {f'only {levels[0]}' if len(levels) else 'no value'}, so there is no "
@@ -84,24 +95,7 @@ def _checked(table: Table, attribute: Attribute) -> pd.Categorical:
             f"{where} holds {numeric.sum():,} different numbers. Cut it into groups, as in "
             f"'dataset.cuts={{{column}:[25,60]}}'"
         )
-    if (
-        table.dialect.missing is None
-        and levels.str.fullmatch("[a-z]{2,5}").all()
-        and _in_capitals(table, column)
-    ):
-        table.refuse(
-            table.text(column) == "NA",
-            column,
-            "holds codes, so NA could be a group or a missing value",
-            "Say which: dataset.missing=[] or dataset.missing=[NA].",
-        )
     return values
-
-
-def _in_capitals(table: Table, column: str) -> bool:
-    """Like the codes of countries and regions, unlike MALE and FEMALE or YES and NO."""
-    spellings = pd.Series(table.text(column).unique())
-    return bool((spellings == spellings.str.upper()).all() and not spellings.eq("YES").any())
 
 
 def require_in_every_split(
@@ -116,6 +110,6 @@ def require_in_every_split(
                 members,
                 column,
                 f"has the group {name}, with no labelled node in the {SPLITS[part]} split",
-                "Label more of its nodes, merge it with another group, or empty these cells to "
-                "leave it out of the gaps.",
+                "Label more of its nodes, merge it with another group, or list its value in "
+                "dataset.ungrouped to leave it out of the gaps.",
             )

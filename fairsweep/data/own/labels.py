@@ -1,6 +1,7 @@
 """The label column, and a column that assigns the splits."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,24 +11,45 @@ from fairsweep.data.own.table import TRUTH, Table, key, listed
 from fairsweep.data.splits import NONE, TEST, TRAIN, VAL
 from fairsweep.errors import UserError
 
+MAX_CLASSES = 20  # more values than these are no classes to choose from
 PARTS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
     **dict.fromkeys(("test", "testing"), TEST),
     "none": NONE,
 }
+_MASK = re.compile(r"(train|val|valid|test)[_ ]?mask|is[_ ]?(train|val|valid|test)")
 
 
 def read_labels(
-    table: Table, column: str, positive: Sequence[str], negative: Sequence[str]
-) -> np.ndarray:
-    """1, 0 or UNKNOWN. With no `negative` values given, there must be just one other value."""
+    table: Table,
+    column: str,
+    positive: Sequence[str],
+    negative: Sequence[str],
+    unlabelled: Sequence[str],
+) -> tuple[np.ndarray, Table]:
+    """1, 0 or UNKNOWN, and the table as the label reads it.
+
+    With no `negative` values given, there must be just one other value.
+    """
+    classes = set(map(key, [*positive, *negative]))
+    missing = [word for word in table.dialect.missing_words if key(word) not in classes]
+    table = table.with_missing([*missing, *unlabelled])
     values = table.categories(column)
     counts = values.value_counts().sort_values(ascending=False, kind="stable")
     found = listed(f"{value} ({count:,} rows)" for value, count in counts.items()) or "no value"
     where = f"{table.name}, column {column} holds {found}"
     if len(counts) < 2:
-        raise UserError(f"{where}. A label needs two classes; check dataset.label.")
+        raise UserError(
+            f"{where}. A label needs two classes; check dataset.label. If the other is spelt like "
+            "a missing value, name it in dataset.negative or dataset.positive."
+        )
+    if len(counts) > MAX_CLASSES and not negative and len(positive) < 2:
+        raise UserError(
+            f"{table.name}, column {column} holds {len(counts):,} different values, like an amount "
+            "or a name, and a label needs two classes. Add a column that says who has the "
+            "outcome, such as whether the amount is above a limit, and name it in dataset.label."
+        )
     meanings = {value: _meaning(value) for value in counts.index}
     if not positive and not {0, 1} <= set(meanings.values()):
         raise UserError(f"{where}. Say which value is the positive one, with dataset.positive.")
@@ -40,17 +62,17 @@ def read_labels(
     rest = [meaning for meaning in meanings.values() if meaning not in wanted]
     if not rest:
         raise UserError(f"{where}, and dataset.positive names them all. A label needs two classes.")
-    others = others or {rest[0]}
+    others = others or {0 if 0 in rest else rest[0]}
     positives = values.isin([value for value in meanings if meanings[value] in wanted])
     negatives = values.isin([value for value in meanings if meanings[value] in others])
     table.refuse(
         values.notna() & ~positives & ~negatives,
         column,
         f"has more than two classes ({found})",
-        "Correct these cells, empty them to leave the nodes unlabelled, or list every value in "
-        "dataset.positive=[...] and dataset.negative=[...].",
+        "Correct these cells, list values that mean no label in dataset.unlabelled=[...], or list "
+        "every class in dataset.positive=[...] and dataset.negative=[...].",
     )
-    return np.select([positives, negatives], [1, 0], UNKNOWN).astype(np.int8)
+    return np.select([positives, negatives], [1, 0], UNKNOWN).astype(np.int8), table
 
 
 def _meaning(value: str) -> str | int:
@@ -67,3 +89,9 @@ def read_split(table: Table, column: str, labels: np.ndarray) -> np.ndarray:
         "Correct these cells, or empty them to leave the nodes out of every split.",
     )
     return np.where(labels == UNKNOWN, NONE, values.map(PARTS)).astype(np.int8)
+
+
+def tells_split(column: str, values: Iterable[str | None]) -> bool:
+    """Whether a column, with these categories, says who trains. That can tell the label."""
+    parts = {PARTS.get(value) for value in values if value} - {NONE}
+    return bool(_MASK.fullmatch(key(column))) or {TRAIN} < parts <= {TRAIN, VAL, TEST}

@@ -1,23 +1,20 @@
 """Node ids, and the edge lists that refer to them."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairsweep.data.own.table import Table, key, listed, typed
+from fairsweep.data.own.table import Table, key, listed
 from fairsweep.errors import UserError
 
 MAX_NODES = 20_000_000
 MAX_ID_LENGTH = 200
-END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 TOTALS = ("total", "totals", "sum", "grand total", "average", "mean", "summe", "gesamt")
-_WHOLE = r"0|-?[1-9]\d*"
-_FLOAT = r"-?\d+([.,]\d+)?[eE]\+?\d+|-?\d+[.,](00?|0{4,})"  # but 1,000 may be a thousand
-_COMMENT = re.compile(r"%|#(?![A-Z0/]+[!?]?$)")  # but #DIV/0! is a cell
+WHOLE = r"0|-?[1-9]\d*"
+FLOAT = r"-?\d+([.,]\d+)?[eE]\+?\d+|-?\d+[.,](00?|0{4,})"  # but 1,000 may be a thousand
 
 
 def node_ids(table: Table, column: str | None) -> pd.Series:
@@ -32,7 +29,7 @@ def node_ids(table: Table, column: str | None) -> pd.Series:
                 "could be a node without attributes or none. Delete it, or write NA in its cells."
             )
         return pd.Series(np.arange(len(table))).astype("str")
-    ids = _id_text(table, column)
+    ids = id_text(table, column)
     table.refuse(ids == "", column, "lacks an id", "Give each row an id, or delete the row.")
     table.refuse(
         ids.str.len() > MAX_ID_LENGTH,
@@ -65,7 +62,7 @@ def _refuse_footer(table: Table, column: str) -> None:
 
 def typed_ids(ids: pd.Series) -> np.ndarray:
     """Integers if that loses nothing, so that `007` stays text."""
-    if ids.str.fullmatch(_WHOLE).all():
+    if ids.str.fullmatch(WHOLE).all():
         try:
             return np.array(pa.array(ids).cast(pa.int64()))
         except pa.ArrowInvalid:
@@ -73,11 +70,11 @@ def typed_ids(ids: pd.Series) -> np.ndarray:
     return ids.to_numpy(dtype=object)
 
 
-def _id_text(table: Table, column: str) -> pd.Series:
+def id_text(table: Table, column: str) -> pd.Series:
     """The cells, with whole numbers that were written as floats (`12.0`) made plain again."""
     text = table.text(column)
-    floats = text.str.fullmatch(_FLOAT)
-    if not floats.any() or not text[~floats].str.fullmatch(f"{_WHOLE}|").all():
+    floats = text.str.fullmatch(FLOAT)
+    if not floats.any() or not text[~floats].str.fullmatch(f"{WHOLE}|").all():
         return text
     values = text[floats].str.replace(",", ".").astype(float)
     if (values % 1 > 0).any():
@@ -93,34 +90,30 @@ def _id_text(table: Table, column: str) -> pd.Series:
 
 
 def read_pairs(
-    table: Table, ids: pd.Series, ends: Sequence[str] | None, nodes: str, edge_only_nodes: bool
+    table: Table, columns: list[str], ids: pd.Series, nodes: str, edge_only_nodes: bool
 ) -> tuple[np.ndarray, pd.Series]:
     """The 2 x E row numbers of the edges, and all ids: those given, then any that only edges name.
 
-    `nodes` names the file of the ids, for messages.
+    `columns` hold the ends. `nodes` names the file of the ids, for messages.
     """
-    known = pa.array(ids)
-    if not table.named and _has_numbers_for_names(table, ids, ends, edge_only_nodes):
-        table = table.below(0).with_names(table.top()[0])
-    elif not table.named:
-        table = _below_header(table, ids)
     if not len(table):
         return np.empty((2, 0), dtype=np.int32), ids
-    columns = _end_columns(table, known, ends)
     if edge_only_nodes:
         ids = _with_new_ids(table, columns, ids, nodes)
-        known = pa.array(ids)
-    setting = f"{table.dialect.prefix}edge_only_nodes"
-    allow = setting if setting.startswith("--") else f"{setting}=true"
+    known, remedy = pa.array(ids), "Add the rows of these people."
+    if table.dialect.prefix == "dataset.":  # when scoring, the other ways give wrong scores
+        remedy = (
+            "Add these nodes, or delete these edges. If they are people of whom nothing else is "
+            "known, dataset.edge_only_nodes=true makes them nodes without attributes."
+        )
     pairs = []
     for column in columns:
-        pairs.append(_positions(_id_text(table, column), known))
+        pairs.append(positions(id_text(table, column), known))
         table.refuse(
             pairs[-1] < 0,
             column,
             f"has ids that {nodes} lacks",
-            f"Add these nodes, or delete these edges. Its ids look like {listed(ids.head(3))}. "
-            f"With {allow}, they become nodes without attributes.",
+            f"Its ids look like {listed(ids.head(3))}. {remedy}",
         )
     return np.stack(pairs), ids
 
@@ -128,8 +121,8 @@ def read_pairs(
 def _with_new_ids(table: Table, columns: list[str], ids: pd.Series, nodes: str) -> pd.Series:
     known, found, shared = pa.array(ids), [], False
     for column in columns:
-        text = _id_text(table, column)
-        new = _positions(text, known) < 0
+        text = id_text(table, column)
+        new = positions(text, known) < 0
         unusable = table.is_empty(column) | (text.str.len() > MAX_ID_LENGTH)
         table.refuse(new & unusable, column, "lacks a usable id", "Correct or delete these edges.")
         found.append(text[new])
@@ -144,87 +137,5 @@ def _with_new_ids(table: Table, columns: list[str], ids: pd.Series, nodes: str) 
     return ids
 
 
-def _positions(text: pd.Series, known: pa.Array) -> np.ndarray:
+def positions(text: pd.Series, known: pa.Array) -> np.ndarray:
     return np.array(pc.index_in(pa.array(text, known.type), value_set=known).fill_null(-1))
-
-
-def _has_numbers_for_names(
-    table: Table, ids: pd.Series, ends: Sequence[str] | None, edge_only_nodes: bool
-) -> bool:
-    """Whether a first line `0,1` is what pandas writes above unnamed columns, and not an edge."""
-    first, body = table.top()[0], table.below(0)
-    numbers = first[1:] if first[0] == "" else first  # after the row numbers that pandas adds
-    if table.cells.index[0] > 1 or len(numbers) < 2 or numbers != [*map(str, range(len(numbers)))]:
-        return False
-    if numbers != first or ends:
-        return numbers != first or "0" in (ends or ())  # without a header, columns count from 1
-    one, other = (_id_text(body, column) for column in table.columns[:2])
-    nodes = [any((cells == end).any() for cells in (ids, one, other)) for end in "01"]
-    if not (any(nodes) if edge_only_nodes else all(nodes)):
-        return True
-    if (((one == "0") & (other == "1")) | ((one == "1") & (other == "0"))).any():
-        return False  # the edge comes again, so either reading gives the same graph
-    setting = f"{table.dialect.prefix}edge_columns"
-    raise UserError(
-        f"{table.name} starts with {','.join(first)}, which may be an edge or the header that "
-        f"pandas writes. Add {typed(setting, '12')} if it is an edge, or "
-        f"{typed(setting, '01')} if it is a header."
-    )
-
-
-def _below_header(table: Table, ids: pd.Series) -> Table:
-    """Edges start at the first row that looks like one. The row before it may name the columns.
-
-    A row looks like an edge if it holds a known id, or two cells shaped like ids with digits in
-    them. So a first edge between unknown ids is refused, and not taken for a header.
-    """
-    top = table.top()
-    cells = pd.Series([cell for row in top for cell in row], dtype="str")
-    known = set(ids[ids.isin(cells)])
-    shapes = {_shape(text) for text in ids.iloc[:: max(1, len(ids) // 1000)].tolist()}
-
-    def is_edge(row: list[str]) -> bool:
-        filled = [cell for cell in row if cell]
-        if _COMMENT.match(filled[0]) and filled[0] not in known:
-            return False
-        alike = [cell for cell in filled if "0" in _shape(cell) and _shape(cell) in shapes]
-        return len(alike) > 1 or any(cell in known for cell in filled)
-
-    marks = [is_edge(row) for row in top]
-    full = [position for position, row in enumerate(top) if sum(map(bool, row)) > 1]
-    if not full:
-        raise UserError(f"{table.name} needs two columns of ids, one for each end of an edge")
-    start = marks.index(True) if any(marks) else full[0] + 1
-    for position in range(start, len(top)):  # export details can hold a number that is also an id
-        if sum(cell in known for cell in top[position]) > 1:
-            break
-        if any(set(names) <= set(map(key, top[position])) for names in END_NAMES):
-            start = position + 1
-            break
-    body = table.below(start - 1)
-    if start - 1 in full and not _COMMENT.match(top[start - 1][0]):
-        return body.with_names(top[start - 1])
-    return body.with_names([name if (body.text(name) != "").any() else "" for name in body.columns])
-
-
-def _shape(text: str) -> str:
-    return "0" if re.fullmatch(_FLOAT, text) else re.sub(r"\d+", "0", text)
-
-
-def _end_columns(table: Table, known: pa.Array, ends: Sequence[str] | None) -> list[str]:
-    setting = f"{table.dialect.prefix}edge_columns"
-    if ends:
-        return [table.find(name, setting) for name in ends]
-    if len(table.columns) == 2:
-        return table.columns
-    for names in END_NAMES:
-        if set(names) <= set(map(key, table.columns)):
-            return [table.find(name, setting) for name in names]
-    # A column of weights can consist of ids, while a true end holds a few unknown ones.
-    found = [name for name in table.columns if (_positions(table.text(name), known) >= 0).any()]
-    if len(found) != 2:
-        raise UserError(
-            f"{table.name} has the columns {listed(table.columns)}. Name the two that hold the "
-            f"ends of an edge, as in {typed(setting, table.columns[:2])}"
-        )
-    return found

@@ -1,8 +1,11 @@
 """Read a column as numbers, whichever way its decimals, thousands and signs are written."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairsweep.data.own.table import Decimal, Table, key
 
@@ -28,11 +31,11 @@ def numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
         values = table.cells[column].to_numpy(dtype=float, na_value=np.nan)
         stray = np.isinf(values)
     else:
-        text = table.text(column)
         values = _parsed(table, column)
         stray = ~np.isfinite(values)
-        codes, words = pd.factorize(text[stray])
-        stray[stray] = np.array([key(word) not in missing for word in words.tolist()], bool)[codes]
+        if stray.any():
+            codes, words = pd.factorize(table.text(column)[stray])
+            stray[stray] = np.array([key(word) not in missing for word in words.tolist()])[codes]
     sentinels = pd.to_numeric(list(missing), errors="coerce")
     return np.where(stray | np.isin(values, sentinels), np.nan, values), stray
 
@@ -54,14 +57,15 @@ def days(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _parsed(table: Table, column: str) -> np.ndarray:
     text = table.text(column)
-    head = text.head(SAMPLE)
-    if table.dialect.decimal != "comma" and (
-        table.delimiter == "," or _evidence(head) == {"point"}
+    cells = pa.array(text)
+    if (
+        (table.delimiter == "," and table.dialect.decimal != "comma")
+        or not pc.any(pc.match_substring(cells, ".")).as_py()
+        or (table.dialect.decimal != "comma" and _evidence(text.head(SAMPLE)) == {"point"})
     ):
-        try:  # plain numbers, by far the most common case, need no pattern
-            return _cast(text.mask(text.isin(table.dialect.missing_words)))
-        except pa.ArrowInvalid:
-            pass
+        empty = pc.is_in(cells, pa.array(table.dialect.missing_words, cells.type))
+        with suppress(pa.ArrowInvalid):  # plain numbers, by far the most common, need no pattern
+            return _cast(pc.if_else(empty, None, cells))
     codes, spellings = pd.factorize(text)
     return _by_style(table, column, _bare(pd.Series(spellings)), codes)
 
@@ -101,13 +105,12 @@ def _bare(text: pd.Series) -> pd.Series:
 def _read(text: pd.Series, decimal: Decimal) -> np.ndarray:
     mark, thousands = MARKS[decimal]
     valid = text.where(text.str.fullmatch(_pattern(decimal)))
-    return _cast(
-        valid.str.replace(f"[{thousands}{_SPACE}+]", "", regex=True).str.replace(mark, ".")
-    )
+    plain = valid.str.replace(f"[{thousands}{_SPACE}+]", "", regex=True).str.replace(mark, ".")
+    return _cast(pa.array(plain))
 
 
-def _cast(text: pd.Series) -> np.ndarray:
-    return np.array(pa.array(text).cast(pa.float64()))
+def _cast(text: pa.Array) -> np.ndarray:
+    return np.array(text.cast(pa.float64()))
 
 
 def _evidence(text: pd.Series) -> set[Decimal]:

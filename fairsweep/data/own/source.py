@@ -1,6 +1,7 @@
 """`dataset=custom`: the recipe for a graph from a node table and an optional edge list."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,17 +11,20 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, FiniteFloat
 
 from fairsweep.components import Seed, as_list
+from fairsweep.data.account import BY_SIMILARITY, account_for_edges, account_for_nodes
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset, Protocol
 from fairsweep.data.download import DataFolder
+from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
+from fairsweep.data.own.ends import find_ends, require_one_kind
 from fairsweep.data.own.fitting import fit_columns, outcomes
 from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
-from fairsweep.data.own.labels import read_labels, read_split
+from fairsweep.data.own.labels import read_labels, read_split, tells_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
-from fairsweep.data.own.reading import locate, read_table
-from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed
+from fairsweep.data.own.reading import Input, locate, read_table
+from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed, typed
 from fairsweep.data.similarity import Distance
 from fairsweep.data.splits import NONE, TEST, TRAIN, stratified_split
 from fairsweep.errors import UserError
@@ -45,6 +49,7 @@ def _cuts(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
 Word = Annotated[Text, BeforeValidator(lambda value: "null" if value is None else value)]
+Words = Annotated[list[Word], BeforeValidator(as_list)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -58,12 +63,15 @@ class Custom(HidingSource):
     label: Text
     positive: Texts
     negative: Texts
+    unlabelled: Words
     sensitive: Annotated[Texts, Field(min_length=1)]
     cuts: Annotated[dict[str, list[FiniteFloat]], BeforeValidator(_cuts)]
+    ungrouped: Words | None
     use_sensitive: bool
     features: Texts
     unused: Texts
     categorical: Texts
+    legitimate: Texts
     scale: bool
     split_column: Text | None
     train_share: Fraction
@@ -71,16 +79,20 @@ class Custom(HidingSource):
     split_seed: Seed
     protocol: Protocol = "inductive"
     edge_columns: Annotated[list[Text], Field(min_length=2, max_length=2)] | None
+    edge_unused: Texts
     edge_only_nodes: bool
     neighbours: Annotated[int, Field(ge=0, le=1000)] | None
     similarity: Fraction | None
     distance: Distance
     link_by_sensitive: bool
-    missing: Annotated[list[Word], BeforeValidator(as_list)] | None
+    header: bool
+    missing: Words | None
     decimal: Decimal | None
     text_encoding: str
 
     def __post_init__(self) -> None:
+        if self.nodes.lower().endswith(".graphml"):
+            self.edges = self.edges or self.nodes
         if self.train_share + self.val_share >= 1:
             raise UserError("dataset.train_share and dataset.val_share leave no node for testing")
         rule = (self.neighbours, self.similarity, self.distance, self.link_by_sensitive)
@@ -92,7 +104,8 @@ class Custom(HidingSource):
         if self.split_column and (self.train_share, self.val_share, self.split_seed) != USUAL_SPLIT:
             raise UserError(
                 "dataset.split_column fixes the split, so it cannot be combined with splits, "
-                "dataset.split_seed, .train_share or .val_share"
+                "dataset.split_seed, .train_share or .val_share. For a random split, set it to "
+                "null."
             )
         if self.edge_only_nodes and not self.edges:
             raise UserError("dataset.edge_only_nodes needs dataset.edges")
@@ -100,16 +113,34 @@ class Custom(HidingSource):
     def files(self, folder: DataFolder) -> list[Path]:
         return [locate(address)[0] for address in (self.nodes, self.edges) if address]
 
-    def load(self, folder: DataFolder) -> Dataset:
+    def read_nodes(self, nodes: Input) -> tuple[Table, dict[str, list[str]], pd.Series]:
+        """The table, the columns that have each role, and the ids."""
         dialect = Dialect(
-            text_encoding=self.text_encoding, decimal=self.decimal, missing=self.missing
+            text_encoding=self.text_encoding,
+            decimal=self.decimal,
+            missing=self.missing,
+            header=self.header,
         )
         wanted = [name for names in self._roles().values() for name in names]
-        table = read_table(self.nodes, dialect, wanted).with_header(wanted)
+        table = read_table(nodes, dialect, wanted).with_header(wanted)
         roles = self._find_roles(table)
-        id_column = next(iter(roles["id"]), None)
-        ids = node_ids(table, id_column)
-        labels = read_labels(table, roles["label"][0], self.positive, self.negative)
+        return table, roles, node_ids(table, next(iter(roles["id"]), None))
+
+    def read_edges(self, edges: Input, nodes: Table, ids: pd.Series) -> tuple[Table, list[str]]:
+        """The table, and the columns of the ends."""
+        names = self.edge_columns
+        table = read_table(as_edge_list(edges, ids), nodes.dialect, names or (), "edges")
+        table, ends = find_ends(table, ids, names, self.edge_unused, self.edge_only_nodes)
+        if not len(table):
+            raise UserError(f"{table.name} holds no edge. Without dataset.edges, edges are built.")
+        if not names:
+            require_one_kind(table, ends)
+        return table, ends
+
+    def load(self, folder: DataFolder) -> Dataset:
+        table, roles, ids = self.read_nodes(self.nodes)
+        [label] = roles["label"]
+        labels, labelled = read_labels(table, label, self.positive, self.negative, self.unlabelled)
         attributes = self._attributes(table, roles["sensitive"])
         groups = find_groups(table, attributes)
         if self.split_column:
@@ -125,10 +156,12 @@ class Custom(HidingSource):
         crossed = " & ".join(roles["sensitive"])
         indicators = [Feature(kind="group", column=crossed, value=g) for g in groups.categories[1:]]
         encoding = Encoding(
-            id=id_column,
+            id=next(iter(roles["id"]), None),
             missing=self.missing,
             decimal=self.decimal,
             edge_columns=self.edge_columns,
+            edge_unused=self.edge_unused,
+            widths=[] if self.header else _widths(table, label),
             groups=list(groups.categories),
             features=[*chain.from_iterable(fitted.values()), *indicators],
             constant=[column for column, features in fitted.items() if not features],
@@ -136,15 +169,22 @@ class Custom(HidingSource):
             sensitive=attributes,
             use_sensitive=self.use_sensitive,
             similarity=None if self.edges else self._similarity(int(present.sum())),
-            outcomes=outcomes(table, roles["label"][0], labels),
+            outcomes=outcomes(labelled, label, labels),
         )
         inputs = encoding.inputs
         observed = shown & encoding.observed(table)
         x = encoding.transform(table.only(observed))
-        pairs, ids = self._pairs(table, ids, encoding, observed)
-        fitting_pairs = pairs[:, :0]
-        if encoding.similarity and not present.all():
-            fitting_pairs, _ = self._pairs(table, ids, encoding, observed & present)
+        fitting_pairs = np.empty((2, 0), dtype=np.int32)
+        if self.edges:
+            edges, ends = self.read_edges(self.edges, table, ids)
+            pairs, ids = read_pairs(edges, ends, ids, table.name, self.edge_only_nodes)
+            adjacency = Adjacency.from_pairs(pairs, len(ids))
+            linked = account_for_edges(edges, ends, adjacency, ids, self.edge_unused)
+        else:
+            similar = partial(encoding.similar_pairs, table, ids.to_numpy(dtype=object))
+            adjacency, linked = Adjacency.from_pairs(similar(observed), len(ids)), BY_SIMILARITY
+            if not present.all():
+                fitting_pairs = similar(observed & present)
         added = (0, len(ids) - len(table))  # nodes that only the edges name
         observed = np.pad(observed, added)
         return Dataset(
@@ -153,18 +193,19 @@ class Custom(HidingSource):
             labels=np.pad(labels, added, constant_values=UNKNOWN),
             groups=np.pad(groups.codes.astype(np.int16), added, constant_values=UNKNOWN),
             split=np.pad(split, added, constant_values=NONE),
-            adjacency=Adjacency.from_pairs(pairs, len(ids)),
+            adjacency=adjacency,
             feature_names=[feature.name for feature in inputs],
             group_names=list(groups.categories),
             sensitive_columns=[j for j, feature in enumerate(inputs) if feature.kind == "group"],
             encoding=encoding.model_dump(mode="json"),
             missing=np.flatnonzero(~observed),
+            reading=account_for_nodes(table, used_columns(table, roles)) | {"edges": linked},
             protocol=self.protocol,
             fitting_pairs=fitting_pairs,
         )
 
     def _roles(self) -> dict[str, list[str]]:
-        roles = (*SPECIAL, "features", "unused", "categorical")
+        roles = (*SPECIAL, "features", "unused", "categorical", "legitimate")
         return {role: as_list(getattr(self, role)) for role in roles}
 
     def _find_roles(self, table: Table) -> dict[str, list[str]]:
@@ -193,13 +234,16 @@ class Custom(HidingSource):
                 f"dataset.cuts must name sensitive columns ({listed(columns)}), as in "
                 f"'dataset.cuts={{{columns[-1]}:[25,60]}}'"
             )
-        return [Attribute(column=c, cuts=sorted(set(cuts.get(key(c), [])))) for c in columns]
+        attributes = [Attribute(column=c, cuts=sorted(set(cuts.get(key(c), [])))) for c in columns]
+        for each in attributes if self.ungrouped is not None else []:
+            among_numbers = table.dialect.missing_words if each.cuts else []  # no word is a group
+            each.missing = [*among_numbers, *(self.ungrouped or [])]
+        return attributes
 
     def _fit(
         self, table: Table, roles: dict[str, list[str]], train: np.ndarray
     ) -> dict[str, list[Feature]]:
-        taken = {column for role in (*SPECIAL, "unused") for column in roles[role]}
-        columns = [column for column in roles["features"] or table.columns if column not in taken]
+        columns = _feature_columns(table, roles)
         rows = np.flatnonzero(train & table.filled(columns))
         if columns and not len(rows):
             raise UserError(f"{table.name} has no training row with attributes")
@@ -207,6 +251,14 @@ class Custom(HidingSource):
         # A value in a constant column, such as the year, gives a row no attributes.
         varying = [column for column in columns if fitted[column]]
         observed = np.flatnonzero(train & table.filled(varying))
+        for column in set(varying) - set(roles["legitimate"]):
+            if tells_split(column, (feature.value for feature in fitted[column])):
+                raise UserError(
+                    f"{table.name}, column {column} says who is in which split, which new people "
+                    f"lack. Leave it out with {typed('dataset.unused', [*self.unused, column])}, "
+                    "or use a column of train, val and test as dataset.split_column. If it means "
+                    "something else, list it in dataset.legitimate."
+                )
         if len(observed) < len(rows):
             fitted |= fit_columns(table, varying, observed, roles["categorical"], roles["unused"])
         return fitted
@@ -221,13 +273,16 @@ class Custom(HidingSource):
             use_sensitive=self.link_by_sensitive,
         )
 
-    def _pairs(
-        self, table: Table, ids: pd.Series, encoding: Encoding, observed: np.ndarray
-    ) -> tuple[np.ndarray, pd.Series]:
-        if not self.edges:
-            return encoding.similar_pairs(table, ids.to_numpy(dtype=object), observed), ids
-        edges = read_table(self.edges, table.dialect, self.edge_columns or ())
-        pairs, ids = read_pairs(edges, ids, self.edge_columns, table.name, self.edge_only_nodes)
-        if not pairs.size:
-            raise UserError(f"{self.edges} holds no edge. Without dataset.edges, edges are built.")
-        return pairs, ids
+
+def used_columns(table: Table, roles: dict[str, list[str]]) -> set[str]:
+    return {*_feature_columns(table, roles), *(name for role in SPECIAL for name in roles[role])}
+
+
+def _feature_columns(table: Table, roles: dict[str, list[str]]) -> list[str]:
+    taken = {column for role in (*SPECIAL, "unused") for column in roles[role]}
+    return [column for column in roles["features"] or table.columns if column not in taken]
+
+
+def _widths(table: Table, label: str) -> list[int]:
+    """New people have no label, so a last column that holds it may be absent."""
+    return [int(column) for column in table.columns[-2 if label == table.columns[-1] else -1 :]]

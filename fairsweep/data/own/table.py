@@ -5,6 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ EXAMPLES = 3
 SYNONYMS = {"true": "yes", "false": "no"}
 TRUTH = {"yes": 1, "y": 1, "t": 1, "1": 1, "no": 0, "n": 0, "f": 0, "0": 0}
 _DECIMAL = re.compile(r"(-?\d+)[.,](?:00?|(\d+))")
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _PLAIN = re.compile(r"[\w.-]+", re.ASCII)
 _ROW_INDEX = ("", "Unnamed: 0")  # what pandas and R call the row numbers that they add
 
@@ -32,6 +34,7 @@ class Dialect:
     text_encoding: str = "utf-8"
     decimal: Decimal | None = None
     missing: Sequence[str] | None = None  # words that stand for an empty cell; by default MISSING
+    header: bool = True  # of a node table
     prefix: str = "dataset."  # how the user spells a setting, for messages
 
     @property
@@ -39,6 +42,7 @@ class Dialect:
         return ["", *(MISSING if self.missing is None else self.missing)]
 
 
+@lru_cache(maxsize=2**14)
 def key(text: str) -> str:
     """One spelling for values that people mean alike: `Yes`, `yes ` and `TRUE`, or 1 and 1.0."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("\0", "")
@@ -76,7 +80,7 @@ class Table:
 
     @classmethod
     def from_frame(cls, name: str, frame: pd.DataFrame, dialect: Dialect) -> Self:
-        columns = [_plain(frame.iloc[:, position]) for position in range(frame.shape[1])]
+        columns = [_plain(column) for _, column in frame.items()]
         cells = pd.DataFrame(dict(enumerate(columns)), copy=False)
         table = cls(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), dialect)
         return table.with_names([str(column).strip() for column in frame.columns])
@@ -84,26 +88,51 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
-        return list(self.cells.columns)
+        return self.cells.columns.tolist()
+
+    @cached_property
+    def _by_name(self) -> dict[str, pd.Series]:
+        return dict(zip(self.columns, (cells for _, cells in self.cells.items()), strict=True))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {key(column): column for column in self.columns}
 
     def top(self) -> list[list[str]]:
         """The rows of an unnamed table among which a header may be."""
         return self.cells.head(HEADER_WITHIN).to_numpy().tolist()
 
-    def with_header(self, wanted: Iterable[str]) -> Self:
+    def with_header(self, wanted: Sequence[str]) -> Self:
         """The table below the first row that holds the most of the `wanted` column names."""
+        if not self.dialect.header:
+            numbers = [str(n + 1) for n in range(len(self.columns))] if self.named else self.columns
+            return replace(self, cells=self.cells.set_axis(numbers, axis=1), named=True)
         if self.named:
             return self
         keys, top = {key(name) for name in wanted}, self.top()
         marks = [(len(keys & set(map(key, row))), sum(map(bool, row))) for row in top]
         found = [matches for matches, _ in marks]
         header = found.index(max(found)) if any(found) else marks.index(max(marks))
+        names = [key(name) for name in top[header] if name]
+        worded = any(not _NUMBER.fullmatch(name) for name in keys.intersection(names))
+        whole = keys <= set(names) and len(set(names)) == len(names)
+        if not worded and not whole and any(map(_NUMBER.fullmatch, names)):
+            setting = "Add one, or set dataset.header=false and name columns by number, from 1."
+            raise UserError(
+                f"{self.name} seems to have no header, as no row names {listed(wanted)}. "
+                + (setting if self.dialect.prefix == "dataset." else "Add one.")
+            )
         return self.below(header).with_names(top[header])
 
     def below(self, position: int) -> Self:
         return replace(self, cells=self.cells.iloc[position + 1 :])
+
+    def with_missing(self, words: Sequence[str] | None) -> Self:
+        """With these words for an empty cell, if any are given, in place of the dialect's."""
+        dialect = replace(self.dialect, missing=words)
+        return self if words is None else replace(self, dialect=dialect)
 
     def only(self, rows: np.ndarray) -> Self:
         """The marked rows, which keep their numbers."""
@@ -148,26 +177,27 @@ class Table:
                 if not self.cells[column].equals(self.cells[first]):
                     raise UserError(f"{self.name} has different columns named {name}. Rename one.")
                 del kept[column]  # a join has repeated it
-        return replace(self, cells=self.cells[list(kept)].rename(columns=kept), named=True)
+        cells = self.cells if len(kept) == len(names) else self.cells[list(kept)]
+        return replace(self, cells=cells.set_axis(list(kept.values()), axis=1), named=True)
 
     def _counts_rows(self, column: str) -> bool:
         return bool(self.text(column).str.fullmatch(r"\d*").all())
 
     def find(self, name: str, needed_by: str) -> str:
         """The column's own spelling of `name`."""
-        for column in self.columns:
-            if key(column) == key(name):
-                return column
+        if key(name) in self._spellings:
+            return self._spellings[key(name)]
         raise UserError(
             f"{self.name} has no column {name}, which {needed_by} needs. "
             f"Its columns are: {listed(self.columns, 40)}."
         )
 
     def is_typed(self, column: str) -> bool:
-        return self.cells[column].dtype.kind in "iuf"
+        return self._by_name[column].dtype.kind in "iuf"
 
     def text(self, column: str) -> pd.Series:
-        return _as_text(self.cells[column]) if self.is_typed(column) else self.cells[column]
+        cells = self._by_name[column]
+        return _as_text(cells) if self.is_typed(column) else cells
 
     def categories(self, column: str) -> pd.Categorical:
         """Each cell's `key`, or missing."""
