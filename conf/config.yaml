@@ -15,6 +15,7 @@ rerun: false # train again even where a finished seed could be reused
 data_dir: ${oc.env:FAIRSWEEP_DATA_DIR,${user_cache_dir:}}
 download_from: ${oc.env:FAIRSWEEP_DOWNLOAD_FROM,'https://raw.githubusercontent.com'} # empty: never
 output_dir: outputs
+permissions: ${oc.env:FAIRSWEEP_PERMISSIONS,owner} # who may use what is written; or group, umask
 
 trainer:
   _target_: fairsweep.training.trainer.Trainer

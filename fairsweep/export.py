@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairsweep.errors import UserError
-from fairsweep.files import atomic, remove_abandoned
+from fairsweep.files import atomic, permitted, remove_abandoned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +23,7 @@ def require_writable(out: Path, inputs: list[str | None]) -> None:
 
 def write(table: "pd.DataFrame", out: Path) -> None:
     remove_abandoned(out.parent)
-    with atomic(out) as scratch:
+    with permitted(), atomic(out) as scratch:
         if out.suffix.lower() in DELIMITERS:
             as_text(table).to_csv(scratch, sep=DELIMITERS[out.suffix.lower()], index=False)
         else:

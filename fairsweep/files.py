@@ -3,40 +3,101 @@
 import hashlib
 import json
 import math
+import os
 import re
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from fairsweep.errors import Damaged, UserError
 
 Json = dict[str, Any]
 
 SCRATCH = re.compile(r"\.(?P<stem>.*)\.[0-9a-f]{12}\.partial(\.[^.]*)?")
 ABANDONED_SECONDS = 3600
+SEAL = ".digests.json"
+UMASKS = {"owner": 0o077, "group": 0o007, "umask": None}
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, which takes `path`'s place on success."""
+def atomic(path: Path, *, sealed: bool = True) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which takes `path`'s place on success.
+
+    By then it is on the disk, and a folder is sealed.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = _scratch(path)
     try:
         yield scratch
+        if sealed and scratch.is_dir():
+            seal(scratch, scratch.iterdir())
+        for written in (*scratch.rglob("*"), scratch):
+            if written.is_file():  # some libraries choose a mode of their own
+                with suppress(PermissionError):  # and some file systems have none
+                    written.chmod(0o666 & ~umask())
+            _sync(written)
         if path.is_dir():  # a rename cannot replace a folder, but it can move one aside
             aside = path.rename(_scratch(path))
             scratch.replace(path)
             remove(aside)
         else:
             scratch.replace(path)
+        _sync(path.parent)
     except OSError as error:
         if error.errno and not error.filename:
             error.filename = str(path)
         raise
     finally:
         remove(scratch)
+
+
+def _sync(path: Path) -> None:
+    if path.is_file():
+        with path.open("ab") as file:
+            os.fsync(file)
+        return
+    with suppress(OSError):  # Windows, and some network file systems, cannot sync a folder
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def seal(folder: Path, contents: Iterable[Path]) -> None:
+    """Note the digests of these files in the folder, and of the files in these subfolders."""
+    files = [f for path in contents for f in (path, *path.rglob("*")) if f.is_file()]
+    digests = {f.relative_to(folder).as_posix(): file_digest(f) for f in files if f.name != SEAL}
+    write_json(folder / SEAL, digests)
+
+
+def is_intact(folder: Path) -> bool:
+    """Whether the folder is sealed, and still holds every file as it was then."""
+    with suppress(FileNotFoundError, Damaged):
+        return all(file_digest(folder / name) == d for name, d in read_json(folder / SEAL).items())
+    return False
+
+
+def umask() -> int:
+    os.umask(mask := os.umask(0o077))  # it can only be read by setting it
+    return mask
+
+
+@contextmanager
+def permitted(who: object = None) -> Iterator[None]:
+    """Files made meanwhile are for their `owner`, their `group` too, or as the `umask` has it."""
+    who = str(who or os.environ.get("FAIRSWEEP_PERMISSIONS") or "owner")
+    if who not in UMASKS:
+        raise UserError(f"permissions={who}: should be owner, group or umask")
+    before = os.umask(UMASKS[who] or umask())
+    try:
+        yield
+    finally:
+        os.umask(before)
 
 
 def scratch_in(folder: Path) -> dict[Path, str]:
@@ -73,8 +134,20 @@ def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(_strict(content), indent=1, ensure_ascii=False) + "\n")
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file if what parses it meanwhile fails. The system's own errors name it already."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise Damaged(path) from None
+
+
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    with reading(path):
+        return json.loads(path.read_bytes())
 
 
 def _strict(value: Any) -> Any:

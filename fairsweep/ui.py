@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 from fairsweep.errors import UserError
+from fairsweep.sweep import own_runs
 from fairsweep.sweep.cli import exit_on_user_error
 
-RUNS_PAGE = "#/experiments/1/runs?workflowType=machine_learning"  # the home page is about traces
+RUNS_PAGE = "#/experiments/{}/runs?workflowType=machine_learning"  # the home page is about traces
 # As it comes, MLflow's server sends telemetry, fetches a catalogue, and contacts Docker if on PATH.
 SECLUDED = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -26,10 +27,12 @@ def main() -> None:
     parser.add_argument("output_dir", type=Path, nargs="?", default=Path("outputs"))
     parser.add_argument("--port", type=int, default=5000)
     arguments = parser.parse_args()
-    store = arguments.output_dir.expanduser().resolve() / "mlflow.db"
+    store = arguments.output_dir.expanduser().resolve() / own_runs.STORE
     if not store.exists():
         raise UserError(f"{store} does not exist yet; run a job first")
-    print(f"Open http://127.0.0.1:{arguments.port}/{RUNS_PAGE}\nStop with Ctrl-C.", flush=True)
+    own_runs.follow_move(store.parent)
+    page = RUNS_PAGE.format(own_runs.latest_experiment(store.parent))
+    print(f"Open http://127.0.0.1:{arguments.port}/{page}\nStop with Ctrl-C.", flush=True)
     os.chdir(store.parent)
     command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri=sqlite:///mlflow.db"]
     command += ["--host=127.0.0.1", f"--port={arguments.port}", "--workers=1"]

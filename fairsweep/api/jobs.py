@@ -9,7 +9,7 @@ import pandas as pd
 from fairsweep.api.graphs import Tables
 from fairsweep.api.overrides import override
 from fairsweep.errors import UserError
-from fairsweep.files import Json
+from fairsweep.files import Json, permitted, reading
 from fairsweep.sweep.arguments import is_swept, read_arguments, values
 from fairsweep.sweep.compose import PARTS, flatten
 from fairsweep.sweep.job import Outcome
@@ -61,7 +61,9 @@ class Results:
         return table.assign(error=errors) if any(errors) else table
 
     def predictions(self, job: Outcome | None = None) -> pd.DataFrame:
-        return pd.read_parquet((job or self.recommended).folder / "predictions.parquet")
+        path = (job or self.recommended).folder / "predictions.parquet"
+        with reading(path):
+            return pd.read_parquet(path)
 
     def model(self, job: Outcome | None = None, seed: int | None = None) -> "SavedModel":
         """The model of one seed, by default the first, on the job's first split."""
@@ -81,7 +83,9 @@ def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:
     typed = read_arguments(words).overrides
     if isinstance(data, Tables):
         root = values("output_dir", typed["output_dir"])[0] if "output_dir" in typed else "outputs"
-        words = [*data.overrides(Path(str(root)).expanduser()), *words]
+        who = values("permissions", typed["permissions"])[0] if "permissions" in typed else None
+        with permitted(who):
+            words = [*data.overrides(Path(str(root)).expanduser()), *words]
     elif isinstance(data, str):
         words = [f"dataset={data}", *words]
     else:

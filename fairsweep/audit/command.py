@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from fairsweep.files import Json, read_json
+from fairsweep.files import Json, permitted, read_json
 from fairsweep.sweep.cli import exit_on_user_error
 
 USAGE = """\
@@ -22,7 +22,9 @@ def audits(words: Sequence[str]) -> Iterator[tuple[str, Json]]:
 
     wanted = {}
     for each in plan(["-m", *words]):
-        for job in each.jobs:
+        with permitted(each.config["permissions"]):
+            jobs = each.jobs  # which caches their data
+        for job in jobs:
             tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
             stored = each.workspace.audits / f"{job.dataset['fingerprint']}.json"
             wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job, stored

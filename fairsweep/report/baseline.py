@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from fairsweep.errors import UserError
 from fairsweep.evaluation.comparison import Baseline, Difference, read_tested
 from fairsweep.evaluation.intervals import ALPHA
+from fairsweep.files import reading
 from fairsweep.report.boards import Board
 from fairsweep.report.jobs import Job
 from fairsweep.report.naming import named
@@ -156,4 +157,5 @@ def _differences(
 
 def _test_nodes(job: Job) -> pd.DataFrame:
     assert job.folder is not None
-    return read_tested(job.folder)
+    with reading(job.folder / "predictions.parquet"):
+        return read_tested(job.folder)

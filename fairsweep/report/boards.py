@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from fairsweep.disclosure import FEWEST, large_cells
 from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS, Gap, objectives
 from fairsweep.evaluation.recommendation import flaw, front, recommend
 from fairsweep.files import Json
@@ -131,16 +132,26 @@ def _too_few(result: Json, gap: Gap) -> list[str]:
     """A gap is set by its extreme groups, so one small group can make it mostly chance."""
     counted = "positives" if "delta_eo" in GAP_PARTS[gap] else "nodes"
     groups = result["runs"][0]["groups"]["val"]
-    sizes = {name: group[counted] or group["nodes"] for name, group in groups.items()}
+    sizes = {name: _size(group, counted) for name, group in groups.items()}
     smallest = min(sizes, key=lambda name: sizes[name], default=None)
     if smallest is None or sizes[smallest] >= FEW:
         return []
-    group = groups[smallest]
+    group = large_cells(groups).get(smallest)
+    if not (group and group["nodes"]):
+        fact = f"A group has fewer than {FEWEST} validation nodes"
+    else:
+        few = f"fewer than {FEWEST} of them with one of the labels"
+        labels = f"{group['positives']} of them positive" if group["positives"] else few
+        fact = f"The group {smallest} has {group['nodes']} validation nodes, {labels}"
     return [
-        f"The group {smallest} has {group['nodes']} validation nodes, {group['positives']} of them"
-        " positive, so the gaps, and this choice, are largely chance. It needs more labelled"
-        " nodes, or to be merged with another group."
+        f"{fact}, so the gaps, and this choice, are largely chance. It needs more labelled nodes,"
+        " or to be merged with another group."
     ]
+
+
+def _size(group: Json, counted: str) -> int:
+    """A count that was withheld is small. A group without positives has no part in ΔEO."""
+    return 0 if group[counted] is None else group[counted] or group["nodes"]
 
 
 def sort_into_boards(

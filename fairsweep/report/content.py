@@ -1,5 +1,6 @@
 """What the page's scripts draw from: aggregates only, never a row about a person."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pyarrow.parquet import ParquetFile
 
+from fairsweep.disclosure import large_cells
+from fairsweep.errors import Damaged
 from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS
 from fairsweep.evaluation.recommendation import flaw
-from fairsweep.files import Json, read_json
+from fairsweep.files import Json, read_json, reading
 from fairsweep.report.boards import Board
 from fairsweep.report.guarded import guarded
 from fairsweep.report.jobs import Job
@@ -22,6 +25,8 @@ from fairsweep.report.variation import Variation
 if TYPE_CHECKING:
     from fairsweep.evaluation.comparison import Difference
     from fairsweep.report.baseline import Comparison
+
+log = logging.getLogger(__name__)
 
 DIGITS = 6  # enough that rounding again gives what the terminal shows
 CURVE_POINTS = 60  # per run
@@ -64,8 +69,16 @@ def _board(output_dir: Path, board: Board) -> Json:
         "fronts": {gap: [job.number for job in board.front(gap)] for gap in GAP_NAMES},
         "varied": [_variation(variation) for variation in board.varied],
         "jobs": [_job(job, board) for job in board.jobs],
-        "audit": read_json(audit)["sections"] if audit.exists() else [],
+        "audit": _audit(audit),
     }
+
+
+def _audit(path: Path) -> list[Json]:
+    try:
+        return read_json(path)["sections"] if path.exists() else []
+    except Damaged:
+        note = str(Damaged(f"audits/{path.name}"))
+        return [{"title": "No audit", "note": note, "columns": [], "rows": []}]
 
 
 def _variation(variation: Variation) -> Json:
@@ -116,7 +129,7 @@ def _groups(runs: Sequence[Json]) -> list[list[Any]]:
     fields += ["false_positive_rate", "precision", "auc"]
     seen: dict[str, list[Json]] = {}
     for run in runs:
-        for name, group in run["groups"]["test"].items():
+        for name, group in large_cells(run["groups"]["test"]).items():
             seen.setdefault(name, []).append(group)
 
     def mean(groups: list[Json], field: str) -> float | None:
@@ -130,7 +143,12 @@ def _curves(path: Path) -> list[Json]:
     """The first few runs' losses, averaged over stretches of epochs."""
     if not path.exists():
         return []
-    table = ParquetFile(path).read(["epoch", "train_loss", "val_loss"], use_threads=False)
+    try:
+        with reading(path):
+            table = ParquetFile(path).read(["epoch", "train_loss", "val_loss"], use_threads=False)
+    except Damaged as error:
+        log.warning(error)
+        return []
     rows = np.array([column.to_numpy() for column in table.columns], dtype=float)
     starts = np.flatnonzero(np.diff(rows[0]) <= 0) + 1
     curves = []

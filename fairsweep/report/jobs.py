@@ -1,5 +1,7 @@
 """Read the jobs of a sweep, or of a whole output folder."""
 
+import logging
+import os
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,6 +12,8 @@ from pathlib import Path
 from fairsweep.errors import UserError
 from fairsweep.files import Json, read_json
 from fairsweep.report.settings import effective
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,8 @@ class Job:
 
     @property
     def command(self) -> str:
-        return shlex.join(["fairsweep", *self.record["overrides"]])
+        overrides = self.record["overrides"]
+        return shlex.join(["fairsweep", *overrides]) if overrides else ""
 
     @cached_property
     def settings(self) -> Json:
@@ -43,6 +48,17 @@ def read_sweep(folder: Path) -> Json:
     return _read(folder / "sweep.json")
 
 
+def read_sweeps(output_dir: Path) -> dict[str, Json]:
+    """Those that can be read, by the names of their folders, the oldest first."""
+    sweeps = {}
+    for file in sorted(output_dir.glob("sweeps/*/sweep.json"), key=lambda f: f.stat().st_mtime):
+        try:
+            sweeps[file.parent.name] = _read(file)
+        except UserError as error:
+            log.warning(f"{error} Its jobs are reported without its search.gap and search.max_gap.")
+    return sweeps
+
+
 def sweep_jobs(output_dir: Path, sweep: Json) -> list[Job]:
     """In the sweep's order, and numbered by it. A job that it lists twice appears once."""
     jobs: dict[Path | int, Job] = {}
@@ -52,6 +68,8 @@ def sweep_jobs(output_dir: Path, sweep: Json) -> list[Job]:
         if folder not in jobs:
             lost = {**entry, "error": entry["error"] or "Its result.json is gone."}
             record = _record(folder, entry["status"] == "failed") if folder else None
+            if record and not record["overrides"]:
+                record["overrides"] = entry["overrides"]
             jobs[folder or position] = Job(number, folder, record or lost)
     return list(jobs.values())
 
@@ -79,15 +97,17 @@ def _number(position: int, entry: Json) -> int:
 
 
 def _record(folder: Path, failed: bool = False) -> Json | None:
+    """A job that cannot be read counts as failed."""
     names = ["failure.json"] if failed else ["result.json", "failure.json"]
-    return next((_read(folder / name) for name in names if (folder / name).exists()), None)
+    try:
+        return next((_read(folder / name) for name in names if (folder / name).exists()), None)
+    except UserError as error:
+        log.warning(error)
+        return {"overrides": [], "error": str(error).replace(f"{folder.parents[1]}{os.sep}", "")}
 
 
 def _read(path: Path) -> Json:
-    try:
-        content = read_json(path)
-    except ValueError as error:
-        raise UserError(f"{path} is damaged ({error}). Delete it, or run it again.") from error
+    content = read_json(path)
     if not isinstance(content, dict) or content.get("format") != 1:
         raise UserError(f"{path} is not in a format that this version of fairsweep reads.")
     return content

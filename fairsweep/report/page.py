@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fairsweep.disclosure import FEWEST
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.files import Json, write_text
 from fairsweep.report.boards import Board, sort_into_boards
 from fairsweep.report.content import content
-from fairsweep.report.jobs import Job, all_jobs, read_sweep, sweep_jobs
+from fairsweep.report.jobs import Job, all_jobs, read_sweep, read_sweeps, sweep_jobs
 
 if TYPE_CHECKING:
     from fairsweep.report.baseline import Comparison
@@ -44,8 +45,7 @@ def read_report(
         sweeps = [read_sweep(sweep)]
         jobs = sweep_jobs(output_dir, sweeps[0])
     else:
-        files = sorted(output_dir.glob("sweeps/*/sweep.json"), key=lambda f: f.stat().st_mtime)
-        by_folder = {file.parent.name: read_sweep(file.parent) for file in files}
+        by_folder = read_sweeps(output_dir)
         sweeps, jobs = list(by_folder.values()), all_jobs(output_dir, by_folder)
         if not jobs:
             raise UserError(f"There are no jobs in {output_dir}. Name the output_dir of a run.")
@@ -64,6 +64,7 @@ def write_page(report: Report, comparisons: Sequence["Comparison"] = ()) -> Path
     page = environment.get_template("page.html").render(
         title=sweep["name"] if sweep else "All jobs",
         command=shlex.join(["fairsweep", "-m", *sweep["command"]]) if sweep else None,
+        fewest=FEWEST,
         total=len(report.jobs),
         failed=sum(job.failed for job in report.jobs),
         data=content(report.output_dir, report.jobs, report.boards, comparisons),

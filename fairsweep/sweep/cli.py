@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from fairsweep.sweep.passwords import redact
 
 HYDRA_FLAGS = {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"}
 HYDRA_FLAGS |= {"--shell-completion", "-sc"}
+STRICT = ("strict", "surrogateescape")  # the ways of encoding that raise
 
 
 def exit_on_user_error(command: Callable[[], None]) -> Callable[[], None]:
@@ -21,6 +23,7 @@ def exit_on_user_error(command: Callable[[], None]) -> Callable[[], None]:
     @wraps(command)
     def guarded() -> None:
         atexit.register(gc.freeze)  # or Python ends by searching torch for garbage, for 0.4 s
+        print_any_text()
         try:
             command()
         except UserError as error:
@@ -34,6 +37,12 @@ def exit_on_user_error(command: Callable[[], None]) -> Callable[[], None]:
     return guarded
 
 
+def print_any_text() -> None:
+    """Where the output's encoding lacks a letter, as Windows's lacks Δ, escape it."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in STRICT:
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def _stop(message: str, code: int) -> NoReturn:
     print(redact(message), file=sys.stderr)
     sys.exit(code)
@@ -42,6 +51,10 @@ def _stop(message: str, code: int) -> NoReturn:
 @exit_on_user_error
 def main() -> None:
     words = sys.argv[1:]
+    if words[:1] == ["clean"]:
+        from fairsweep.sweep import clean
+
+        return clean.main(words[1:])
     if HYDRA_FLAGS & {word.partition("=")[0] for word in words}:
         from fairsweep.sweep.describe import describe
 

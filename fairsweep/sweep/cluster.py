@@ -1,5 +1,6 @@
 """Train seeds as submitit jobs."""
 
+import os
 import signal
 import subprocess
 import time
@@ -15,6 +16,7 @@ from fairsweep.sweep.launchers import WAIT_SECONDS, Ended, Launcher
 from fairsweep.sweep.seed import Failure, SeedTask, train_seed
 
 QUEUE_CHECK_SECONDS = 10
+USERS_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT", "SBATCH_")  # no job sets these
 
 
 class Submitit(Launcher):
@@ -50,9 +52,13 @@ class Submitit(Launcher):
 
     def start(self, tasks: list[SeedTask], rerun: bool) -> None:
         from submitit.core.utils import FailedJobError
+        from submitit.helpers import clean_env
 
+        kept = {name: os.environ[name] for name in os.environ if name.startswith(USERS_VARIABLES)}
         try:
-            jobs = self._executor.map_array(_train_remotely, tasks, [rerun] * len(tasks))
+            with clean_env():  # the command may be a Slurm job, whose sizes a seed would inherit
+                os.environ.update(kept)
+                jobs = self._executor.map_array(_Remote(), tasks, [rerun] * len(tasks))
         except FailedJobError as error:
             raise UserError(f"the job was not accepted: {' '.join(str(error).split())}") from None
         self._jobs.update(zip(jobs, tasks, strict=True))
@@ -72,7 +78,7 @@ class Submitit(Launcher):
             return set()
         self._checked, before = time.monotonic(), self._gone
         if self._slurm:
-            command = ["squeue", "--me", "--array", "--noheader", "--format=%i"]
+            command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
             queue = subprocess.run(command, capture_output=True, text=True)
             alive = queue.stdout.split()
             self._gone = {j for j in self._jobs if not queue.returncode and j.job_id not in alive}
@@ -89,18 +95,31 @@ class Submitit(Launcher):
         self._jobs = {}
 
 
-def _train_remotely(task: SeedTask, rerun: bool) -> Failure | OSError | None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore `scancel`
-    try:
-        return train_seed(task, rerun)
-    except OSError as error:
-        return error
+class _Remote:
+    """What a job runs."""
+
+    def __call__(self, task: SeedTask, rerun: bool) -> Failure | OSError | None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore `scancel`
+        try:
+            failure = train_seed(task, rerun)
+        except OSError as error:
+            return error
+        if failure and failure.error.startswith("UncompletedJobError"):  # from submitit's handler
+            reason = "its job ran out of time; raise hydra.launcher.timeout_min"
+            return Failure(reason, failure.details, killed=True)
+        return failure
+
+    def checkpoint(self, task: SeedTask, rerun: bool) -> Any:
+        """With this, submitit also requeues a job that timed out, `max_num_timeout` times."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, task, rerun)
 
 
 def _failure_of(job: Any) -> Failure | None:
     if not job.paths.result_pickle.exists() or job.exception():
         reason = f"job {job.job_id} was killed, perhaps for time or memory; see {job.paths.stderr}"
-        return Failure(reason, job.stderr() or "")
+        return Failure(reason, job.stderr() or "", killed=True)
     if isinstance(returned := job.result(), OSError):
         raise returned
     return returned

@@ -5,15 +5,17 @@ import shutil
 import pandas as pd
 
 from fairsweep.evaluation.summary import summarise
-from fairsweep.files import Json, atomic, read_json, write_json, write_text
+from fairsweep.files import Json, atomic, read_json, seal, write_json, write_text
 from fairsweep.provenance import versions
 from fairsweep.sweep.job import Job
 from fairsweep.sweep.seed import Failure, SeedTask
 from fairsweep.sweep.workspace import FORMAT
 
+JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
+
 
 def write_result(job: Job) -> Json:
-    """`result.json` comes last, so a folder that has it is whole."""
+    """`result.json` is the last file that readers see, and the seal vouches for them all."""
     runs = [_identity(task) | read_json(task.folder / "run.json") for task in job.tasks]
     predictions, curves = _stacked(job, "nodes.parquet"), _stacked(job, "curve.parquet")
     result = _described(job) | {"runs": runs, "summary": summarise(runs, predictions)}
@@ -22,7 +24,7 @@ def write_result(job: Job) -> Json:
         for name, table in (("predictions", predictions), ("curves", curves)):
             with atomic(job.folder / f"{name}.parquet") as scratch:
                 table.to_parquet(scratch, index=False)
-        with atomic(job.folder / "models") as scratch:
+        with atomic(job.folder / "models", sealed=False) as scratch:
             for task in job.tasks:
                 target = scratch / job.model_name(task)
                 target.mkdir(parents=True)
@@ -31,12 +33,14 @@ def write_result(job: Job) -> Json:
         if printed:
             write_text(job.folder / "output.txt", "".join(p.read_text("utf-8") for p in printed))
         write_json(job.folder / "result.json", result)
+        seal(job.folder, (job.folder / name for name in JOB_FILES))
         (job.folder / "failure.json").unlink(missing_ok=True)
     return read_json(job.folder / "result.json")
 
 
 def write_failure(job: Job, failure: Failure) -> None:
-    write_json(job.folder / "failure.json", _described(job) | failure._asdict())
+    reason = {"error": failure.error, "details": failure.details}
+    write_json(job.folder / "failure.json", _described(job) | reason)
 
 
 def _described(job: Job) -> Json:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fairsweep.errors import UserError
+from fairsweep.files import permitted
+from fairsweep.sweep.cli import print_any_text
 from fairsweep.sweep.passwords import redact
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.processes import prepare
@@ -14,12 +16,14 @@ if TYPE_CHECKING:
 
 def run(words: Sequence[str], *, fresh: bool = False) -> "list[Sweep]":
     """Do what `fairsweep` does with these arguments. A `fresh` process has run nothing else."""
+    print_any_text()
     try:
         plans = plan(words, before_imports=lambda: prepare(fresh=fresh))
         from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
 
-        sessions = [Session(each) for each in plans]
-        return [session.run() for session in sessions]
+        with permitted(plans[0].config["permissions"]):
+            sessions = [Session(each) for each in plans]
+            return [session.run() for session in sessions]
     except UserError as error:
         error.args = (redact(str(error)),)
         raise

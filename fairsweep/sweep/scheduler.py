@@ -5,14 +5,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from fairsweep.files import read_json
+from fairsweep.files import Json, is_intact, read_json, remove
 from fairsweep.sweep.job import Job, Outcome
 from fairsweep.sweep.launchers import Launcher
 from fairsweep.sweep.results import write_failure, write_result
 from fairsweep.sweep.seed import Failure, SeedTask
-
-JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
 
 
 @dataclass(eq=False)
@@ -21,15 +20,24 @@ class _Open:
     trial: int | None
     missing: set[str]  # keys of the seeds that it waits for
     reused: int
+    result: Json | None = None  # from an earlier run
     failure: Failure | None = None
 
 
-def _is_whole(job: Job) -> bool:
-    return all((job.folder / name).exists() for name in JOB_FILES)
+def _is_finished(task: SeedTask) -> bool:
+    """What is damaged is deleted here, as a worker takes any folder that it finds for whole."""
+    if is_intact(task.folder):
+        return True
+    for folder, key in ((task.folder, task.key), (task.trained, task.training_key)):
+        if folder.exists() and not is_intact(folder):
+            with task.workspace.lock(key):
+                if not is_intact(folder):  # another sweep may have been replacing it
+                    remove(folder)
+    return False
 
 
 class Scheduler:
-    """A seed that several jobs need trains once."""
+    """A seed that several jobs need trains once. One whose worker is killed gets a second try."""
 
     def __init__(
         self,
@@ -41,6 +49,8 @@ class Scheduler:
         self.launcher, self.rerun = launcher, rerun
         self.on_outcome, self.on_progress = on_outcome, on_progress
         self.trained: set[str] = set()
+        self.killed: set[Path] = set()  # the jobs that failed because a worker was killed
+        self._retried: set[str] = set()
         self._queue: deque[SeedTask] = deque()
         self._running: dict[str, SeedTask] = {}
         self._waiting: dict[str, list[_Open]] = {}  # by seed
@@ -49,9 +59,11 @@ class Scheduler:
 
     def submit(self, job: Job, trial: int | None = None) -> None:
         entry = _Open(job, trial, set(), len(job.tasks))
-        if self.rerun or not _is_whole(job):
+        if not self.rerun and is_intact(job.folder):
+            entry.result = read_json(job.folder / "result.json")
+        else:
             for task in job.tasks:
-                if task.key in self.trained or (task.folder.exists() and not self.rerun):
+                if task.key in self.trained or (not self.rerun and _is_finished(task)):
                     continue
                 entry.missing.add(task.key)
                 if task.key not in self._waiting:
@@ -95,6 +107,9 @@ class Scheduler:
         del self._running[task.key]
         if failure is None:
             self.trained.add(task.key)
+        elif failure.killed and task.key not in self._retried:
+            self._retried.add(task.key)
+            return self._queue.appendleft(task)
         for entry in (e for e in self._waiting.pop(task.key) if e.failure is None):
             entry.missing.remove(task.key)
             self._partly_done.add(entry)
@@ -115,13 +130,10 @@ class Scheduler:
         self._partly_done.discard(entry)
         if entry.failure:
             write_failure(job, entry.failure)
+            if entry.failure.killed:
+                self.killed.add(job.folder)
             outcome = job.outcome(None, entry.failure.error, entry.trial)
         else:
-            result = (
-                read_json(job.folder / "result.json")
-                if _is_whole(job) and not self.rerun
-                else write_result(job)
-            )
-            outcome = job.outcome(result, None, entry.trial)
+            outcome = job.outcome(entry.result or write_result(job), None, entry.trial)
         self.on_outcome(outcome, entry.reused)
         return outcome

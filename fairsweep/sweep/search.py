@@ -1,33 +1,29 @@
 """An Optuna search that resumes, on the spaces and samplers of hydra-optuna-sweeper."""
 
 import math
-import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import optuna
+from hydra.errors import InstantiationException
 from hydra.utils import instantiate
-from optuna.study import StudyDirection
 from optuna.trial import Trial, TrialState
 from pydantic import Field
-from sqlalchemy.exc import SQLAlchemyError
 
 from fairsweep.components import Count, NonNegative, Positive, Share, check_value, locate
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap, objectives, worst_gap
 from fairsweep.evaluation.recommendation import flaw
-from fairsweep.files import Json, atomic, digest
+from fairsweep.files import Json, digest
 from fairsweep.sweep.contest import Contest
 from fairsweep.sweep.job import Job, Outcome, slug
 from fairsweep.sweep.plan import Plan
 from fairsweep.sweep.progress import say
 from fairsweep.sweep.scheduler import Scheduler
 from fairsweep.sweep.space import fix, point_of, read_space, suggest, sweeper_config
+from fairsweep.sweep.study import DIRECTIONS, KILLED, StudyStore
 
 SAMPLERS = ("hydra_plugins.hydra_optuna_sweeper.*", "optuna.samplers.*")
 
@@ -35,7 +31,8 @@ SAMPLERS = ("hydra_plugins.hydra_optuna_sweeper.*", "optuna.samplers.*")
 class Search:
     """Trials run in a sliding window and are told in order.
 
-    Workers stay busy, and yet what a trial samples depends on neither timing nor interruptions.
+    A trial is sampled when the one `n_jobs` before it has been told. So what it samples depends on
+    neither the number of workers, nor timing, nor interruptions.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -51,12 +48,10 @@ class Search:
             return check_value(f"hydra.sweeper.{key}", sweeper[key], annotation)
 
         self.sampler = sweeper["sampler"]
-        self.direction = [StudyDirection.MAXIMIZE, StudyDirection.MINIMIZE]
-        self.storage = checked("storage", str | None)
+        storage = checked("storage", str | None)
         self.n_trials, self.n_jobs = checked("n_trials", Count), checked("n_jobs", at_once)
         self.max_failure_rate = checked("max_failure_rate", Share)
-        if self.sampler.get("_partial_"):
-            raise UserError("hydra/sweeper/sampler=grid: leave out search= to run a grid")
+        _check_sampler(self.sampler)
         extender = sweeper["custom_search_space"]
         self.extender = locate(extender) if extender else None
         typed = plan.choices | (plan.swept or {})
@@ -68,6 +63,7 @@ class Search:
         jobs = [job.folder.name for job in plan.jobs]
         turns = self.contest and (self.contest.own, list(self.contest.given.items()))
         self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler)
+        self.store = StudyStore(plan.workspace, storage, f"{self.name}-{self.key}")
 
     def job(self, params: dict[str, Any], number: int = 0) -> Job:
         """That of the trial with these parameters and this number."""
@@ -79,8 +75,8 @@ class Search:
         deadline = time.monotonic() + 60 * (self.minutes or math.inf)
         for method, reason in (self.contest.refused if self.contest else {}).items():
             say(f"Leaving out {method}: {reason}")
-        with _store_errors():
-            study = self._study()
+        with self.store.explained():
+            study = self.store.open(retry_killed=self.sampler.get("seed") is not None)
             earlier = study.get_trials(deepcopy=False)
             complete = [trial for trial in earlier if trial.state == TrialState.COMPLETE]
             for old in complete:
@@ -92,7 +88,7 @@ class Search:
             interrupted = [t for t in earlier if t.state == TrialState.RUNNING]
             resumed = deque(Trial(study, trial._trial_id) for trial in interrupted)
             yield from self._extend(study, scheduler, resumed, len(complete), deadline)
-            self._say_what_is_left(study, time.monotonic() > deadline)
+            self._say_what_is_left(study)
 
     def _extend(
         self,
@@ -106,12 +102,11 @@ class Search:
         width = self.n_jobs if self.n_jobs > 0 else busy
         window: deque[Trial] = deque()
         ended: dict[int | None, Outcome] = {}
-        failures = 0
+        failures, advanced = 0, False  # until it has advanced, a run ignores the deadline
         while True:
             while resumed or (
                 len(window) < min(width, self.n_trials - complete, self.n_trials - failures)
                 and failures <= self.max_failure_rate * self.n_trials
-                and (time.monotonic() < deadline or not (complete or window))
             ):
                 trial = (
                     self._completed(resumed.popleft()) if resumed else self._sampled(study.ask())
@@ -121,7 +116,7 @@ class Search:
             if not window:
                 return
             while window[0].number not in ended:
-                outcome = scheduler.outcome_before(deadline if complete else math.inf)
+                outcome = scheduler.outcome_before(deadline if advanced else math.inf)
                 if outcome is None:
                     return
                 ended[outcome.trial] = outcome
@@ -131,9 +126,11 @@ class Search:
             trial.set_user_attr("job", outcome.folder.name)
             if outcome.result:
                 study.tell(trial, self._values(outcome.result))
-                complete += 1
+                complete, advanced = complete + 1, bool(scheduler.trained)
             else:
                 trial.set_user_attr("error", outcome.error)
+                if outcome.folder in scheduler.killed:
+                    trial.set_user_attr(KILLED, trial.number + len(window))
                 study.tell(trial, state=TrialState.FAIL)
                 failures += 1
 
@@ -142,9 +139,9 @@ class Search:
         auc, gap = objectives(result["runs"], self.gap)
         return auc, worst_gap(self.gap) if flaw(result, self.gap) == "near chance" else gap
 
-    def _say_what_is_left(self, study: optuna.Study, out_of_time: bool) -> None:
+    def _say_what_is_left(self, study: optuna.Study) -> None:
         done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE, TrialState.FAIL])
-        if out_of_time and len(done) < self.n_trials:
+        if study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
             say(f"search.minutes={self.minutes:g} is used up. The same command goes on from here.")
         tried = {trial.params.get("fairness") for trial in done}
         if self.contest and (untried := [m for m in self.contest.own if m not in tried]):
@@ -152,7 +149,7 @@ class Search:
 
     def _completed(self, trial: Trial) -> Trial:
         """A kill may have left it half sampled, and the rest follows from the draws before it."""
-        replay = optuna.create_study(directions=self.direction)
+        replay = optuna.create_study(directions=DIRECTIONS)
         replay.add_trials(trial.study.get_trials(deepcopy=False)[: trial.number])
         return self._sampled(trial, self._sampled(replay.ask()).params)
 
@@ -173,34 +170,17 @@ class Search:
             self.extender(self.config, trial)
         return trial
 
-    def _study(self) -> optuna.Study:
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        workspace = self.plan.workspace
-        with workspace.lock("optuna"):
-            return optuna.create_study(
-                study_name=f"{self.name}-{self.key}",
-                storage=self.storage or _sqlite(workspace.root / "optuna.db"),
-                directions=self.direction,
-                load_if_exists=True,
-            )
 
-
-def _sqlite(path: Path) -> optuna.storages.RDBStorage:
-    def storage(file: Path) -> optuna.storages.RDBStorage:
-        connect = partial(sqlite3.connect, file, timeout=120)  # no address can hold every path
-        return optuna.storages.RDBStorage("sqlite://", engine_kwargs={"creator": connect})
-
-    if not path.exists():
-        with atomic(path) as scratch:
-            storage(scratch).engine.dispose()
-    return storage(path)
-
-
-@contextmanager
-def _store_errors() -> Iterator[None]:
+def _check_sampler(config: Json) -> None:
+    if config.get("_partial_"):
+        raise UserError("hydra/sweeper/sampler=grid: leave out search= to run a grid")
+    if config["_target_"].endswith("CmaEsSampler"):
+        raise UserError(
+            "hydra/sweeper/sampler=cmaes optimises one objective, and a search has two."
+            " Choose tpe, gp, nsgaii, nsgaiii, qmc or random"
+        )
     try:
-        yield
-    except (SQLAlchemyError, optuna.exceptions.StorageInternalError, ImportError) as error:
-        cause = error.__cause__ or error
-        reason = str(getattr(cause, "orig", cause)).partition("\n")[0]
-        raise UserError(f"Optuna's store: {reason}") from None
+        instantiate(config, _execution_whitelist_=SAMPLERS)
+    except InstantiationException as error:
+        reason = " ".join(str(error.__cause__ or error).split())
+        raise UserError(f"hydra.sweeper.sampler: {reason}") from None

@@ -82,7 +82,7 @@ class Session:
             last = self._sweep_record(status) if sweep.folder else None
             if (behind := self.outbox.close(last, seconds or None)) and not seconds:
                 say(f"MLflow is behind: {behind}", "yellow")
-                say("No result is lost. The next run sends what is missing.", "yellow")
+                say("No result is lost.", "yellow")
 
     def _train(self) -> None:
         sweep, launcher = self.sweep, self.plan.launcher

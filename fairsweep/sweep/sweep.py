@@ -1,9 +1,11 @@
 """What a job, a grid or a search came to, and the files that say so."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from fairsweep.errors import Damaged
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.evaluation.recommendation import front, recommend
 from fairsweep.files import Json, read_json, write_json
@@ -72,9 +74,10 @@ class Sweep:
             }
             for outcome in self.distinct
         ]
-        if not finished and (self.folder / "sweep.json").exists():
-            earlier = read_json(self.folder / "sweep.json")["jobs"]
-            jobs = list({(job["folder"], job["trial"]): job for job in earlier + jobs}.values())
+        if not finished:
+            with suppress(FileNotFoundError, Damaged):
+                both = read_json(self.folder / "sweep.json")["jobs"] + jobs
+                jobs = list({(job["folder"], job["trial"]): job for job in both}.values())
         described = {"name": self.name, "kind": self.kind, "command": self.command}
         write_json(
             self.folder / "sweep.json", {"format": FORMAT, **described, **limit, "jobs": jobs}

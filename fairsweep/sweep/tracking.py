@@ -1,48 +1,66 @@
 """Write one job or sweep to MLflow. Sending the same record twice changes nothing."""
 
+import itertools
 import os
 import re
+import shlex
 import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlparse
 
 import mlflow
 import platformdirs
 import pyarrow.parquet
 import sqlalchemy
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow import MlflowClient, MlflowException
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.store.db.db_types import DATABASE_ENGINES
 
+from fairsweep.disclosure import disclosable
+from fairsweep.errors import UserError
 from fairsweep.files import Json, atomic, read_json
+from fairsweep.sweep import own_runs
 from fairsweep.sweep.arguments import spell
 from fairsweep.sweep.compose import PARTS, flatten
 from fairsweep.sweep.outbox import Tracking
+from fairsweep.sweep.own_runs import KEY_TAG, PEOPLE_TAG, STORE
 
-KEY_TAG = "fairsweep.key"
+UPLOADED_TAG = "fairsweep.uploaded"
 CURVE_POINTS = 100
 MAX_TEXT = 5000
 
 
 class Store:
-    """A record has a `key`, a `name`, a `status`, a `folder` and `tags`, and may have a `sweep`."""
+    """A record has a `key`, a `name`, a `status`, a `folder` and `tags`, and may have a `sweep`.
+
+    What the user deleted stays deleted. A run's files go last, so a store that takes none still
+    gets the rest.
+    """
 
     def __init__(self, tracking: Tracking) -> None:
         self.tracking, self.root = tracking, tracking.workspace.root
-        self._sweeps: dict[str, str] = {}
-        artifacts = None if tracking.uri else (self.root / "artifacts").as_uri()
+        self._sweeps: dict[str, Run] = {}
         with tracking.workspace.lock("mlflow"):
-            self.client = MlflowClient(tracking.uri or _local_store(self.root))
-            found = self.client.get_experiment_by_name(tracking.experiment)
-            if found and found.lifecycle_stage == "deleted":
-                self.client.restore_experiment(found.experiment_id)
-            self.experiment = (
-                found.experiment_id
-                if found
-                else self.client.create_experiment(tracking.experiment, artifacts)
-            )
+            self.client = _client(tracking.uri) if tracking.uri else _local_client(self.root)
+            self.experiments = list(self._experiments())
+
+    def _experiments(self) -> Iterator[str]:
+        """A deleted experiment keeps its name, so a numbered one succeeds it. The last is live."""
+        first = self.tracking.experiment
+        artifacts = None if self.tracking.uri else (self.root / "artifacts").as_uri()
+        for name in itertools.chain([first], (f"{first}-{n}" for n in itertools.count(2))):
+            found = self.client.get_experiment_by_name(name)
+            yield found.experiment_id if found else self.client.create_experiment(name, artifacts)
+            if not found or found.lifecycle_stage != "deleted":
+                return
+
+    def check(self) -> None:
+        """Raises if the store itself is out of reach."""
+        self.client.get_experiment(self.experiments[-1])
 
     def send(self, record: Json) -> None:
         folder = self.root / record["folder"]
@@ -53,14 +71,16 @@ class Store:
                 self._send_job(record, folder)
 
     def _send_sweep(self, record: Json, folder: Path) -> None:
-        run_id = self._sweep_id(record)
+        run = self._sweep(record)
+        if run.info.lifecycle_stage == "deleted":
+            return
+        if record["status"] == "RUNNING":
+            self.client.update_run(run.info.run_id, "RUNNING")
+        else:
+            self.client.set_terminated(run.info.run_id, record["status"])
         for name in ["report.html"] + ["recommendation.json"] * bool(self.tracking.uri):
             if record["status"] in ("FINISHED", "FAILED") and (folder / name).exists():
-                self.client.log_artifact(run_id, str(folder / name))
-        if record["status"] == "RUNNING":
-            self.client.update_run(run_id, "RUNNING")
-        else:
-            self.client.set_terminated(run_id, record["status"])
+                self.client.log_artifact(run.info.run_id, str(folder / name))
 
     def _send_job(self, record: Json, folder: Path) -> None:
         path = folder / ("result.json" if record["status"] == "FINISHED" else "failure.json")
@@ -68,9 +88,14 @@ class Store:
             return
         content, ended = read_json(path), int(1000 * path.stat().st_mtime)
         seconds = sum(run["train_seconds"] for run in content.get("runs", []))
-        parent = {"mlflow.parentRunId": self._sweep_id(record["sweep"])} if record["sweep"] else {}
+        sweep = self._sweep(record["sweep"]).info if record["sweep"] else None
+        parent = {}
+        if sweep and sweep.lifecycle_stage != "deleted":
+            parent["mlflow.parentRunId"] = sweep.run_id
         run = self._run(record, parent, ended - int(1000 * seconds))
         run_id = run.info.run_id
+        if run.info.lifecycle_stage == "deleted":
+            return
         if run.info.status != record["status"]:
             metrics = [
                 Metric(_name(name), value, ended, step)
@@ -83,49 +108,90 @@ class Store:
             self.client.log_batch(run_id, metrics, params, [error] if error.value else [])
             if "error" in run.data.tags and not error.value:
                 self.client.delete_tag(run_id, "error")
-            if self.tracking.uri:  # locally, a copy would only double what scripts find
-                self.client.log_artifact(run_id, str(path))
-        if record["send_people"] and "runs" in content and "people" not in run.data.tags:
-            self.client.log_artifact(run_id, str(folder / "predictions.parquet"))
-            self.client.log_artifacts(run_id, str(folder / "models"), "models")
-            self.client.set_tag(run_id, "people", "sent")
-        if run.info.status != record["status"]:
             self.client.set_terminated(run_id, record["status"], ended)
+        # Locally, a copy would only double what scripts find.
+        if self.tracking.uri and run.data.tags.get(UPLOADED_TAG) != path.name:
+            copy = content if record["send_people"] else disclosable(content)
+            self.client.log_dict(run_id, copy, path.name)
+            self.client.set_tag(run_id, UPLOADED_TAG, path.name)
+        predictions = folder / "predictions.parquet"
+        if record["send_people"] and predictions.exists() and PEOPLE_TAG not in run.data.tags:
+            self.client.log_artifact(run_id, str(predictions))
+            self.client.log_artifacts(run_id, str(folder / "models"), "models")
+            self.client.set_tag(run_id, PEOPLE_TAG, "sent")
 
-    def _sweep_id(self, record: Json) -> str:
+    def _sweep(self, record: Json) -> Run:
         if record["key"] not in self._sweeps:
-            self._sweeps[record["key"]] = self._run(record, {}).info.run_id
+            self._sweeps[record["key"]] = self._run(record, {})
         return self._sweeps[record["key"]]
 
     def _run(self, record: Json, tags: dict[str, str], started: int | None = None) -> Run:
         query = f"tags.`{KEY_TAG}` = '{record['key']}'"  # keys are hexadecimal
-        for run in self.client.search_runs([self.experiment], query, max_results=1):
-            return run
+        found = self.client.search_runs(self.experiments, query, ViewType.ALL)
+        if found:
+            return min(found, key=lambda run: run.info.lifecycle_stage == "deleted")
         tags = tags | {key: str(value)[:MAX_TEXT] for key, value in record["tags"].items()}
         tags |= {KEY_TAG: record["key"], "folder": record["folder"]}
-        return self.client.create_run(self.experiment, started, tags, record["name"][:200])
+        run = self.client.create_run(self.experiments[-1], started, tags, record["name"][:200])
+        if not self.tracking.uri:
+            own_runs.place(self.root, run.info.run_id)
+        return run
 
 
 @cache
 def connect(tracking: Tracking) -> Store:
-    os.chdir(tracking.workspace.root)  # MLflow puts its default folders beside the caller
+    if not tracking.relative:
+        os.chdir(tracking.workspace.root)  # MLflow puts its default folders beside the caller
     return Store(tracking)
 
 
-def _local_store(root: Path) -> str:
+def _client(uri: str, shown: str | None = None) -> MlflowClient:
+    scheme = urlparse(uri).scheme.partition("+")[0]
+    if scheme in DATABASE_ENGINES:
+        _require_schema(uri, shown or uri)
+    try:
+        return MlflowClient(uri)
+    except MlflowException:
+        if scheme not in ("", "file"):
+            raise
+        raise UserError(
+            f"MLflow no longer keeps runs in a plain folder, such as {uri}. Run the same command"
+            " with tracking.uri=sqlite:///FILE.db or a server's address; nothing trains twice."
+        ) from None
+
+
+def _require_schema(uri: str, shown: str) -> None:
+    """MLflow would migrate an older store on opening it, after which its own version could not."""
+    from mlflow.store.db import utils
+
+    url = sqlalchemy.make_url(uri)
+    if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
+        return
+    engine = utils.create_sqlalchemy_engine(uri)
+    try:
+        if sqlalchemy.inspect(engine).has_table("experiments"):
+            utils._verify_schema(engine)
+    except MlflowException:
+        raise UserError(
+            f"{shown} is from another version of MLflow than {mlflow.__version__}, and was left as"
+            " it is. Give tracking.uri another store, or, if it is older, back it up and run:"
+            f" mlflow db upgrade {shlex.quote(shown)}"
+        ) from None
+    finally:
+        engine.dispose()
+
+
+def _local_client(root: Path) -> MlflowClient:
     """Its address is relative to the working folder, since no address can hold every path."""
-    path = root / "mlflow.db"
-    if not path.exists():  # a half-made schema could not be opened again
-        with atomic(path) as scratch:
+    path = root / STORE
+    if not path.exists() or not path.stat().st_size:
+        with atomic(path) as scratch:  # a half-made schema could not be opened again
             _create_store(scratch)
-    # MLflow keeps absolute locations, and would write to the old one after the folder has moved.
-    artifacts = (root / "artifacts").as_uri()
-    with closing(sqlite3.connect(path, timeout=120)) as store, store:
-        store.execute("UPDATE experiments SET artifact_location = ?", [artifacts])
-        store.execute(
-            "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts'", [artifacts]
-        )
-    return f"sqlite:///{path.name}"
+        with own_runs.opened(root) as store:
+            location = (root / "artifacts").as_uri()
+            store.execute("UPDATE experiments SET artifact_location = ?", [location])
+    own_runs.follow_move(root)
+    return _client(f"sqlite:///{STORE}", f"sqlite:///{path}")
 
 
 def _create_store(path: Path) -> None:
@@ -144,10 +210,8 @@ def _create_store(path: Path) -> None:
     with closing(sqlite3.connect(path, isolation_level=None)) as store:
         store.execute("UPDATE experiments SET artifact_location = ''")  # it names this folder
         store.execute("VACUUM")
-    with suppress(OSError), atomic(empty) as scratch, scratch.open("wb") as copy:
-        copy.write(path.read_bytes())
-        copy.flush()
-        os.fsync(copy.fileno())  # a torn copy would spoil every later store
+    with suppress(OSError), atomic(empty) as scratch:
+        shutil.copyfile(path, scratch)
 
 
 def _params(content: Json) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """The layout of `output_dir`, and the locks that let several sweeps share it."""
 
 import os
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
-from fairsweep.files import remove, remove_abandoned, scratch_in
+from fairsweep.files import digest, remove, remove_abandoned, scratch_in, write_text
 
 FORMAT = 1
 
@@ -44,6 +45,23 @@ class Workspace:
     def lock(self, name: str) -> BaseFileLock:
         """The system releases it when its process dies, however that happens."""
         return FileLock(self.running / f"{name}.lock")
+
+    def in_use(self) -> bool:
+        """Whether any process holds one of its locks, as every running command does."""
+        try:
+            for path in self.running.glob("*.lock"):
+                self.lock(path.stem).acquire(blocking=False).lock.release()
+        except Timeout:
+            return True
+        return False
+
+    def identity(self) -> str:
+        """Tells this folder from its copies, and from one with the same path on another machine."""
+        path = self.root / ".id"
+        with self.lock("id"):
+            if not path.exists():
+                write_text(path, uuid.uuid4().hex)
+        return digest(path.read_bytes(), self.root)
 
     def tidy(self) -> None:
         """Delete what killed processes left half written. Other sweeps may be running."""

@@ -178,19 +178,26 @@ def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
 
 
 @pytest.mark.parametrize(
-    ("args", "damage", "message"),
+    ("args", "message"),
     [
-        (["elsewhere"], None, "no jobs in elsewhere"),
-        (["outputs", "--max-gap", "nan"], None, "--max-gap must be"),
-        (["outputs", "--only", "1"], None, "needs --baseline"),
-        (["outputs"], "{", "result.json is damaged"),
-        (["outputs"], '{"format": 2}', "not in a format"),
+        (["elsewhere"], "no jobs in elsewhere"),
+        (["outputs", "--max-gap", "nan"], "--max-gap must be"),
+        (["outputs", "--only", "1"], "needs --baseline"),
     ],
 )
-def test_bad_input_gets_one_line(root, command, args, damage, message):
-    entry = add_job(root, "fair")
-    if damage:
-        (root / entry["folder"] / "result.json").write_text(damage)
+def test_bad_input_gets_one_line(root, command, args, message):
+    add_job(root, "fair")
     done = command(*args)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(("text", "message"), [("{", "is damaged"), ("{}", "is not in a format")])
+def test_a_result_that_cannot_be_read_costs_one_job(root, text, message):
+    sweep = add_sweep(root, [add_job(root, "accurate"), add_job(root, "fair")])
+    (root / "jobs" / "job-0000" / "result.json").write_text(text)
+    data = data_of(write_report(root, sweep))
+    (failure,) = data["failures"]
+    assert failure["error"].startswith(f"jobs/job-0000/result.json {message}")
+    assert failure["command"] == "fairsweep fairness=nifty"
+    assert data["boards"][0]["recommended"] == 1

@@ -9,6 +9,7 @@ from fairsweep.sweep.compose import CONF
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.search import Search
 from fairsweep.sweep.space import fix, suggest
+from fairsweep.sweep.study import DIRECTIONS
 from tests.harness import SMALL, add_plugin, results, studies
 
 FEW = "fairness=penalty,none,fairrf,nifty"
@@ -27,7 +28,7 @@ def search(*words):
 
 def configs(found, trials, best="penalty"):
     """The jobs that it asks for, when only the method `best` does well."""
-    study, asked = optuna.create_study(directions=found.direction), []
+    study, asked = optuna.create_study(directions=DIRECTIONS), []
     for _ in range(trials):
         trial = found._sampled(study.ask())
         asked.append(found.job(trial.params, trial.number).config)
@@ -103,6 +104,7 @@ def test_the_methods_aim_at_the_gap_of_the_search():
         ("fairness=penalty,nosuch", "no such option"),
         ("search.choices.dataset=[german]", "search.choices.dataset"),
         ("search.choices.fairness=[]", "search.choices"),
+        ("hydra/sweeper/sampler=cmaes", "sampler=cmaes optimises one objective"),
     ],
 )
 def test_slips_are_refused(words, message):
@@ -136,7 +138,7 @@ def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli,
 @pytest.mark.parametrize("words", [["search=thesis"], ["fairness=penalty", "backbone=sign"]])
 def test_a_trial_killed_while_it_was_sampled_gets_the_same_values(words):
     found = search(*words)
-    whole, killed = (optuna.create_study(directions=found.direction) for _ in range(2))
+    whole, killed = (optuna.create_study(directions=DIRECTIONS) for _ in range(2))
     for number in range(12):
         trial = found._sampled(whole.ask())
         if number < 10:

@@ -13,7 +13,7 @@ hydra:
     direction: [maximize, minimize]
     storage: ${oc.env:FAIRSWEEP_OPTUNA_STORAGE,null} # by default optuna.db in output_dir
     n_trials: 40
-    n_jobs: -1 # trials at once; -1 keeps every worker busy
+    n_jobs: 8 # trials under way at once; -1 keeps every worker busy, and so depends on the machine
     max_failure_rate: 1.0
     sampler:
       seed: 0

@@ -16,6 +16,7 @@ class Troubled(Plain):
         super().__init__(*parts, **settings)
         self.trouble = trouble
         rate = getattr(self.augmenter, "edge_drop_rate", None)
+        Path("worker.pid").write_text(str(os.getpid()))
         with Path("trainings.log").open("a") as log:
             log.write(f"{trouble} lr={self.lr} rate={rate} seed={torch.initial_seed()}\n")
         started = len(Path("trainings.log").read_text().splitlines())
