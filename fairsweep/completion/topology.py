@@ -1,5 +1,6 @@
 """DeepWalk in its matrix-factorisation form (Qiu et al., 2018), on sampled walks."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +24,10 @@ def topology(adjacency: Adjacency, width: int, seed: int, cache: Path | None) ->
         return deepwalk(adjacency, width, seed)
     edges = array_digest(adjacency.offsets, adjacency.sources)
     path = cache / f"topology-{digest(edges, width, seed, code_digest())}.npy"
-    if not path.exists():
-        with atomic(path) as scratch:
-            np.save(scratch, deepwalk(adjacency, width, seed))
+    with suppress(OSError, ValueError, EOFError):  # absent, or cut short
+        return np.load(path)
+    with atomic(path) as scratch:
+        np.save(scratch, deepwalk(adjacency, width, seed))
     return np.load(path)
 
 

@@ -16,7 +16,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import LinearForm
-from fairsweep.graph.dense import dense
+from fairsweep.graph.dense import dense, each_dense, is_tall, summed_products
 from fairsweep.graph.repeatable import distinct_indices
 
 MOMENTUM, EPSILON = 0.1, 1e-5  # as in `nn.BatchNorm1d`
@@ -54,7 +54,7 @@ class Siamese(nn.Module):
                 self.mean[:2].lerp_(means[view], MOMENTUM)  # the third's input has mean zero
                 self.variance.lerp_(variances[view], MOMENTUM)
             projected = centred.bmm(project.mT)
-        inner = torch.baddbmm(biases[1], centred, predict.mT).relu_()
+        inner = each_dense(centred, predict, biases[1]).relu_()
         return _disagreement(F.linear(inner, weights[3], biases[2]), projected)
 
     def evaluate(self, embeddings: Tensor) -> Tensor:
@@ -87,10 +87,11 @@ def _first_of_form(
     own, columns = form.layer.weight, form.layer.in_features
     mean = form.inputs.mean(0)
     centred = (form.inputs - mean).transpose(0, 1)[..., :columns]
-    mapping, variance = _normalised(weight @ own, gain, centred.mT.bmm(centred) / centred.size(1))
+    covariance = summed_products(centred, centred) / centred.size(1)
+    mapping, variance = _normalised(weight @ own, gain, covariance)
     with torch.no_grad():
         mean = F.linear(F.linear(mean[:, :columns], own, form.layer.bias), weight)
-    return torch.baddbmm(bias, centred, mapping.mT), mean, variance
+    return each_dense(centred, mapping, bias), mean, variance
 
 
 def _normalised(weight: Tensor, gain: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
@@ -113,7 +114,10 @@ class _Moments(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         mean = x.mean(1, keepdim=True)  # no larger than the spread, so little is lost to rounding
         ctx.save_for_backward(x, rows, mean)
-        covariance = torch.baddbmm(mean.mT * mean, x.mT, x, beta=-1, alpha=1 / x.size(1))
+        if is_tall(x):
+            covariance = summed_products(x, x).div_(x.size(1)).addcmul_(mean.mT, mean, value=-1)
+        else:
+            covariance = torch.baddbmm(mean.mT * mean, x.mT, x, beta=-1, alpha=1 / x.size(1))
         ctx.mark_non_differentiable(constant := mean.squeeze(1))
         return x.index_select(1, rows).sub_(mean), covariance, constant
 

@@ -6,8 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fairsweep.graph.devices import is_accelerator
+
 LARGE = 2**24  # multiplications, from which a faster kernel repays its longer set-up
 LONG = 2**16  # the same for a single output
+TALL = 512  # rows, from which a GPU should share a sum over them among its cores
 
 
 def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -25,6 +28,35 @@ class Dense(nn.Linear):
 
     def forward(self, x: Tensor) -> Tensor:
         return dense(x, self.weight, self.bias) if x.dim() == 2 else super().forward(x)
+
+
+def each_dense(x: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
+    """`F.linear` for each of a few tall matrices, with weights of its own."""
+    return _TallMaps.apply(x, weights, bias) if is_tall(x) else torch.baddbmm(bias, x, weights.mT)
+
+
+def is_tall(x: Tensor) -> bool:
+    return is_accelerator(x.device) and x.size(1) >= TALL
+
+
+def summed_products(a: Tensor, b: Tensor) -> Tensor:
+    """A' B of each pair. cuBLAS shares out the rows of one product, but not those of a batch."""
+    if is_tall(a):
+        return torch.stack([left.T @ right for left, right in zip(a, b, strict=True)])
+    return a.mT.bmm(b)
+
+
+class _TallMaps(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weights)
+        return torch.baddbmm(bias, x, weights.mT)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+        x, weights = ctx.saved_tensors
+        of_x = grad.bmm(weights) if ctx.needs_input_grad[0] else None
+        return of_x, summed_products(grad, x), grad.sum((0, 1))
 
 
 class _LargeMap(torch.autograd.Function):

@@ -42,7 +42,8 @@ class Child:
         with theirs:
             self._process = _template().fork(theirs) if FORKS else _spawn(_serve, theirs)
         settings = {**os.environ, **SINGLE_THREADED, **environment}
-        self._send((settings, os.getcwd(), sys.path, list(imports)))  # noqa: PTH109
+        os.umask(mask := os.umask(0o077))  # it can only be read by setting it
+        self._send((settings, os.getcwd(), mask, sys.path, list(imports)))  # noqa: PTH109
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._send((function, arguments))
@@ -183,10 +184,11 @@ def _serve(connection: Connection) -> None:
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
     try:
-        environment, folder, sys.path[:], imports = pickle.loads(inbox.get())
+        environment, folder, mask, sys.path[:], imports = pickle.loads(inbox.get())
         os.environ.clear()
         os.environ.update(environment)
         os.chdir(folder)
+        os.umask(mask)
         importlib.invalidate_caches()
         with suppress(Exception):  # the call that needs them tells
             _import(imports)

@@ -26,6 +26,9 @@ def test_they_are_made_once_per_graph_and_seed(tmp_path, monkeypatch):
     np.testing.assert_array_equal(first, topology(planted(), 8, 0, None))
     assert not np.array_equal(first, topology(planted(), 8, 1, tmp_path))
     assert not np.array_equal(first, topology(planted(1), 8, 0, tmp_path))
+    for path in tmp_path.glob("*.npy"):
+        path.write_bytes(path.read_bytes()[:500])
+    np.testing.assert_array_equal(first, topology(planted(), 8, 0, tmp_path))
     monkeypatch.delattr(module, "deepwalk")
     np.testing.assert_array_equal(first, topology(planted(), 8, 0, tmp_path))
 

@@ -4,7 +4,7 @@ import psutil
 import pytest
 import torch
 
-from fairsweep.files import scratch_in
+from fairsweep.files import scratch_in, write_text
 from fairsweep.sweep import local
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.processes import prepare
@@ -49,3 +49,19 @@ def test_closing_ends_busy_workers_and_leaves_nothing_behind(tmp_path, monkeypat
     job.workspace.tidy()
     assert not task.folder.exists()
     assert not scratch_in(task.folder.parent) | scratch_in(task.trained.parent)
+
+
+@pytest.mark.parametrize(
+    ("listing", "files"),
+    [
+        ("0::/", {"memory.max": 1000}),
+        ("0::/job/step", {"job/memory.max": 1000, "job/step/memory.max": "max"}),
+        ("5:cpu:/\n4:memory:/docker/1", {"memory/memory.limit_in_bytes": 1000}),
+    ],
+)
+def test_workers_are_sized_by_a_container_s_memory(tmp_path, listing, files):
+    assert local.usable_memory(tmp_path) == psutil.virtual_memory().total
+    write_text(tmp_path / "proc/self/cgroup", listing)
+    for name, limit in files.items():
+        write_text(tmp_path / "sys/fs/cgroup" / name, f"{limit}\n")
+    assert local.usable_memory(tmp_path) == 1000
