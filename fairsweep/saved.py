@@ -25,6 +25,7 @@ from fairsweep.completion.topology import carried_over
 from fairsweep.components import check, factory, locate
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset, observed_mean
+from fairsweep.data.discards import require_links
 from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import spread_out
 from fairsweep.data.own.encoding import Encoding
@@ -233,7 +234,8 @@ class SavedModel:
             links = read_table(as_edge_list(edges, ids), dialect, edge_columns or (), "edges")
             if len(links.columns) > 2:
                 edge_columns = edge_columns or encoding.edge_columns
-            links, ends = find_ends(links, ids, edge_columns, encoding.edge_unused, edge_only_nodes)
+            links, ends = find_ends(links, ids, edge_columns, edge_only_nodes)
+            require_links(links, ends, encoding.edge_unused)
             pairs, ids = read_pairs(links, ends, ids, table.name, edge_only_nodes)
         observed = np.pad(observed, (0, len(ids) - len(table)))
         x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))

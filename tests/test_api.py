@@ -1,10 +1,13 @@
 import subprocess
 import sys
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from torch_geometric.data import Data
+from scipy import sparse
+from torch_geometric.data import Data, HeteroData
 
 import fairsweep
 from fairsweep.data.cache import read_dataset
@@ -16,8 +19,8 @@ NODES = people()
 EDGES = links(NODES)
 
 
-def dataset_of(tables, folder):
-    [job] = plan([*tables.overrides(folder), f"output_dir={folder}"])[0].jobs
+def dataset_of(tables, folder, *words):
+    [job] = plan([*tables.overrides(folder, words), *words, f"output_dir={folder}"])[0].jobs
     return read_dataset(job.datasets()[0])
 
 
@@ -69,6 +72,122 @@ def test_pyg_graphs_that_do_not_fit(data):
     data.test_mask = data.train_mask
     with pytest.raises(fairsweep.UserError, match="must not share a node"):
         fairsweep.from_pyg(data, "sex")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"split_column": None}, []),
+        ({"split_column": None, "unused": ["split"]}, []),
+        ({}, ["dataset.split_column=null"]),
+    ],
+)
+def test_masks_are_never_features(data, tmp_path, settings, words):
+    dataset = dataset_of(fairsweep.from_pyg(data, "sex", **settings), tmp_path, *words)
+    assert dataset.feature_names == ["x0", "x2"]
+    assert len(dataset.rows("train")) == 29
+
+
+def test_other_layouts_of_a_pyg_graph(data, tmp_path):
+    expected = dataset_of(fairsweep.from_pyg(data, "sex"), tmp_path).fingerprint
+    data.x, data.edge_index = data.x.numpy(), data.edge_index.T
+    assert dataset_of(fairsweep.from_pyg(data, "sex"), tmp_path).fingerprint == expected
+    data.train_mask = torch.stack([data.train_mask] * 10, dim=1)
+    with pytest.raises(fairsweep.UserError, match="split_column=None"):
+        fairsweep.from_pyg(data, "sex")
+    assert len(dataset_of(fairsweep.from_pyg(data, "sex", split_column=None), tmp_path).ids) == 60
+    data.edge_weight = torch.arange(100.0) - 5
+    with pytest.raises(fairsweep.UserError, match="edges, column edge_weight is zero, negative"):
+        fairsweep.from_pyg(data, "sex", split_column=None).audit()
+
+
+def matrix():
+    """Its rows are those of `NODES`, whose ids are text."""
+    rows = [pd.Index(NODES["person"]).get_indexer(EDGES[end]) for end in EDGES]
+    stored_zero = np.r_[np.ones(len(EDGES)), 0], (np.r_[rows[0], 0], np.r_[rows[1], 79])
+    return sparse.coo_array(stored_zero, shape=(80, 80))
+
+
+GRAPHS = {
+    "networkx": nx.from_pandas_edgelist(EDGES, "lender", "borrower", create_using=nx.MultiDiGraph),
+    "scipy": matrix(),
+    "csr matrix": sparse.csr_matrix(matrix()),
+    "numpy matrix": matrix().toarray() > 0,
+    "tensor": torch.tensor(matrix().toarray()),
+    "pairs": EDGES.to_numpy(),
+    "edge index": EDGES.to_numpy().T,
+}
+
+
+@pytest.mark.parametrize("kind", GRAPHS)
+def test_graph_objects_give_the_dataset_that_files_give(tmp_path, kind):
+    dataset = dataset_of(fairsweep.from_frames(NODES, GRAPHS[kind], **ROLES), tmp_path)
+    assert dataset.fingerprint == load(tmp_path, NODES, EDGES).fingerprint
+
+
+def test_a_networkx_graph_with_attributes_is_the_whole_input(tmp_path):
+    graph = nx.Graph()
+    graph.add_nodes_from(NODES.set_index("person").to_dict("index").items())
+    graph.add_edges_from(EDGES.to_numpy().tolist())
+    dataset = dataset_of(fairsweep.from_frames(graph, **ROLES | {"id": "id"}), tmp_path)
+    expected = load(tmp_path, NODES, EDGES)
+    assert edge_set(dataset) == edge_set(expected)
+    assert (dataset.x == expected.x).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: fairsweep.from_pyg(HeteroData(), "s"), "not a HeteroData"),
+        (lambda: fairsweep.from_pyg(matrix(), "s"), "from_frames takes"),
+        (lambda: fairsweep.from_frames(NODES, HeteroData(), **ROLES), "not HeteroData"),
+        (lambda: fairsweep.from_frames(NODES, np.ones((70, 70)), **ROLES), "80 x 80"),
+        (lambda: fairsweep.from_frames(NODES, -matrix(), **ROLES), "weight is zero, negative"),
+        (lambda: fairsweep.from_frames(np.ones((80, 3)), **ROLES), "not ndarray"),
+        (lambda: fairsweep.from_frames(NODES[1:], EDGES, **ROLES), "ids that nodes lacks"),
+        (lambda: fairsweep.from_frames(NODES, **ROLES, cuts=matrix()), "cannot be a coo_array"),
+    ],
+)
+def test_other_objects_are_refused_in_one_line(call, message):
+    with pytest.raises(fairsweep.UserError, match=message) as raised:
+        call().audit()
+    assert len(str(raised.value)) < 400
+    assert not {"\n", "/"} & set(str(raised.value))
+
+
+@pytest.mark.parametrize(
+    ("settings", "words", "features"),
+    [
+        ({"unused": ["Name", "job", "owner", "debt"]}, [], {"income", "age"}),
+        ({}, ["dataset.features=[age]"], {"age"}),
+        ({"unused": "name"}, ["dataset.features=[age],[job]"], {"age", "job"}),
+    ],
+)
+def test_only_used_columns_are_copied(tmp_path, settings, words, features):
+    nodes, edges = NODES.assign(name="Ann " + NODES["person"]), EDGES.assign(note="private")
+    tables = fairsweep.from_frames(nodes, edges, **ROLES, **settings)
+    arguments = ["-m", *tables.overrides(tmp_path, words), *words, f"output_dir={tmp_path}"]
+    edges_copy, nodes_copy = map(pd.read_parquet, sorted((tmp_path / "inputs").iterdir()))
+    assert set(nodes_copy) == {*ROLES.values(), *features}
+    assert set(edges_copy) == set(EDGES)
+    dataset = read_dataset(plan(arguments)[0].jobs[0].datasets()[0])
+    assert "name" in dataset.reading["unused"]
+    assert dataset.reading["edges"].endswith("of edges; unused: note")
+
+
+def test_a_model_of_a_table_without_a_header_needs_the_same_layout(tmp_path):
+    nodes = NODES.set_axis(range(8), axis=1)
+    tables = fairsweep.from_frames(
+        nodes, matrix(), id=1, sensitive=7, label=8, unused=[3], header=False
+    )
+    quick = ["fairness=none", "trainer.epochs=3", "hydra.launcher.n_jobs=1"]
+    results = fairsweep.run(tables, *quick, seeds=0, output_dir=tmp_path)
+    nodes.drop(columns=7).to_csv(path := tmp_path / "new.csv", header=False, index=False)
+    for new in (nodes, path):
+        scores = results.model().predict(new, matrix())["score"]
+        np.testing.assert_allclose(scores, results.predictions()["score"], atol=1e-5)
+    with pytest.raises(fairsweep.UserError, match="the same 8 in the same order"):
+        results.model().predict(nodes.drop(columns=[2, 7]), EDGES)
 
 
 def test_audit_run_and_predict(data, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Describe a graph of your own, from DataFrames, files or PyTorch Geometric."""
+"""Describe a graph of your own, from DataFrames, files, NetworkX or PyTorch Geometric."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fairsweep.api.overrides import override
+from fairsweep.api.copies import in_memory, write_copies
+from fairsweep.api.overrides import override, plain
 from fairsweep.audit.command import audits
-from fairsweep.data.own.reading import Input, read_table
-from fairsweep.data.own.table import Dialect
+from fairsweep.components import as_list
+from fairsweep.data.graphs import as_array, is_network
+from fairsweep.data.own.reading import Input
 from fairsweep.errors import UserError
-from fairsweep.files import atomic, digest
+from fairsweep.sweep.plan import plan
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
+
+PARTS = ("train", "val", "test")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,19 +35,31 @@ class Tables:
     def audit(self, *overrides: str) -> dict[str, pd.DataFrame]:
         """The audit's tables by title. Each one's explanation is in its `attrs["note"]`."""
         with tempfile.TemporaryDirectory() as folder:
-            words = [*self.overrides(Path(folder)), *overrides, override("output_dir", folder)]
-            _, audit = next(audits(words))
+            words = [*overrides, override("output_dir", folder)]
+            _, audit = next(audits([*self.overrides(Path(folder), words), *words]))
         tables = {}
         for section in audit["sections"]:
             tables[section["title"]] = pd.DataFrame(section["rows"], columns=section["columns"])
             tables[section["title"]].attrs["note"] = section["note"]
         return tables
 
-    def overrides(self, folder: Path) -> list[str]:
-        """The arguments for this graph. Frames are written below `folder`, for workers to read."""
-        files = {role: _as_file(getattr(self, role), role, folder) for role in ("nodes", "edges")}
-        settings = {**files, **self.settings}
-        return ["dataset=custom", *(override(f"dataset.{k}", v) for k, v in settings.items())]
+    def overrides(self, folder: Path, others: Sequence[str] = ()) -> list[str]:
+        """The arguments for this graph, which go before the `others`.
+
+        The columns that these use of tables in memory are written below `folder`.
+        """
+
+        def words(files: Mapping[str, Any]) -> list[str]:
+            settings = {**sources, **files, **self.settings}
+            return ["dataset=custom", *(override(f"dataset.{k}", v) for k, v in settings.items())]
+
+        sources = {"nodes": self.nodes, "edges": self.edges}
+        unwritten = {role: role for role, source in sources.items() if in_memory(source)}
+        if not unwritten:
+            return words({})
+        plans = plan(["-m", *words(unwritten), *others])
+        recipes = (job.config["dataset"] for each in plans for job in each.composed)
+        return words(write_copies(sources, recipes, folder / "inputs"))
 
 
 def from_frames(
@@ -55,7 +71,11 @@ def from_frames(
     sensitive: str | Sequence[str],
     **settings: Any,
 ) -> Tables:
-    """Describe a graph by DataFrames or files. `settings` are the other `dataset.*` keys."""
+    """Describe a graph by DataFrames, files or NetworkX. `edges` may also be an array.
+
+    `settings` are the other `dataset.*` keys.
+    """
+    edges = nodes if edges is None and is_network(nodes) else edges
     return Tables(nodes, edges, {"id": id, "label": label, "sensitive": sensitive, **settings})
 
 
@@ -65,9 +85,15 @@ def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
     `sensitive` is one value per node, the name of such an attribute, or a column number of `x`.
     A column of `x` that equals it is the sensitive column, not an ordinary feature.
     """
-    if data.x is None or data.x.dim() != 2 or data.edge_index is None:
+    from torch_geometric.data import Data
+
+    if not isinstance(data, Data):
+        raise UserError(
+            f"from_pyg takes a Data with one kind of node, not a {type(data).__name__}. "
+            "from_frames takes tables, NetworkX graphs and matrices."
+        )
+    if data.x is None or data.edge_index is None or (x := as_array(data.x)).ndim != 2:
         raise UserError("from_pyg needs data.x, as nodes x features, and data.edge_index")
-    x = _array(data.x.to_dense())
     if isinstance(sensitive, str | int):
         try:
             sensitive = data[sensitive] if isinstance(sensitive, str) else x[:, sensitive]
@@ -80,36 +106,43 @@ def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
     columns |= {"node": np.arange(len(x)), "sensitive": _known(groups)}
     if data.y is not None:
         columns["y"] = _known(_per_node(data.y, "data.y", len(x)))
-    masks = {part: data.get(f"{part}_mask") for part in ("train", "val", "test")}
-    if any(mask is not None for mask in masks.values()):
-        members = [_per_node(masks[part], f"data.{part}_mask", len(x)) > 0 for part in masks]
-        if (np.sum(members, axis=0) > 1).any():
-            raise UserError("data.train_mask, val_mask and test_mask must not share a node")
-        columns["split"] = np.select(members, list(masks), "")
+    if any(f"{part}_mask" in data for part in PARTS):
+        # Masks can tell the label, so they are no feature, even where they give no split.
         settings = {"split_column": "split", **settings}
-    edges = pd.DataFrame(_array(data.edge_index).T, columns=["source", "target"])
+        settings["unused"] = ["split", *as_list(plain("unused", settings.get("unused")))]
+        columns["split"] = _split(data, len(x)) if settings["split_column"] else np.full(len(x), "")
     roles = {"id": "node", "label": "y", "positive": 1, "sensitive": "sensitive"}
-    return Tables(pd.DataFrame(columns), edges, roles | settings)
+    return Tables(pd.DataFrame(columns), _edges(data), roles | settings)
 
 
-def _as_file(source: Input | None, role: str, folder: Path) -> str | Path | None:
-    if not isinstance(source, pd.DataFrame):
-        return source
-    cells = read_table(source, Dialect(), role=role).cells
-    content = digest(str(cells.dtypes.to_dict()), pd.util.hash_pandas_object(cells).sum().item())
-    path = folder / "inputs" / f"{role}-{content}.parquet"
-    if not path.exists():
-        with atomic(path) as scratch:
-            cells.to_parquet(scratch, index=False)
-    return path
+def _split(data: "Data", nodes: int) -> np.ndarray:
+    masks = {f"data.{part}_mask": as_array(data.get(f"{part}_mask")) for part in PARTS}
+    for name, mask in masks.items():
+        if mask.squeeze().shape != (nodes,):
+            raise UserError(
+                f"{name} must hold one value for each of the {nodes:,} nodes. Give the three "
+                "masks of one split, or pass split_column=None for a random split."
+            )
+    members = [mask.squeeze() > 0 for mask in masks.values()]
+    if (np.sum(members, axis=0) > 1).any():
+        raise UserError("data.train_mask, val_mask and test_mask must not share a node")
+    return np.select(members, PARTS, "")
 
 
-def _array(values: Any) -> np.ndarray:
-    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+def _edges(data: "Data") -> pd.DataFrame:
+    """With their weights, so that one of zero or less is noticed."""
+    pairs = as_array(data.edge_index)
+    if pairs.ndim != 2 or 2 not in pairs.shape:
+        raise UserError(f"data.edge_index must be 2 x E, not {pairs.shape}")
+    edges = pd.DataFrame(pairs.T if len(pairs) == 2 else pairs, columns=["source", "target"])
+    for name in ("edge_weight", "edge_attr"):
+        if name in data and (weights := as_array(data[name])).size == len(edges):
+            edges[name] = weights.ravel()
+    return edges
 
 
 def _per_node(values: Any, name: str, nodes: int) -> np.ndarray:
-    array = _array(values).squeeze()
+    array = as_array(values).squeeze()
     if array.shape != (nodes,):
         raise UserError(f"{name} must hold one value for each of the {nodes:,} nodes")
     return array

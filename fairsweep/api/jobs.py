@@ -85,7 +85,7 @@ def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:
         root = values("output_dir", typed["output_dir"])[0] if "output_dir" in typed else "outputs"
         who = values("permissions", typed["permissions"])[0] if "permissions" in typed else None
         with permitted(who):
-            words = [*data.overrides(Path(str(root)).expanduser()), *words]
+            words = [*data.overrides(Path(str(root)).expanduser(), words), *words]
     elif isinstance(data, str):
         words = [f"dataset={data}", *words]
     else:

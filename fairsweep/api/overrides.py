@@ -12,20 +12,20 @@ from fairsweep.sweep.arguments import require_short, spell
 
 
 def override(key: str, value: Any) -> str:
-    return f"{key}={spell(_plain(key, value))}"
+    return f"{key}={spell(plain(key, value))}"
 
 
-def _plain(key: str, value: Any) -> Any:
+def plain(key: str, value: Any) -> Any:
     """NumPy's values, tuples, ranges and paths, as what the command line can spell."""
     if isinstance(value, Mapping):
-        return {name: _plain(key, item) for name, item in value.items()}
+        return {name: plain(key, item) for name, item in value.items()}
     if isinstance(value, pd.Series):
         raise UserError(f"give the column's name, such as {value.name!r}, not its values")
     if isinstance(value, set | frozenset):
         value = sorted(value)
     if isinstance(value, list | tuple | range | np.ndarray | pd.Index):
         require_short(key, len(value))
-        return [_plain(key, item) for item in value]
+        return [plain(key, item) for item in value]
     if isinstance(value, np.generic):
         return value.item()
     if not isinstance(value, str | int | float | Path | None):

@@ -2,9 +2,13 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from fairsweep.files import Json, permitted, read_json
 from fairsweep.sweep.cli import exit_on_user_error
+
+if TYPE_CHECKING:
+    from fairsweep.sweep.job import Job
 
 USAGE = """\
 usage: python -m fairsweep.audit dataset=NAME [key=value ...]
@@ -13,8 +17,8 @@ Shows groups, homophily, proxy columns, label leaks and the smallest measurable 
 training. Takes the same arguments as fairsweep; augmenter.tau sets the threshold for proxies."""
 
 
-def audits(words: Sequence[str]) -> Iterator[tuple[str, Json]]:
-    """The name and the audit of each dataset and τ that the arguments lead to."""
+def audits(words: Sequence[str]) -> Iterator[tuple["Job", Json]]:
+    """A job and the audit of each dataset and τ that the arguments lead to."""
     from fairsweep.audit.findings import audit
     from fairsweep.data.cache import read_dataset
     from fairsweep.sweep.job import AUDIT_TAU
@@ -32,17 +36,20 @@ def audits(words: Sequence[str]) -> Iterator[tuple[str, Json]]:
         found = read_json(stored)  # preparing a job audits its data, but keeps one τ only
         if found.pop("basis") != {"tau": tau, "data": path.stem}:
             found = audit(read_dataset(path), tau)
-        yield job.dataset["name"], found
+        yield job, found
 
 
-def show(name: str, audit: Json) -> None:
+def show(job: "Job", audit: Json) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
 
+    from fairsweep.sweep.opening import what_was_read
+
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = min(console.width, 100)
-    console.rule(f"Audit of {name}", style="dim")
+    console.rule(f"Audit of {job.dataset['name']}", style="dim")
+    console.print(what_was_read(job, audit["copies"]), soft_wrap=True)
     for section in audit["sections"]:
         console.print(f"\n{section['title']}", style="bold")
         console.print(section["note"])
@@ -64,5 +71,5 @@ def main() -> None:
     words = sys.argv[1:]
     if {"-h", "--help"} & set(words):
         return print(USAGE)
-    for name, audit in audits(words):
-        show(name, audit)
+    for job, audit in audits(words):
+        show(job, audit)

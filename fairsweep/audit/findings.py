@@ -1,17 +1,20 @@
-"""The audit's tables. They use training and validation labels, and never a test label."""
+"""The audit's tables. They use training and validation labels, and never a test label.
+
+They are part of every report, so they show no value, count or rate of fewer than `FEWEST` people.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairsweep.audit.leaks import Leak, leaks
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.data.own.encoding import Encoding, Feature
 from fairsweep.data.own.table import listed
 from fairsweep.data.proxies import sensitive_correlations
-from fairsweep.evaluation.metrics import auc
+from fairsweep.disclosure import FEWEST, SMALL_GROUPS
 from fairsweep.files import Json
 
 FORMAT = 1
@@ -19,7 +22,7 @@ MAX_CELLS = 5_000_000  # column statistics of a larger table come from a sample 
 MIN_SAMPLE = 5_000
 LEAK_AUC = 90
 SHOWN = 5  # columns that are listed even when nothing is wrong with them
-BINS = 16
+FEW = f"<{FEWEST}"
 LOTTERIES = 20_000
 READINGS = {
     "number": "Numbers",
@@ -33,16 +36,21 @@ READINGS = {
 
 def audit(dataset: Dataset, tau: float) -> Json:
     seen = np.concatenate([dataset.rows("train"), dataset.rows("val")])
+    parts = (dataset.rows("train"), dataset.rows("val"))
+    train, val = (_sample(dataset, rows[dataset.observed[rows]]) for rows in parts)
+    rare = _rare_features(dataset)
+    found = leaks(dataset, _features(dataset), train, val)
     sections = [
         _graph(dataset),
         *([_readings(dataset)] if dataset.encoding else []),
         _groups(dataset, seen),
         _homophily(dataset),
-        _proxies(dataset, tau),
-        _leaks(dataset),
+        _proxies(dataset, tau, rare),
+        _leaks([leak for leak in found if leak.name not in rare]),
         _resolution(dataset, seen),
     ]
-    return {"format": FORMAT, "sections": sections}
+    copies = {leak.column: leak.auc for leak in found if leak.copies and leak.column}
+    return {"format": FORMAT, "sections": sections, "copies": copies}
 
 
 def _section(title: str, note: str, columns: list[str], rows: list[list[Any]]) -> Json:
@@ -53,6 +61,21 @@ def _percent(share: float) -> float:
     return round(100 * float(share), 1)
 
 
+def _count(people: int) -> int | str:
+    return FEW if 0 < people < FEWEST else int(people)
+
+
+def _rare_features(dataset: Dataset) -> set[str]:
+    """Those with two values, of which only a few people have one. Its name may be that value."""
+    x, observed = dataset.x, dataset.observed[:, None]
+    ends = (x.min(0, where=observed, initial=np.inf), x.max(0, where=observed, initial=-np.inf))
+    low, high = ((x == end).sum(0, where=observed) for end in ends)
+    rare = (ends[0] == ends[1]) | (
+        (low + high == observed.sum()) & (np.minimum(low, high) < FEWEST)
+    )
+    return {name for name, few in zip(dataset.feature_names, rare, strict=True) if few}
+
+
 def _sample(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     size = max(MIN_SAMPLE, MAX_CELLS // dataset.x.shape[1])
     return rows if len(rows) <= size else np.random.default_rng(0).choice(rows, size, replace=False)
@@ -61,7 +84,7 @@ def _sample(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
 def _graph(dataset: Dataset) -> Json:
     counts = {
         "Nodes": len(dataset.ids),
-        "Edges": dataset.adjacency.edges,
+        "Edges": int(dataset.adjacency.edges),
         "Features": dataset.x.shape[1],
         "No neighbour": (np.diff(dataset.adjacency.offsets) == 1).sum(),
         "No attributes": len(dataset.missing),
@@ -69,7 +92,8 @@ def _graph(dataset: Dataset) -> Json:
         "No group": (dataset.groups == UNKNOWN).sum(),
     }
     note = f"The sensitive attribute is {'a' if dataset.sensitive_columns else 'not a'} feature."
-    return _section("Graph", note, list(counts), [[int(count) for count in counts.values()]])
+    row = [n if what in ("Edges", "Features") else _count(n) for what, n in counts.items()]
+    return _section("Graph", note, list(counts), [row])
 
 
 def _features(dataset: Dataset) -> list[Feature]:
@@ -95,20 +119,27 @@ def _readings(dataset: Dataset) -> Json:
 
 
 def _groups(dataset: Dataset, seen: np.ndarray) -> Json:
-    rows = []
+    rows, small = [], []
     for group, name in [*enumerate(dataset.group_names), (UNKNOWN, "unknown")]:
         members = dataset.groups == group
-        if members.any():
+        if members.sum() >= FEWEST:
             labels = dataset.labels[seen[members[seen]]]
-            parts = np.bincount(dataset.split[members], minlength=len(SPLITS))[:3].tolist()
-            base_rate = _percent(labels.mean()) if len(labels) else "-"
+            sizes = np.bincount(dataset.split[members], minlength=len(SPLITS))
+            parts = list(map(_count, sizes[:3]))
+            if FEW in map(_count, sizes):  # or the others would give it away
+                parts = [FEW if part == FEW else "-" for part in parts]
+            common = np.bincount(labels, minlength=2).min() >= FEWEST
+            base_rate = _percent(labels.mean()) if common else "-"
             rows.append([name, int(members.sum()), _percent(members.mean()), *parts, base_rate])
+        elif members.any():
+            small = [[SMALL_GROUPS, *"-" * 6]]
     return _section(
         "Groups",
         "The base rate is the share of positive labels among training and validation nodes. "
-        "Where base rates differ, a perfectly accurate model has that difference as its ΔSP.",
+        "Where base rates differ, a perfectly accurate model has that difference as its ΔSP. "
+        f"A dash withholds what would tell of fewer than {FEWEST} people.",
         ["Group", "Nodes", "Share (%)", "Train", "Val", "Test", "Base rate (%)"],
-        rows,
+        rows + small,
     )
 
 
@@ -129,18 +160,19 @@ def _homophily(dataset: Dataset) -> Json:
     )
 
 
-def _proxies(dataset: Dataset, tau: float) -> Json:
+def _proxies(dataset: Dataset, tau: float, rare: set[str]) -> Json:
     observed = np.flatnonzero(dataset.observed)
     rows = _sample(dataset, observed)
     found = sensitive_correlations(dataset.x[rows], dataset.groups[rows], dataset.sensitive_columns)
     ranked = pd.Series(found, dataset.feature_names).dropna()
-    ranked = ranked.sort_values(ascending=False, kind="stable")
+    ranked = ranked[~ranked.index.isin(rare)].sort_values(ascending=False, kind="stable")
     related = int((ranked >= tau).sum())
     sampled = f" Measured on {len(rows):,} random nodes." if len(rows) < len(observed) else ""
     return _section(
         "Proxy columns",
         f"Features whose absolute rank correlation with a group is at least τ = {tau:g}: "
-        f"{related} of {len(ranked)}. A model can tell the groups apart by them.{sampled}",
+        f"{related} of {len(ranked)}. A model can tell the groups apart by them. Values that fewer "
+        f"than {FEWEST} people hold are left out.{sampled}",
         ["Feature", "Correlation", "Proxy"],
         [
             [name, round(value, 3), "yes" if value >= tau else "no"]
@@ -149,21 +181,12 @@ def _proxies(dataset: Dataset, tau: float) -> Json:
     )
 
 
-def _leaks(dataset: Dataset) -> Json:
-    parts = (dataset.rows("train"), dataset.rows("val"))
-    train, val = (_sample(dataset, rows[dataset.observed[rows]]) for rows in parts)
-    rows = np.concatenate([train, val])
-    labels = dataset.labels[rows].astype(bool)
-    strengths = {
-        name: 100 * _strength(values, labels, len(train))
-        for name, values in _columns(dataset, rows)
-    }
-    ranked = pd.Series(strengths).dropna().sort_values(ascending=False, kind="stable")
-    leaks = ranked.index[ranked >= LEAK_AUC]
+def _leaks(found: list[Leak]) -> Json:
+    suspects = [leak.name for leak in found if leak.auc >= LEAK_AUC]
     verdict = (
-        f"Nearly the label itself: {', '.join(leaks)}. Leave out what is only known after the "
+        f"Nearly the label itself: {', '.join(suspects)}. Leave out what is only known after the "
         "outcome."
-        if len(leaks)
+        if suspects
         else f"None reaches {LEAK_AUC}."
     )
     return _section(
@@ -171,40 +194,10 @@ def _leaks(dataset: Dataset) -> Json:
         f"The AUC of each column alone, on training and validation nodes. {verdict}",
         ["Column", "AUC (%)", "Suspect"],
         [
-            [name, round(value, 1), "yes" if value >= LEAK_AUC else "no"]
-            for name, value in ranked.head(max(len(leaks), SHOWN)).items()
+            [leak.name, round(leak.auc, 1), "yes" if leak.auc >= LEAK_AUC else "no"]
+            for leak in found[: max(len(suspects), SHOWN)]
         ],
     )
-
-
-def _columns(dataset: Dataset, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """Each feature, with the indicators of a categorical column joined into one code."""
-    x = dataset.x[rows]
-    features = _features(dataset)
-    indicators = defaultdict(list)
-    for position, name in enumerate(dataset.feature_names):
-        if features and features[position].kind == "category":
-            indicators[features[position].column].append(position)
-        else:
-            yield name, x[:, position]
-    for name, positions in indicators.items():
-        yield name, x[:, positions] @ np.arange(1, len(positions) + 1)
-
-
-def _strength(values: np.ndarray, labels: np.ndarray, train: int) -> float:
-    """The better of two AUCs: of the values' order, and of a look-up table fitted on `train` rows.
-
-    The table finds what no order shows, such as a status code or a special value.
-    """
-    ordered = auc(labels, values)
-    levels, bins = np.unique(values, return_inverse=True)
-    if len(levels) > BINS**2:
-        cuts = np.quantile(values[:train], np.linspace(0, 1, BINS + 1))
-        bins = np.searchsorted(cuts, values) + np.searchsorted(cuts, values, side="right")
-    sizes = np.bincount(bins[:train], minlength=bins.max() + 1)
-    hits = np.bincount(bins[:train], weights=labels[:train], minlength=len(sizes))
-    rates = (hits + labels[:train].mean()) / (sizes + 1)
-    return max(ordered, 1 - ordered, auc(labels[train:], rates[bins[train:]]))
 
 
 def _resolution(dataset: Dataset, seen: np.ndarray) -> Json:
@@ -221,7 +214,7 @@ def _resolution(dataset: Dataset, seen: np.ndarray) -> Json:
         "ΔEO counts positive nodes only, estimated from the base rates.",
         ["Gap", "Nodes in the smallest group", "Smallest gap (points)"],
         [
-            [name, int(counts.min()), _chance_gap(counts[counts > 0], rate)]
+            [name, _count(counts.min()), _chance_gap(counts[counts > 0], rate)]
             for name, counts in (("ΔSP", sizes), ("ΔEO", positives))
         ],
     )

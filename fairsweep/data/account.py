@@ -1,20 +1,14 @@
-"""What became of the files: the lines that open a run, and a stop where most would be lost."""
+"""What became of the files: the lines that open a run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
-from fairsweep.data.own.ends import named_ends
-from fairsweep.data.own.links import positions
-from fairsweep.data.own.table import Table, key, listed, typed
-from fairsweep.errors import UserError
+from fairsweep.data.own.table import Table, listed
 
 BY_SIMILARITY = "built by similarity"
-FEW_IDS = 20  # a column with no more values than these may be a weight or a month
 
 
 def account_for_nodes(table: Table, used: Collection[str]) -> dict[str, str]:
@@ -25,37 +19,16 @@ def account_for_nodes(table: Table, used: Collection[str]) -> dict[str, str]:
     }
 
 
-def account_for_edges(
-    table: Table, ends: list[str], adjacency: Adjacency, ids: pd.Series, unused: Sequence[str]
-) -> str:
-    """For `Dataset.reading`. It refuses a reading that keeps little of the table."""
-    rows, edges = len(table), adjacency.edges
-    read = f"the columns {' and '.join(ends)} of {table.name}"
-    linked = int((np.diff(adjacency.offsets) > 1).sum())
-    if 10 * edges < rows and 2 * linked < adjacency.nodes:
-        raise UserError(
-            f"With {read} as ends, {rows:,} rows give only {edges:,} edges, among {linked:,} of "
-            f"{adjacency.nodes:,} nodes. Name the columns of the ends in dataset.edge_columns. If "
-            "these are the ends, delete the rows that repeat a pair or link a node to itself."
-        )
-    others = [column for column in table.columns if column not in ends]
-    lost = [c for c in others if key(c) not in map(key, unused) and _holds_ids(table, c, ids)]
-    if len(lost) > 1 and ends != named_ends(table):
-        raise UserError(
-            f"Only {read} would be read, but {listed(lost)} hold ids too, as in a list of each "
-            "node's neighbours. Write a row for each edge. If they are no links, add "
-            + typed("dataset.edge_unused", [*unused, *lost])
-        )
-    dropped = f" ({rows - edges:,} repeat a pair or link a node to itself)" * (rows > edges)
-    return f"from {rows:,} rows{dropped}; the ends are {read}" + (
-        f"; unused: {listed(others)}" * bool(others)
+def account_for_edges(table: Table, ends: list[str], adjacency: Adjacency) -> str:
+    """For `Dataset.reading`."""
+    dropped = len(table) - adjacency.edges
+    others = listed(column for column in table.columns if column not in ends)
+    return (
+        f"from {len(table):,} rows"
+        + f" ({dropped:,} repeat a pair or link a node to itself)" * bool(dropped)
+        + f"; the ends are the columns {' and '.join(ends)} of {table.name}"
+        + f"; unused: {others}" * bool(others)
     )
-
-
-def _holds_ids(table: Table, column: str, ids: pd.Series) -> bool:
-    values = pd.Series(table.text(column).unique())
-    values = values[values != ""]
-    return len(values) > FEW_IDS and bool((positions(values, pa.array(ids)) >= 0).all())
 
 
 def account(dataset: Dataset) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
@@ -10,7 +11,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from fairsweep.components import Seed, check, check_value, locate
-from fairsweep.errors import UserError
+from fairsweep.errors import Damaged, UserError
 from fairsweep.files import Json, digest, read_json, write_json
 from fairsweep.provenance import code_digest
 from fairsweep.sweep.compose import PARTS, Composed, Composer
@@ -179,9 +180,16 @@ class JobBuilder:
         path = self.workspace.audits / f"{fingerprint}.json"
         tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
         basis = {"tau": tau, "data": dataset.stem}  # the fingerprint leaves out the hidden nodes
-        if path not in self._audited and (not path.exists() or read_json(path)["basis"] != basis):
+        if path not in self._audited and _audit_basis(path) != basis:
             write_json(path, audit(read_dataset(dataset), tau) | {"basis": basis})
         self._audited.add(path)
+
+
+def _audit_basis(path: Path) -> Json | None:
+    """None if the audit is absent or damaged, since it can be made again."""
+    with suppress(FileNotFoundError, Damaged, LookupError, TypeError):
+        return read_json(path)["basis"]
+    return None
 
 
 def _complete(source: Json) -> Json:

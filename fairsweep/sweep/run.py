@@ -19,9 +19,11 @@ def run(words: Sequence[str], *, fresh: bool = False) -> "list[Sweep]":
     print_any_text()
     try:
         plans = plan(words, before_imports=lambda: prepare(fresh=fresh))
+        from fairsweep.sweep.opening import introduce
         from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
 
         with permitted(plans[0].config["permissions"]):
+            introduce(plans)
             sessions = [Session(each) for each in plans]
             return [session.run() for session in sessions]
     except UserError as error:

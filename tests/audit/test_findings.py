@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
@@ -62,6 +63,41 @@ def test_proxies_follow_tau(dataset):
 
 def test_leaks_that_no_order_shows(dataset):
     assert {row[0] for row in rows(dataset, LEAKS) if row[2] == "yes"} == {"status", "delay"}
+
+
+def test_no_value_count_or_rate_of_a_few_people_is_shown(tmp_path):
+    nodes = people(400).assign(guarantor="none")
+    women = nodes.index[nodes["sex"] == "f"]
+    nodes.loc[women[:9], "guarantor"] = "Ann Lee"
+    nodes.loc[women[9:49], "guarantor"] = "the bank"
+    nodes.loc[women[50:56], "sex"] = "rare"
+    nodes.loc[women[60:84], ["sex", "repaid"]] = ["modest", "yes"]
+    nodes.loc[women[90:92], "sex"] = ""
+    dataset = load(tmp_path, nodes, links(nodes), use_sensitive=True)
+    assert {"guarantor=ann lee", "sex=rare"} <= set(dataset.feature_names)
+    found = audit(dataset, 0)
+    text = json.dumps(found)
+    assert "guarantor=the bank" in text
+    assert "ann lee" not in text
+    assert "rare" not in text
+    assert ["sex=modest", 24, 6.0, "-", "<10", "<10", "-"] in rows(dataset, "Groups")
+    for section in found["sections"]:
+        for row in section["rows"] if section["title"] != "Columns" else []:
+            assert not [cell for cell in row if type(cell) is int and 0 < cell < 10], row
+
+
+def test_copies_of_the_label_are_found_without_test_labels(dataset):
+    assert audit(dataset, 0.09)["copies"].keys() == {"status", "delay"}
+    labels = dataset.labels.copy()
+    labels[dataset.rows("test")] = np.arange(len(dataset.rows("test"))) % 2
+    assert audit(replace(dataset, labels=labels), 0.09)["copies"].keys() == {"status", "delay"}
+
+
+def test_luck_in_a_small_wide_table_is_no_copy(tmp_path):
+    noise = pd.DataFrame(np.random.default_rng(0).integers(4, size=(24, 300))).add_prefix("w")
+    found = audit(load(tmp_path, people(24).join(noise), neighbours=0), 0.09)
+    assert max(row[1] for row in found["sections"][-2]["rows"]) >= 95
+    assert not found["copies"]
 
 
 def test_the_smallest_gap_agrees_with_the_normal_approximation(dataset):

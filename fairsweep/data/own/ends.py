@@ -1,9 +1,8 @@
-"""Find the header and the two ends of an edge list, and refuse a table that is something else."""
+"""Find the header and the two ends of an edge list."""
 
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -13,17 +12,12 @@ from fairsweep.errors import UserError
 
 END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 _COMMENT = re.compile(r"%|#(?![A-Z0/]+[!?]?$)")  # but #DIV/0! is a cell
-_NO_LINK = r"[-−] ?[\d.,]+(e[-+]?\d+)?|0+([.,]0+)?(e\+0+)?|no|false"
 
 
 def find_ends(
-    table: Table,
-    ids: pd.Series,
-    names: Sequence[str] | None,
-    unused: Sequence[str],
-    edge_only_nodes: bool,
+    table: Table, ids: pd.Series, names: Sequence[str] | None, edge_only_nodes: bool
 ) -> tuple[Table, list[str]]:
-    """The rows that are edges, and the columns of their ends. `unused` columns are not checked."""
+    """The rows that are edges, and the columns of their ends."""
     width = len(table.columns)
     if width > max(5, len(ids) / 2) and abs(len(table) - width) <= 3 + width / 10:
         raise UserError(
@@ -34,28 +28,7 @@ def find_ends(
         table = table.below(0).with_names(table.top()[0])
     elif not table.named:
         table = _below_header(table, ids)
-    if not len(table):
-        return table, []
-    ends = _end_columns(table, pa.array(ids), names)
-    for column in table.columns:
-        if column not in ends and key(column) not in map(key, unused):
-            _require_irrelevant(table, column, unused)
-    return table, ends
-
-
-def _require_irrelevant(table: Table, column: str, unused: Sequence[str]) -> None:
-    """Every row becomes the same kind of link, so no other column may say that it is none."""
-    text = table.text(column)
-    against = text.str.fullmatch(_NO_LINK, case=False)
-    if against.any() and text.nunique() > 1 and not (text.is_unique and text.str.isdigit().all()):
-        way = typed("dataset.edge_unused", [*unused, column])
-        table.refuse(
-            against,
-            column,
-            "is zero, negative or no in some rows, which would become ordinary links",
-            "Delete those rows if they are no links. If every row is a link, "
-            + (f"add {way}" if table.dialect.prefix == "dataset." else "delete the column."),
-        )
+    return table, _end_columns(table, pa.array(ids), names) if len(table) else []
 
 
 def _has_numbers_for_names(
@@ -141,19 +114,3 @@ def _end_columns(table: Table, known: pa.Array, names: Sequence[str] | None) -> 
             f"ends of an edge, as {setting}=[A,B]"
         )
     return found
-
-
-def require_one_kind(table: Table, ends: list[str]) -> None:
-    """Users and games are both numbered from the start, but one numbering stops sooner."""
-    texts = [id_text(table, column) for column in ends]
-    if named_ends(table) or not all(text.str.fullmatch(r"\d{1,18}").all() for text in texts):
-        return
-    low, high = sorted((text.astype(np.int64).to_numpy() for text in texts), key=np.max)
-    beyond = pd.unique(high) > low.max()
-    if beyond.sum() >= max(10, len(beyond) / 10) and (low > high).any():  # not just sorted pairs
-        raise UserError(
-            f"{table.name}: of the columns {' and '.join(ends)}, one stops at {low.max()} and the "
-            f"other at {high.max()}, so they may number different things, such as people and "
-            "products. An edge joins two people: link those who share a product, or, if both "
-            f"columns do hold people, add {typed('dataset.edge_columns', ends)}"
-        )

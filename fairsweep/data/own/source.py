@@ -14,11 +14,12 @@ from fairsweep.components import Seed, as_list
 from fairsweep.data.account import BY_SIMILARITY, account_for_edges, account_for_nodes
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset, Protocol
+from fairsweep.data.discards import require_links, require_most_kept, require_one_kind
 from fairsweep.data.download import DataFolder
 from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
-from fairsweep.data.own.ends import find_ends, require_one_kind
+from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.fitting import fit_columns, outcomes
 from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
 from fairsweep.data.own.labels import read_labels, read_split, tells_split
@@ -130,11 +131,13 @@ class Custom(HidingSource):
         """The table, and the columns of the ends."""
         names = self.edge_columns
         table = read_table(as_edge_list(edges, ids), nodes.dialect, names or (), "edges")
-        table, ends = find_ends(table, ids, names, self.edge_unused, self.edge_only_nodes)
+        table, ends = find_ends(table, ids, names, self.edge_only_nodes)
         if not len(table):
             raise UserError(f"{table.name} holds no edge. Without dataset.edges, edges are built.")
+        require_most_kept(table, ends, ids, self.edge_unused)
         if not names:
             require_one_kind(table, ends)
+        require_links(table, ends, self.edge_unused)
         return table, ends
 
     def load(self, folder: DataFolder) -> Dataset:
@@ -179,7 +182,7 @@ class Custom(HidingSource):
             edges, ends = self.read_edges(self.edges, table, ids)
             pairs, ids = read_pairs(edges, ends, ids, table.name, self.edge_only_nodes)
             adjacency = Adjacency.from_pairs(pairs, len(ids))
-            linked = account_for_edges(edges, ends, adjacency, ids, self.edge_unused)
+            linked = account_for_edges(edges, ends, adjacency)
         else:
             similar = partial(encoding.similar_pairs, table, ids.to_numpy(dtype=object))
             adjacency, linked = Adjacency.from_pairs(similar(observed), len(ids)), BY_SIMILARITY
