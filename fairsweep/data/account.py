@@ -42,11 +42,13 @@ def account(dataset: Dataset) -> dict[str, str]:
     groups = (
         f"{name} ({size:,})" for name, size in zip(dataset.group_names, sizes[1:], strict=True)
     )
+    alone = int((np.diff(dataset.adjacency.offsets) == 1).sum())  # its self-loop
     constant = listed(dataset.encoding.get("constant", []))
     lines = {
         "People": [
             ", ".join(filter(None, [f"{nodes:,}", reading.get("nodes")])),
             f"{len(dataset.missing):,} have no attributes" * bool(len(dataset.missing)),
+            f"{alone:,} have no edge" * bool(alone),
         ],
         "Labels": [
             f"positive means {positive} ({labels[0]:,}), negative {negative} ({labels[1]:,})",

@@ -18,6 +18,7 @@ Decimal = Literal["point", "comma"]
 
 MISSING = ("NA", "N/A", "#N/A", "NaN", "null", "?", "-")
 HEADER_WITHIN = 100  # rows
+MAX_TITLES = 10  # rows of several cells that are passed over, however short the table
 EXAMPLES = 3
 SYNONYMS = {"true": "yes", "false": "no"}
 TRUTH = {"yes": 1, "y": 1, "t": 1, "1": 1, "no": 0, "n": 0, "f": 0, "0": 0}
@@ -127,7 +128,14 @@ class Table:
         return self.below(header).with_names(top[header])
 
     def below(self, position: int) -> Self:
-        return replace(self, cells=self.cells.iloc[position + 1 :])
+        """The rows after a header. It refuses to pass over most of the table as titles."""
+        above, cells = self.cells.iloc[: max(position, 0)], self.cells.iloc[position + 1 :]
+        if ((above != "").sum(axis=1) > 1).sum() > max(len(cells), MAX_TITLES):
+            raise UserError(
+                f"{self.name} would be read from row {self.cells.index[position]} on, as the rows "
+                "above name neither the wanted columns nor known ids. Correct or delete those."
+            )
+        return replace(self, cells=cells)
 
     def with_missing(self, words: Sequence[str] | None) -> Self:
         """With these words for an empty cell, if any are given, in place of the dialect's."""

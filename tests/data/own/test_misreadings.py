@@ -13,6 +13,9 @@ from hypothesis import strategies as st
 
 from fairsweep.data.account import account
 from fairsweep.data.dataset import UNKNOWN
+from fairsweep.data.own.encoding import Encoding
+from fairsweep.data.own.reading import read_table
+from fairsweep.data.own.table import Dialect
 from fairsweep.errors import UserError
 from fairsweep.sweep.arguments import parse
 from tests.people import edge_set, links, load, people
@@ -42,6 +45,8 @@ def test_a_word_among_groups_is_a_group_or_missing_as_the_user_says(folder, word
     grouped = load(folder, nodes, EDGES, ungrouped=[])
     assert sorted(np.bincount(grouped.groups)) == [20, 20, 40]
     assert "debt is empty" in grouped.feature_names
+    [saved] = Encoding.model_validate(grouped.encoding).sensitive
+    assert saved.read(read_table(nodes, Dialect())).codes.tolist() == grouped.groups.tolist()
     ungrouped = load(folder, nodes, EDGES, **advised(error, "ungrouped"))
     assert (ungrouped.groups == UNKNOWN).tolist() == (nodes["sex"] == word).tolist()
 
@@ -87,6 +92,16 @@ def test_ends_that_give_hardly_an_edge_are_refused(folder, ends):
     edges = EDGES.assign(calls=np.resize([1, 2, 3], 240), kind=np.resize([4, 5], 240))
     with pytest.raises(UserError, match=r"240 rows give only \d edges"):
         load(folder, NODES, edges, edge_columns=ends)
+
+
+def test_most_rows_are_not_passed_over_as_titles(folder):
+    nodes = NODES.assign(person=[chr(945 + n // 9) + chr(97 + n % 9) for n in range(80)])
+    strangers = "ann,bob\n" * 30 + links(nodes)[:20].to_csv(index=False, header=False)
+    with pytest.raises(UserError, match=r"links\.csv would be read from row 30 on"):
+        load(folder, nodes, strangers)
+    stacked = NODES[:60].rename(columns={"sex": "gender"}).to_csv() + NODES[60:].to_csv()
+    with pytest.raises(UserError, match=r"people\.csv would be read from row 62 on"):
+        load(folder, stacked)
 
 
 def test_a_log_that_repeats_each_pair_is_a_graph(folder):
