@@ -178,26 +178,47 @@ def test_training_leaves_torch_as_it_was(device):
 
 WITNESS = """
 import os
-from fairsweep.augmenters.base import Augmenter
+import torch
+from fairsweep.fairness.plain import Plain
 
-class Witness(Augmenter):
-    def __init__(self, graph, rng):
-        super().__init__(graph, rng)
-        print(graph.x.device.type, os.getpid())
+class Witness(Plain):
+    def __init__(self, *parts, **settings):
+        super().__init__(*parts, **settings)
+        print(self.graph.x.device.type, os.getpid())
+
+class Hungry(Witness):
+    capturable = True
+
+    def __init__(self, *parts, **settings):
+        total = torch.cuda.mem_get_info()[1]
+        torch.cuda.set_per_process_memory_fraction(2**31 / total)
+        super().__init__(*parts, **settings)
+
+    def step(self):
+        return super().step() + torch.zeros(2**27, device="cuda").sum()
 """
 
 
-def test_a_command_takes_the_gpu_unasked_in_each_of_its_workers(cli, tmp_path):
-    (tmp_path / "witness.py").write_text(WITNESS)
-    done = cli(
-        *("dataset.nodes=40000", "dataset.features=263", "fairness=none", "trainer.epochs=20"),
-        *("augmenter._target_=witness.Witness", "trainer.device=auto", "hydra.launcher.n_jobs=3"),
-    )
+def witnessed(cli, folder, method, *words):
+    """The device and the process of each seed."""
+    (folder / "witness.py").write_text(WITNESS)
+    done = cli("fairness=none", f"fairness._target_=witness.{method}", *words)
     assert done.returncode == 0, done.stdout + done.stderr
-    (path,) = tmp_path.glob("outputs/jobs/*/output.txt")
-    printed = path.read_text().split()
-    assert printed[::2] == ["cuda"] * 3
-    assert len(set(printed[1::2])) > 1
+    (path,) = folder.glob("outputs/jobs/*/output.txt")
+    return zip(*map(str.split, path.read_text().splitlines()), strict=True)
+
+
+def test_a_command_takes_the_gpu_unasked_also_for_an_outside_method(cli, tmp_path):
+    words = "dataset.nodes=40000", "dataset.features=263", "trainer.epochs=20"
+    devices, processes = witnessed(cli, tmp_path, "Witness", *words)
+    assert devices == ("cuda",) * 3
+    assert len(set(processes)) == 3
+
+
+def test_seeds_that_overfill_the_card_together_all_finish(cli, tmp_path):
+    """Each needs a quarter of the memory that their process may use, and twice that to capture."""
+    devices, _ = witnessed(cli, tmp_path, "Hungry", "device=cuda", "seeds=range(8)")
+    assert devices == ("cuda",) * 8
 
 
 def own_tables():
@@ -211,8 +232,7 @@ def own_tables():
 def test_a_job_on_the_gpu_decides_as_one_on_the_cpu_and_so_does_its_model(postprocess, tmp_path):
     """In single precision, and from a process that already uses CUDA, as a notebook may.
 
-    It is the plain method, since Adam can make whole steps of rounding errors in a bias that
-    NIFTY's batch norm cancels.
+    It is the plain method, which draws nothing once its weights are set.
     """
     torch.zeros(1, device=CUDA)
     nodes, edges = own_tables()

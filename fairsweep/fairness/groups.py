@@ -1,6 +1,7 @@
 """Networks that guess a node's group, from a limited number of nodes whose group is known."""
 
 import numpy as np
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -24,4 +25,6 @@ def log_chances(scores: Tensor) -> Tensor:
 
 
 def group_entropy(scores: Tensor, groups: Tensor) -> Tensor:
-    return -log_chances(scores).gather(0, groups[None]).mean()
+    """A mask picks each node's group, since a GPU sorts to repeat the gradient of a gather."""
+    own = groups == torch.arange(1 + scores.size(1), device=groups.device)[:, None]
+    return -(log_chances(scores) * own).sum(0).mean()

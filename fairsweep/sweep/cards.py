@@ -69,6 +69,8 @@ class Cards:
                 outcomes = worker.child.result()
             except KilledError:
                 outcomes = dict.fromkeys(worker.seeds, KILLED)
+            if not worker.seeds or any(failure and failure.killed for failure in outcomes.values()):
+                outcomes = dict.fromkeys(worker.seeds, KILLED) | outcomes
                 self._end([worker])
             for key, failure in outcomes.items():
                 seed = worker.seeds.pop(key)

@@ -14,6 +14,7 @@ from fairsweep.sweep.seed import Failure, SeedTask, seed_steps
 ANSWER_SECONDS = 0.05
 
 Outcome = Failure | OSError | None
+Running = dict[str, tuple[Steps[Failure | None], Ready]]  # by key
 
 _arrived: SimpleQueue[tuple[SeedTask, bool]] = SimpleQueue()
 _ended: SimpleQueue[tuple[str, Outcome]] = SimpleQueue()
@@ -40,19 +41,19 @@ def _start(card: int) -> None:
 
 
 def _work(card: int) -> None:
-    """An error that escapes a seed has broken the CUDA context, and so ends the process."""
+    """Whatever escapes the seeds ends the process, so that nobody waits for them."""
     import torch
 
     try:
         if torch.cuda.is_available():
             torch.cuda.set_device(card)
-        running: dict[str, tuple[Steps[Failure | None], Ready]] = {}
+        running: Running = {}
         since = time.monotonic()
         while True:
             with suppress(Empty):  # one at a time, so that the GPU is fed while seeds set up
                 task, rerun = _arrived.get(block=not running)
                 running[task.key] = seed_steps(task, rerun), lambda: True
-            due = [key for key, (_, ready) in running.items() if ready()]
+            due = [key for key, (_, ready) in running.items() if _is_due(ready)]
             for key in due:
                 _advance(key, running)
             if due:
@@ -63,17 +64,30 @@ def _work(card: int) -> None:
         os._exit(1)
 
 
-def _advance(key: str, running: dict[str, tuple[Steps[Failure | None], Ready]]) -> None:
-    import torch
+def _is_due(ready: Ready) -> bool:
+    with suppress(RuntimeError):  # the seed will meet that error itself, and report it
+        return ready()
+    return True
 
+
+def _advance(key: str, running: Running) -> None:
     steps, _ = running.pop(key)
     try:
         running[key] = steps, next(steps)
     except OSError as error:
         _ended.put((key, error))
     except StopIteration as end:
-        if end.value and torch.cuda.is_initialized():
-            torch.cuda.synchronize()  # it raises if the failure would be every later seed's too
-            gc.collect()
+        _ended.put((key, end.value and end.value._replace(killed=not _recovers())))
+
+
+def _recovers() -> bool:
+    """Free what a failed seed held. A fault in a kernel breaks CUDA for the whole process."""
+    import torch
+
+    gc.collect()
+    with suppress(RuntimeError):
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
             torch.cuda.empty_cache()
-        _ended.put((key, end.value))
+        return True
+    return False

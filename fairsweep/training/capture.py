@@ -58,15 +58,15 @@ class Recording:
         self._graph = torch.cuda.CUDAGraph()
         collecting = gc.isenabled()
         gc.disable()  # it could free what may not be freed now
-        self._graph.capture_begin()
         try:
+            self._graph.capture_begin()
             work()
+            self._graph.capture_end()
         except BaseException:
             with suppress(RuntimeError):  # it would hide the cause
                 self._graph.capture_end()
+            self.close()
             raise
-        else:
-            self._graph.capture_end()
         finally:
             if collecting:
                 gc.enable()

@@ -1,5 +1,6 @@
 """Seeds that share cards, in real workers. Without a GPU, the CPU plays each card."""
 
+import re
 import sys
 from contextlib import closing
 from multiprocessing.connection import wait
@@ -87,9 +88,17 @@ def test_one_that_does_not_fit_alone_fails_with_the_cause(train):
         assert "CUDA out of memory" in failure.error
 
 
-@pytest.mark.parametrize(("trouble", "words"), [("diverge", "became nan"), ("kill", "was killed")])
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ("diverge", "became nan"),
+        ("kill", "was killed"),
+        ("read", "item|captur"),
+        ("index", "bounds|assert"),
+    ],
+)
 def test_trouble_costs_only_its_own_seed(train, trouble, words):
     ended = train("seeds=range(4)", f"fairness.trouble={trouble}")
     assert [task.seed for task, failure in ended if failure] == [2]
-    assert words in ended[2][1].error
+    assert re.search(words, ended[2][1].error)
     assert [task.folder.exists() for task, _ in ended] == [True, True, False, True]

@@ -22,7 +22,7 @@ class Sharing(Plain):
 
     def __init__(self, *parts, trouble: str, **settings):
         super().__init__(*parts, **settings)
-        self.trouble, seed = trouble, torch.initial_seed()
+        seed = torch.initial_seed()
         gc.collect()
         print(f"seed {seed}")
         if trouble.startswith("fits") and len(alive) >= int(trouble[4:]):
@@ -32,7 +32,12 @@ class Sharing(Plain):
             log.write(f"{os.getpid()} {len(alive)}\n")
         if trouble == "kill" and seed == 2:
             os.kill(os.getpid(), signal.SIGKILL)
-        self.diverges = trouble == "diverge" and seed == 2
+        self.trouble = trouble if seed == 2 else "none"
 
     def step(self):
-        return super().step() * (torch.nan if self.diverges else 1)
+        loss = super().step()
+        if self.trouble == "read":  # against the promise above
+            loss.item()
+        if self.trouble == "index":
+            self.graph.x[self.graph.train.rows + 10**6].sum()
+        return loss * (torch.nan if self.trouble == "diverge" else 1)
