@@ -20,10 +20,10 @@ OWN += [f"dataset.{role}={column}" for role, column in ROLES.items()]
 
 @pytest.fixture
 def table(tmp_path):
-    """One validation node and one test node are of a group of their own."""
+    """One group has a single node in each split."""
     rows = people(400).assign(part=["train", "train", "val", "test"] * 100)
     rows["person"] = "person-" + rows["person"]
-    rows.loc[[2, 3], "sex"] = "seldom"
+    rows.loc[[1, 2, 3], "sex"] = "seldom"
     rows.to_csv(tmp_path / "people.csv", index=False)
     links(rows).to_csv(tmp_path / "links.csv", index=False)
     return [*OWN, "dataset.split_column=part", "trainer.epochs=60"]
