@@ -197,9 +197,12 @@ def _local_client(root: Path) -> MlflowClient:
 def _create_store(path: Path) -> None:
     """MLflow's migrations take seconds, so the user's cache keeps an empty store to copy."""
     empty = platformdirs.user_cache_path("fairsweep") / f"empty-mlflow-{mlflow.__version__}.db"
-    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError, sqlite3.DatabaseError):
         shutil.copyfile(empty, path)
+        with closing(sqlite3.connect(path)) as store:
+            store.execute("SELECT * FROM experiments")  # raises if the copy is cut short
         return
+    path.unlink(missing_ok=True)
 
     def skip_waits(connection: sqlite3.Connection, record: object) -> None:
         connection.execute("PRAGMA synchronous = OFF")  # for the disk, at each of 1,700 steps

@@ -4,9 +4,11 @@ It needs root and Debian's slurm-wlm, munge, postgresql and iproute2.
 """
 
 import os
+import shlex
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -32,7 +34,7 @@ SLURM_CONF = """\
 ClusterName=fairsweep
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root
-AuthInfo=socket={folder}/munge.socket
+AuthInfo=socket={folder}/munge.socket,cred_expire=10
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid
@@ -113,6 +115,27 @@ def test_a_sweep_that_ends_takes_its_jobs_off_the_cluster(tmp_path, slurm):
     wait_until(lambda: not output_of("squeue", "-h"), 60)
     assert "JobState=CANCELLED" in slurm.read_text()
     assert not list(tmp_path.glob("outputs/**/.*.partial*"))
+
+
+def test_a_preempted_seed_is_requeued(tmp_path, slurm):
+    (tmp_path / "gate").write_text("0")
+    sweep = start(tmp_path, *add_plugin(tmp_path), "seeds=[0]", "hydra/launcher=slurm")
+    wait_until(lambda: trainings(tmp_path))
+    job = output_of("squeue", "-h", "-o", "%i")
+    subprocess.run(["scancel", "--signal=USR2", job], check=True)
+    wait_until(lambda: len(trainings(tmp_path)) == 2 or sweep.poll() is not None)
+    assert output_of("squeue", "-h", "-o", "%i") == job
+    (tmp_path / "gate").unlink()
+    output = sweep.communicate()[0]
+    assert sweep.returncode == 0, output
+
+
+def test_the_command_runs_as_a_slurm_job(tmp_path, slurm):
+    words = [*add_plugin(tmp_path), "seeds=[0]", "hydra/launcher=slurm"]
+    command = shlex.join([sys.executable, "-m", "fairsweep", *words])
+    job = ["sbatch", "--wait", "--mem-per-cpu=2G", "--output=log", f"--wrap={command}"]
+    assert subprocess.run(job, cwd=tmp_path).returncode == 0, (tmp_path / "log").read_text()
+    assert len(results(tmp_path / "outputs")) == 1
 
 
 def test_searches_and_grids_run_on_slurm(cli, tmp_path, folder, slurm, postgres, monkeypatch):

@@ -54,12 +54,14 @@ def test_a_server_that_goes_away_gets_the_rest_from_the_next_run(cli, tmp_path):
 def test_a_store_copied_from_the_cache_equals_a_migrated_one(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     schemas = []
-    for name in ("migrated", "copied"):
-        assert cli(*SMALL, "seeds=[0]", f"output_dir={name}").returncode == 0
+    for name in ("migrated", "copied", "from a damaged copy"):
+        for kept in tmp_path.glob("cache/fairsweep/*.db") if "damaged" in name else ():
+            kept.write_bytes(kept.read_bytes()[:50_000])
+        assert cli(*SMALL, "seeds=[0]", f"output_dir='{name}'").returncode == 0
         assert [len(runs) for runs in mlflow_runs(tmp_path / name)] == [1, 0]
         with closing(sqlite3.connect(tmp_path / name / "mlflow.db")) as store:
             schemas.append(store.execute("SELECT sql FROM sqlite_master").fetchall())
-    assert schemas[0] == schemas[1]
+    assert schemas[0] == schemas[1] == schemas[2]
     assert sys.platform != "linux" or list(tmp_path.glob("cache/fairsweep/*.db"))
     assert not files_holding(tmp_path / "cache", str(tmp_path))
 
