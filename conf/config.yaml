@@ -58,6 +58,7 @@ hydra:
       A search also takes search.minutes, search.gap and search.max_gap.
       Add a choice to see its settings, as in: fairsweep fairness=penalty --help
       Other commands: python -m fairsweep.audit, .predict, .report, .ui, .tables and .embed
+      Delete the files about single people with: fairsweep clean OUTPUT_DIR --people
 
       == Groups (group=option) ==
 

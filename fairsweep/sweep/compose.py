@@ -266,4 +266,6 @@ def explained() -> Iterator[None]:
         reason = " ".join(str(error.__cause__ or error).split("\n\n")[0].split())
         if "BasicSweeperConf" in reason:
             reason = "hydra.sweeper: only a search uses this; add search=methods"
+        if "'seed' not in 'SamplerConfig'" in reason:
+            reason = "hydra/sweeper/sampler=motpe is gone from Optuna; tpe does the same"
         raise UserError(reason) from None

@@ -105,6 +105,7 @@ def test_the_methods_aim_at_the_gap_of_the_search():
         ("search.choices.dataset=[german]", "search.choices.dataset"),
         ("search.choices.fairness=[]", "search.choices"),
         ("hydra/sweeper/sampler=cmaes", "sampler=cmaes optimises one objective"),
+        ("hydra/sweeper/sampler=motpe", "sampler=motpe is gone"),
     ],
 )
 def test_slips_are_refused(words, message):
