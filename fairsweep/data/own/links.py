@@ -21,7 +21,7 @@ def node_ids(table: Table, column: str | None) -> pd.Series:
     """Each row's id as text. Without a column, rows are numbered from zero."""
     if not 0 < len(table) <= MAX_NODES:
         raise UserError(f"{table.name} has {len(table):,} rows; it needs 1 to {MAX_NODES:,}")
-    _refuse_footer(table, column or table.columns[0])
+    _refuse_notes(table, column or table.columns[0])
     if column is None:
         for row in table.cells.index[:-1][np.diff(table.cells.index) > 1][:1]:
             raise UserError(
@@ -48,16 +48,26 @@ def node_ids(table: Table, column: str | None) -> pd.Series:
     return ids
 
 
-def _refuse_footer(table: Table, column: str) -> None:
-    """A last row that is no node: totals, or a lone cell that looks like none of the ids."""
+def _refuse_notes(table: Table, column: str) -> None:
+    """A first or last row that is no node: totals, or a cell or two that look like no id."""
     cells = table.text(column)
     last = np.arange(len(table)) == len(table) - 1
     if key(cells.iloc[-1]).rstrip(":") in TOTALS and (cells == cells.iloc[-1]).sum() == 1:
         table.refuse(last, column, "ends with a row of totals", "Delete that row.")
-    if len(table) > 1 and (table.cells.iloc[-1].drop(column) == "").all():
-        shapes = cells.tail(1000).map(lambda cell: re.sub(r"\w+", "w", cell))
-        note = last & (not shapes.duplicated().iloc[-1])
-        table.refuse(note, column, "ends with a note, not a node", "Delete that row.")
+    for note, verb, near in (
+        (last[::-1], "starts", cells[:1000]),
+        (last, "ends", cells[::-1][:1000]),
+    ):
+        row = set(map(key, table.cells[note].drop(columns=column).iloc[0].dropna().astype("str")))
+        shapes = near.str.replace(r"\w+", "w", regex=True).mask(near.str.isdigit(), "0")
+        unlike = (shapes == shapes.iloc[0]).sum() <= max(1, min(3, len(near) / 10)) < len(near)
+        values = len(row - set(map(key, table.dialect.missing_words)))
+        table.refuse(
+            note & unlike & (values <= (len(table.columns) > 4)),
+            column,
+            f"{verb} with a note, not a node",
+            "Delete that row. If it is a node, move it in among the others.",
+        )
 
 
 def typed_ids(ids: pd.Series) -> np.ndarray:

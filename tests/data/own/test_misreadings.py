@@ -104,6 +104,15 @@ def test_most_rows_are_not_passed_over_as_titles(folder):
         load(folder, stacked)
 
 
+@pytest.mark.parametrize("note", ["Loans", "sep=,", "Rows,80\nBy,Ann", "-,-,-,-,-,-,-,-"])
+def test_a_title_or_a_row_of_units_is_no_person(folder, note):
+    rows = f"{note}\n{NODES.to_csv(index=False, header=False)}"
+    with pytest.raises(UserError, match="starts with a note, not a node: row 1 "):
+        load(folder, rows, EDGES, header=False, id=1, sensitive=7, label=8)
+    with pytest.raises(UserError, match="starts with a note, not a node: row 2 "):
+        load(folder, NODES[:0].to_csv(index=False) + rows, EDGES)
+
+
 def test_a_log_that_repeats_each_pair_is_a_graph(folder):
     assert edge_set(load(folder, NODES, pd.concat([EDGES] * 20))) == PAIRS
 
