@@ -54,20 +54,17 @@ def _refuse_notes(table: Table, column: str) -> None:
     last = np.arange(len(table)) == len(table) - 1
     if key(cells.iloc[-1]).rstrip(":") in TOTALS and (cells == cells.iloc[-1]).sum() == 1:
         table.refuse(last, column, "ends with a row of totals", "Delete that row.")
-    for note, verb, near in (
-        (last[::-1], "starts", cells[:1000]),
-        (last, "ends", cells[::-1][:1000]),
-    ):
-        row = set(map(key, table.cells[note].drop(columns=column).iloc[0].dropna().astype("str")))
+    for end, verb, near in ((0, "starts", cells[:1000]), (-1, "ends", cells[::-1][:1000])):
         shapes = near.str.replace(r"\w+", "w", regex=True).mask(near.str.isdigit(), "0")
-        unlike = (shapes == shapes.iloc[0]).sum() <= max(1, min(3, len(near) / 10)) < len(near)
-        values = len(row - set(map(key, table.dialect.missing_words)))
-        table.refuse(
-            note & unlike & (values <= (len(table.columns) > 4)),
-            column,
-            f"{verb} with a note, not a node",
-            "Delete that row. If it is a node, move it in among the others.",
-        )
+        if (shapes == shapes.iloc[0]).sum() <= max(1, min(3, len(near) / 10)) < len(near):
+            row = table.cells.iloc[end].drop(column).dropna().astype("str")
+            values = (~row.map(key).isin(list(map(key, table.dialect.missing_words)))).sum()
+            table.refuse(
+                (last if end else last[::-1]) & (values <= (len(row) > 3)),
+                column,
+                f"{verb} with a note, not a node",
+                "Delete that row. If it is a node, move it in among the others.",
+            )
 
 
 def typed_ids(ids: pd.Series) -> np.ndarray:

@@ -63,8 +63,11 @@ def _parsed(table: Table, column: str) -> np.ndarray:
         or not pc.any(pc.match_substring(cells, ".")).as_py()
         or (table.dialect.decimal != "comma" and _evidence(text.head(SAMPLE)) == {"point"})
     ):
-        empty = pc.is_in(cells, pa.array(table.dialect.missing_words, cells.type))
         with suppress(pa.ArrowInvalid):  # plain numbers, by far the most common, need no pattern
+            _cast(cells[:SAMPLE])  # since a long column is slow to fail
+            return _cast(cells)
+        empty = pc.is_in(cells, pa.array(table.dialect.missing_words, cells.type))
+        with suppress(pa.ArrowInvalid):
             return _cast(pc.if_else(empty, None, cells))
     codes, spellings = pd.factorize(text)
     return _by_style(table, column, _bare(pd.Series(spellings)), codes)

@@ -162,7 +162,7 @@ class Table:
         empty = np.ones(len(self), dtype=bool)
         if not any(character.isdigit() for word in words for character in word):
             empty = ~text.str.contains("[0-9]").to_numpy()
-        empty[empty] = self.only(empty).categories(column).isna()
+        empty[empty] = self._categories(text[empty]).isna()
         return empty
 
     def with_names(self, names: list[str]) -> Self:
@@ -209,7 +209,10 @@ class Table:
 
     def categories(self, column: str) -> pd.Categorical:
         """Each cell's `key`, or missing."""
-        codes, spellings = pd.factorize(self.text(column))
+        return self._categories(self.text(column))
+
+    def _categories(self, text: pd.Series) -> pd.Categorical:
+        codes, spellings = pd.factorize(text)
         keys = [key(spelling) for spelling in spellings.tolist()]
         levels = pd.Index(
             sorted(set(keys) - set(map(key, self.dialect.missing_words))), dtype="str"
