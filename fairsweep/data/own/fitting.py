@@ -36,7 +36,7 @@ def fit_columns(
     if refused:
         remedy = (
             f"Or leave such columns out: {typed('dataset.unused', [*unused, *refused])}"
-            "\nA column listed in dataset.categorical is taken as categories, whatever it holds."
+            "\nOnly codes that many people share, such as postcodes, belong in dataset.categorical."
         )
         remedies = [remedy] * any(fitted.values())  # the only features must be put right
         raise UserError("\n".join([*islice(refused.values(), MAX_REFUSALS), *remedies]))
