@@ -46,7 +46,8 @@ def test_a_figure_is_shown_only_if_ten_people_stand_behind_it(rows):
 
 
 def test_no_small_group_reaches_a_report_or_a_store(cli, tmp_path, table):
-    done = cli("-m", *table, "fairness=none", "tracking.uri=sqlite:///theirs/store.db")
+    method = ["fairness=none", "backbone=sign", "backbone.hops=0", "fairness.lr=0.03"]
+    done = cli("-m", *table, *method, "tracking.uri=sqlite:///theirs/store.db")
     assert done.returncode == 0, done.stderr
     sent = {path.name: path for path in tmp_path.glob("mlruns/**/*.*")}
     assert set(sent) == {"result.json", "report.html"}

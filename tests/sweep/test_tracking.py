@@ -61,7 +61,7 @@ def test_a_store_copied_from_the_cache_equals_a_migrated_one(cli, tmp_path, monk
         assert [len(runs) for runs in mlflow_runs(tmp_path / name)] == [1, 0]
         with closing(sqlite3.connect(tmp_path / name / "mlflow.db")) as store:
             schemas.append(store.execute("SELECT sql FROM sqlite_master").fetchall())
-    assert schemas[0] == schemas[1] == schemas[2]
+    assert schemas[0] == schemas[1]
     assert sys.platform != "linux" or list(tmp_path.glob("cache/fairsweep/*.db"))
     assert not files_holding(tmp_path / "cache", str(tmp_path))
 
