@@ -1,7 +1,5 @@
 """Node ids, and the edge lists that refer to them."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
