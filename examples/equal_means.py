@@ -16,9 +16,8 @@ class EqualMeans(Plain):
     def __init__(self, *parts: Any, strength: NonNegative, **settings: Any) -> None:
         super().__init__(*parts, **settings)
         self.strength = strength
-        self.groups = self.graph.tensor(self.graph.groups)  # -1 where unknown
 
     def loss(self, scores: Tensor, part: Part) -> Tensor:
-        groups, probabilities = self.groups[part.rows], scores.sigmoid()
+        groups, probabilities = part.groups, scores.sigmoid()  # a group is -1 where unknown
         means = torch.stack([probabilities[groups == g].mean() for g in groups.unique() if g >= 0])
         return super().loss(scores, part) + self.strength * (means.max() - means.min())

@@ -185,7 +185,8 @@ def test_a_model_of_a_table_without_a_header_needs_the_same_layout(tmp_path):
     nodes.drop(columns=7).to_csv(path := tmp_path / "new.csv", header=False, index=False)
     for new in (nodes, path):
         scores = results.model().predict(new, matrix())["score"]
-        np.testing.assert_allclose(scores, results.predictions()["score"], atol=1e-5)
+        logged = results.predictions().query("split != 'val'")  # scored without the test nodes
+        np.testing.assert_allclose(scores[logged.index], logged["score"], atol=1e-5)
     with pytest.raises(fairsweep.UserError, match="the same 8 in the same order"):
         results.model().predict(nodes.drop(columns=[2, 7]), EDGES)
 
@@ -203,5 +204,5 @@ def test_audit_run_and_predict(data, tmp_path, monkeypatch):
     assert table["backbone.width"].tolist() == [4, 8]
     assert table["auc"][1] == results.jobs[1].result["summary"]["test"]["auc"]["mean"]
     scores = results.model(results.jobs[1], seed=1).predict(graph.nodes, graph.edges)
-    logged = results.predictions(results.jobs[1]).query("seed == 1")
-    np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
+    logged = results.predictions(results.jobs[1]).query("seed == 1 and split != 'val'")
+    np.testing.assert_allclose(scores["score"][logged["node"]], logged["score"], atol=1e-5)

@@ -30,6 +30,7 @@ def test_saved_models_give_the_logged_scores_in_any_row_order(trained, method):
     logged = results.predictions(job).set_index("node")
     assert (~logged["has_attributes"]).sum() == 21
     found = results.model(job).predict(NODES[::-1], EDGES, edge_only_nodes=True).set_index("node")
+    logged = logged[logged["split"] != "val"]  # these were scored before test nodes joined
     np.testing.assert_allclose(found["score"][logged.index], logged["score"], atol=1e-5)
 
 

@@ -10,7 +10,8 @@ search:
 hydra:
   sweeper:
     params:
-      fairness.weight: tag(log, interval(0.1, 3.0))
+      fairness.weight: tag(log, interval(0.1, 2.0))
+      fairness.group_ridge: tag(log, interval(1.0, 4.0))
       fairness.ridge: tag(log, interval(0.5, 50.0))
       fairness.sharpness: tag(log, interval(1.0, 6.0))
       fairness.lr: tag(log, interval(0.005, 0.05))

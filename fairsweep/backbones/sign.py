@@ -13,9 +13,10 @@ from fairsweep.graph.view import View, select
 
 
 class Sign(Backbone):
-    """`depth` layers on [X, PX, ...], standardised as they are in the first view that it sees.
+    """`depth` layers on [X, PX, ...], standardised as in the first view that it sees.
 
-    asinh then draws in the long tails of amounts and counts, and barely moves ordinary values.
+    `standardise` picks that view, and the rows that count. asinh then draws in the long tails of
+    amounts and counts, and barely moves ordinary values.
     """
 
     capturable = True
@@ -49,17 +50,23 @@ class Sign(Backbone):
             self._kept[view] = Memo()
         return self.layers(self._kept[view].get(rows, lambda: self._inputs(view, rows)))
 
+    @torch.no_grad()
+    def standardise(self, view: View, rows: Tensor | None = None) -> None:
+        spread, mean = torch.std_mean(select(self._blocks(view), rows), 0, correction=0)
+        self.mean.copy_(mean)
+        self.scale.copy_(spread.where(spread > 1e-6 * mean.abs(), 1))
+        self._standardised()
+
     def _inputs(self, view: View, rows: Tensor | None) -> Tensor:
+        if not self._standardised():
+            self.standardise(view)
+        return ((select(self._blocks(view), rows) - self.mean) / self.scale).asinh()
+
+    def _blocks(self, view: View) -> Tensor:
         blocks = [view.features()]
         for _ in range(self.hops):
             blocks.append(view.edges.propagate(blocks[-1], "symmetric"))
-        x = torch.cat(blocks, 1)
-        if not self._standardised():
-            spread, mean = torch.std_mean(x.detach(), 0, correction=0)
-            self.mean.copy_(mean)
-            self.scale.copy_(spread.where(spread > 1e-6 * mean.abs(), 1))
-            self._standardised()
-        return ((select(x, rows) - self.mean) / self.scale).asinh()
+        return torch.cat(blocks, 1)
 
     def _standardised(self) -> bool:
         return self._is_standardised.get(self.scale, lambda: bool(self.scale.any()))

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Backbone, Model
+from fairsweep.backbones.sign import Sign
 from fairsweep.components import NonNegative, Positive
 from fairsweep.data.dataset import Dataset
 from fairsweep.fairness.adam import Adam
@@ -71,6 +72,8 @@ class Method(nn.Module, ABC):
     ) -> Self:
         """Override this if the backbone is to see something other than the graph's features."""
         model = Model(backbone(graph.x.size(1))).to(graph.device)
+        if graph.is_blind and isinstance(model.backbone, Sign):
+            model.backbone.standardise(graph.view, graph.train.rows)
         return cls(graph, model, augmenter(graph, rng), rng, **settings)
 
     def stages(self) -> list[Stage]:

@@ -2,12 +2,14 @@
 
 import copy
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
 from filelock import FileLock
 from pydantic import Field
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from fairsweep.augmenters.base import Augmenter
@@ -62,6 +64,12 @@ class Edits(Method):
     @classmethod
     def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
         _require(len(data.ids), data.groups[data.rows("train")])
+        if data.protocol == "inductive":
+            raise UserError(
+                "fairness=edits scores only the graph that it edited, so no one can be held out of "
+                "that graph. To label this graph and no new people, add "
+                "dataset.protocol=transductive"
+            )
 
     @classmethod
     def assemble(
@@ -126,11 +134,12 @@ class Edits(Method):
         key = digest(data, graph.structure.adjacency.fingerprint, chosen, machine, code_digest())
         path = graph.cache / f"edits-{key}.safetensors"
         with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                learnt = yield from self._learn()
-                with atomic(path) as scratch:
-                    save_file(learnt, scratch)
-        return load_file(path)
+            with suppress(FileNotFoundError, SafetensorError):  # absent, or cut short
+                return load_file(path)
+            learnt = yield from self._learn()
+            with atomic(path) as scratch:
+                save_file(learnt, scratch)
+        return learnt
 
 
 def _require(nodes: int, training_groups: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from fairsweep.backbones.base import Width, linear
 from fairsweep.backbones.gcn import TwoLayerGCN
 from fairsweep.components import Count, NonNegative
+from fairsweep.data.dataset import UNKNOWN
 from fairsweep.fairness.base import Method, Stage
 from fairsweep.fairness.groups import disclosed, group_entropy, log_chances
 from fairsweep.fairness.plain import Plain
@@ -92,8 +93,9 @@ class Estimator(Method):
     def __init__(self, *parts: Any, known: Part, **settings: Any) -> None:
         super().__init__(*parts, **settings)
         self.known = known
-        checked = self.graph.with_groups(self.graph.val.rows.cpu().numpy())
-        self.checked = checked if len(checked.rows) else known
+        val = self.graph.val
+        rows, groups = (values[val.groups != UNKNOWN] for values in (val.rows, val.groups))
+        self.checked = Part(rows, groups, groups) if len(rows) else known
         self.optimizer = self.adam(self.model.to(self.graph.device).parameters())
 
     def step(self) -> Tensor:

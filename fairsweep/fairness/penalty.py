@@ -1,16 +1,20 @@
 """A direct penalty on ΔSP, ΔEO or both."""
 
-from typing import Any
+import copy
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from pydantic import Field
 from torch import Tensor, nn
 
+from fairsweep.backbones.base import linear
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.evaluation.metrics import too_one_sided
 from fairsweep.evaluation.objectives import GAP_PARTS, Gap
 from fairsweep.fairness.base import Method, Stage
+from fairsweep.fairness.groups import disclosed
 from fairsweep.fairness.plain import Balanced
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import distinct_indices
@@ -18,13 +22,16 @@ from fairsweep.graph.repeatable import distinct_indices
 ROUNDED_BELOW = 0.02  # the penalty is quadratic in smaller gaps, so that steps settle around zero
 COLLAPSE_LOSS = 1.0  # an epoch that gives everyone one decision has no gap, and must not be kept
 RANKED = 2048  # nodes from which the threshold at the base rate is read
+GROUP_EPOCHS = 100  # at most; the ridge, and no early stop, keeps that estimator smooth
 
 
 class Penalty(Balanced):
-    """Cross-entropy + `weight` x the gaps over a sample of all nodes, labelled or not.
+    """Cross-entropy + `weight` x the gaps over a sample of the nodes that are not held out.
 
-    ΔEO needs labels. A model fits its training labels too well for those to tell, so a first stage
-    trains it without the penalty, and its probabilities stand in for the labels it has not seen.
+    A network can close the gaps of a sample by learning who in it is in which group, which does
+    nothing for new people. So a first stage estimates the groups, and a node counts mostly by its
+    chances of being in each. ΔEO also needs labels. A second stage trains the model without the
+    penalty, and its probabilities stand in for the labels that it has not seen.
     """
 
     capturable = True
@@ -36,6 +43,8 @@ class Penalty(Balanced):
         gap: Gap,
         sharpness: Positive,
         ridge: NonNegative,
+        smoothing: Annotated[float, Field(ge=0, lt=1)],
+        group_ridge: NonNegative,
         group_sample: Count,
         estimator_epochs: Count,
         **settings: Any,
@@ -43,6 +52,7 @@ class Penalty(Balanced):
         super().__init__(*parts, **settings)
         graph = self.graph
         self.weight, self.gap, self.sharpness = weight, gap, sharpness
+        self.smoothing, self.group_ridge = smoothing, group_ridge
         self.estimator_epochs = estimator_epochs
         self.weight_decay += ridge / len(graph.train.rows)
         nn.init.zeros_(self.model.head.weight)  # an early epoch then holds no random direction
@@ -54,31 +64,47 @@ class Penalty(Balanced):
             torch.cat([part.rows, self.sample]) for part in (graph.train, graph.val)
         )
 
+    @classmethod
+    def assemble(cls, graph: Graph, *parts: Any, **settings: Any) -> Self:
+        """It reads no held-out group, whatever the protocol, and nor does its augmenter."""
+        return super().assemble(graph.blind(), *parts, **settings)
+
     def stages(self) -> list[Stage]:
+        groups = GroupEstimator(self)
+        epochs = min(GROUP_EPOCHS, self.estimator_epochs)
+        first = [Stage(lambda: groups, epochs, keep_best=False)] if self.smoothing else []
         if "delta_eo" not in GAP_PARTS[self.gap]:
-            return [Stage(lambda: self._comparing([self.members]))]
+            everyone = torch.ones_like(self.sample)
+            return [*first, Stage(lambda: self._comparing(groups.chances(), [everyone]))]
         start = [parameter.detach().clone() for parameter in self.parameters()]
         parts = self.helper_parts(self.model)
         estimator = Balanced(*parts, lr=self.lr, weight_decay=self.weight_decay)
-        return [Stage(lambda: estimator, self.estimator_epochs), Stage(lambda: self._anew(start))]
+        second = Stage(lambda: estimator, self.estimator_epochs)
+        return [*first, second, Stage(lambda: self._anew(start, groups.chances()))]
 
     @torch.no_grad()
-    def _anew(self, start: list[Tensor]) -> Method:
+    def _anew(self, start: list[Tensor], chances: Tensor) -> Method:
         graph = self.graph
         log_odds = torch.logit(graph.val.labels.mean())  # training on balanced labels leaves it out
         positive = (self.model.eval()(graph.view) + log_odds).sigmoid()
         positive[graph.train.rows] = graph.train.labels
         for parameter, value in zip(self.parameters(), start, strict=True):
             parameter.copy_(value)
-        among = {"delta_sp": self.members, "delta_eo": self.members * positive[self.sample]}
-        return self._comparing([among[part] for part in GAP_PARTS[self.gap]])
+        among = {"delta_sp": torch.ones_like(self.sample), "delta_eo": positive[self.sample]}
+        return self._comparing(chances, [among[part] for part in GAP_PARTS[self.gap]])
 
-    def _comparing(self, populations: list[Tensor]) -> Method:
+    def _comparing(self, chances: Tensor, populations: list[Tensor]) -> Method:
         """`contrasts` turns decisions into each group's rate less the mean rate, for each gap."""
-        present = [members[members.sum(1) > 0] for members in populations]
-        means = [members / members.sum(1, keepdim=True) for members in present]
-        self.contrasts = torch.cat([2 * (mean - mean.mean(0)) for mean in means])
-        self.shares = torch.cat([mean.new_ones(len(mean)) / len(mean) for mean in means])
+        smoothed, contrasts = self.members.lerp(chances, self.smoothing), []
+        for among in populations:
+            present = (self.members * among).sum(1) > 0
+            exact, smooth = (_contrast((m * among)[present]) for m in (self.members, smoothed))
+            # Smoothing shrinks a gap, most of all where the estimator has learnt nothing of a
+            # group. The least-squares fit to the exact contrast gives it back its size.
+            size = (exact * smooth).sum(1) / smooth.square().sum(1).clamp(min=1e-20)
+            contrasts.append(size[:, None] * smooth)
+        self.contrasts = torch.cat(contrasts)
+        self.shares = torch.cat([each.new_ones(len(each)) / len(each) for each in contrasts])
         return self
 
     def step(self) -> Tensor:
@@ -108,9 +134,46 @@ class Penalty(Balanced):
         return self.weight * sizes.mean(0) @ self.shares
 
 
+class GroupEstimator(Method):
+    """Learns the groups of a penalty's sample, with a copy of its untrained backbone."""
+
+    capturable = True
+
+    def __init__(self, penalty: Penalty) -> None:
+        model = copy.deepcopy(penalty.model)
+        model.head = linear(model.backbone.width, len(penalty.members)).to(penalty.graph.device)
+        decay = penalty.group_ridge / len(penalty.sample) ** 0.5  # as chance correlations shrink
+        super().__init__(*penalty.helper_parts(model), lr=penalty.lr, weight_decay=decay)
+        self.sample, self.members = penalty.sample, penalty.members
+        self.prior = self.members.mean(1, keepdim=True).clamp(min=1e-9).log()  # spared the decay
+        self.optimizer = self.adam(model.parameters())
+
+    def step(self) -> Tensor:
+        return self.optimizer.descend(-(self.members * self._log_chances()).sum(0).mean())
+
+    def validate(self) -> Tensor:
+        raise NotImplementedError("it keeps its last epoch")
+
+    @torch.no_grad()
+    def chances(self) -> Tensor:
+        """Groups x the sample."""
+        return self.eval()._log_chances().exp()
+
+    def _log_chances(self) -> Tensor:
+        head = self.model.head
+        scores = self.model.backbone.read_out(self.graph.view, head.weight, head.bias, self.sample)
+        return (scores.T + self.prior).log_softmax(0)
+
+
+def _contrast(members: Tensor) -> Tensor:
+    means = members / members.sum(1, keepdim=True)
+    return 2 * (means - means.mean(0))
+
+
 def _sample(graph: Graph, most: int, rng: np.random.Generator) -> tuple[Tensor, Tensor, np.ndarray]:
     """Up to `most` nodes per group; groups x those nodes; and positions that stand for all."""
-    everyone = [np.flatnonzero(graph.groups == group) for group in range(graph.group_count)]
+    known = disclosed(graph, None, rng).rows.cpu().numpy()
+    everyone = [known[graph.groups[known] == group] for group in range(graph.group_count)]
     rows = np.sort(np.concatenate([rng.permutation(group)[:most] for group in everyone]))
     stands_for = np.array([max(1, len(group) / most) for group in everyone])[graph.groups[rows]]
     evenly = (np.arange(RANKED) + 0.5) / RANKED * stands_for.sum()

@@ -22,6 +22,7 @@ from fairsweep.graph.view import View
 class Part:
     rows: Tensor
     labels: Tensor
+    groups: Tensor  # UNKNOWN where a node has none
 
 
 class Graph:
@@ -34,11 +35,11 @@ class Graph:
         self.structure = Structure(dataset.adjacency, device)
         self.x = self.tensor(dataset.x).contiguous()
         self.observed = dataset.observed
-        self.groups = dataset.groups
+        self.groups, self.is_blind = dataset.groups, False
         self.group_count = len(dataset.group_names)
         self.sensitive_columns = dataset.sensitive_columns
         self.train, self.val = (
-            Part(torch.as_tensor(rows, device=device), self.tensor(dataset.labels[rows]))
+            self._part(rows, self.tensor(dataset.labels[rows]))
             for rows in (dataset.rows("train"), dataset.rows(dataset.validating))
         )
         self._not_evaluated = np.union1d(dataset.rows("train"), dataset.rows("none"))
@@ -47,14 +48,30 @@ class Graph:
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.get_default_dtype(), device=self.device)
 
+    def blind(self) -> Self:
+        """Without the groups of held-out nodes. `val.groups` keeps those that selection needs."""
+        graph = self._copy()
+        graph.groups, graph.is_blind = np.full_like(self.groups, UNKNOWN), True
+        graph.groups[self._not_evaluated] = self.groups[self._not_evaluated]
+        vars(graph).pop("pools", None)
+        return graph
+
     def with_features(self, x: Tensor) -> Self:
         """The same nodes and edges with a row of other features each, none of them the group."""
-        graph = copy.copy(self)
-        for derived in ("correlations", "_swapped", "_featured_groups", "_groups_here"):
-            vars(graph).pop(derived, None)
+        graph = self._copy()
         graph.x, graph.view = x, View(x, self.view.edges).kept()
         graph.sensitive_columns, graph.observed = [], np.ones_like(self.observed)
         return graph
+
+    def _copy(self) -> Self:
+        graph = copy.copy(self)
+        for derived in ("correlations", "_swapped", "_featured_groups", "_groups_here"):
+            vars(graph).pop(derived, None)
+        return graph
+
+    def _part(self, rows: np.ndarray, labels: Tensor) -> Part:
+        tensor = self.structure.tensor
+        return Part(tensor(rows), labels, tensor(self.groups[rows]).long())
 
     def disclose(self, budget: int | None, rng: np.random.Generator) -> Part:
         """Up to `budget` nodes outside validation and test, with their groups as labels."""
@@ -64,7 +81,7 @@ class Graph:
     def with_groups(self, rows: np.ndarray) -> Part:
         """Those of the rows whose group is known, with the groups as labels."""
         rows = rows[self.groups[rows] != UNKNOWN]
-        return Part(self.structure.tensor(rows), self.structure.tensor(self.groups[rows]).long())
+        return self._part(rows, self.structure.tensor(self.groups[rows]).long())
 
     @cached_property
     def _featured_groups(self) -> np.ndarray:

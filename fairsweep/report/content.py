@@ -14,6 +14,7 @@ from fairsweep.disclosure import large_cells
 from fairsweep.errors import Damaged
 from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS
+from fairsweep.evaluation.protocols import protocol_note
 from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json, read_json, reading
 from fairsweep.report.boards import Board
@@ -59,6 +60,7 @@ def _board(output_dir: Path, board: Board) -> Json:
         "fingerprint": dataset["fingerprint"],
         "nodes": dataset["nodes"],
         "edges": dataset["edges"],
+        "protocol": protocol_note(board.jobs[0].record),
         "gap": board.gap,
         "maxGap": board.max_gap,
         "recommended": best and best.number,

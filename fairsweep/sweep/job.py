@@ -31,6 +31,7 @@ class Job:
     dataset: Json  # name, size and fingerprint
     homophily: float
     selected_on_test: bool
+    protocol: str
     tasks: list[SeedTask]
 
     def datasets(self) -> list[Path]:
@@ -65,6 +66,7 @@ class _Prepared(NamedTuple):
     size: Json
     homophily: float
     selected_on_test: bool
+    protocol: str
 
 
 def checked(config: Json) -> Json:
@@ -147,6 +149,7 @@ class JobBuilder:
             {"name": names[0], **first.size, "fingerprint": fingerprint},
             first.homophily,
             first.selected_on_test,
+            first.protocol,
             tasks,
         )
 
@@ -161,8 +164,14 @@ class JobBuilder:
             path = prepare(source, folder, self.workspace.cache)
             dataset = read_dataset(path)
             size = {"nodes": dataset.adjacency.nodes, "edges": dataset.adjacency.edges}
+            homophily = dataset.for_fitting().homophily  # it sets the range of a search
             self._prepared[key] = _Prepared(
-                path, dataset.fingerprint, size, dataset.homophily, dataset.selected_on_test
+                path,
+                dataset.fingerprint,
+                size,
+                homophily,
+                dataset.selected_on_test,
+                dataset.protocol,
             )
         return self._prepared[key]
 
@@ -170,7 +179,7 @@ class JobBuilder:
         from fairsweep.data.cache import read_dataset
 
         if (dataset, method, backbone) not in self._runnable:
-            locate(method).require(read_dataset(dataset), locate(backbone))
+            locate(method).require(read_dataset(dataset).for_fitting(), locate(backbone))
             self._runnable.add((dataset, method, backbone))
 
     def _audit(self, dataset: Path, fingerprint: str, config: Json) -> None:

@@ -50,6 +50,7 @@ def _described(job: Job) -> Json:
         "config": job.config,
         "versions": versions(),
         "dataset": job.dataset,
+        "protocol": job.protocol,
         **({"selected_on_test": True} if job.selected_on_test else {}),
     }
 

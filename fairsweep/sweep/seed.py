@@ -1,6 +1,7 @@
 """What a worker does: train one seed, and leave it in a folder for any job that needs it."""
 
 import io
+import re
 import shutil
 import time
 import traceback
@@ -174,17 +175,25 @@ def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: P
 
     from fairsweep.evaluation.predictions import score
     from fairsweep.graph.graph import Graph
-    from fairsweep.saved import save_model
+    from fairsweep.saved import load_model, save_model
     from fairsweep.training.fit import fitting
 
-    graph, report = Graph(dataset, device, task.workspace.cache), _Reporter(task.progress_file)
-    model, history, seconds = yield from fitting(graph, task.settings, task.seed, report)
-    np.save(folder / "scores.npy", score(model, graph))
+    present, inductive = _for_fitting(dataset), dataset.protocol == "inductive"
+    graph, report = Graph(present, device, task.workspace.cache), _Reporter(task.progress_file)
+    shown = graph.blind() if inductive else graph
+    model, history, seconds = yield from fitting(shown, task.settings, task.seed, report)
+    save_model(folder / "model", model, task.settings, present, dataset.adjacency)
+    scores = score(model, graph)
+    if inductive:  # Test nodes now join the graph. Validation scores choose, so they stay.
+        own = [re.split("[.:]", section["_target_"])[0] for section in task.settings.values()]
+        validation = scores[:, present.rows("val")]
+        scores = load_model(folder / "model", own).scores(dataset)
+        scores[:, dataset.rows("val")] = validation
+    np.save(folder / "scores.npy", scores)
     run = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
     write_json(folder / "run.json", run)
     curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
     curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)
-    save_model(folder / "model", model, task.settings, dataset)
 
 
 def _keep(printed: io.StringIO, folder: Path) -> None:
@@ -201,6 +210,11 @@ def _dataset(path: Path) -> "Dataset":
     from fairsweep.data.cache import read_dataset
 
     return read_dataset(path)
+
+
+@lru_cache(maxsize=1)
+def _for_fitting(dataset: "Dataset") -> "Dataset":
+    return dataset.for_fitting()
 
 
 class _Reporter:

@@ -10,6 +10,7 @@ import pandas as pd
 from fairsweep.evaluation.metrics import mean_and_std, measure
 from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.evaluation.protocols import protocol_note
 from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json
 from fairsweep.report.boards import Board
@@ -41,6 +42,8 @@ def show(sweep: Sweep, labels: Labels) -> None:
         _show_grid(sweep, labels)
     elif sweep.complete:
         _show_search(sweep, labels)
+    for note in dict.fromkeys(protocol_note(each.result or {}) for each in sweep.complete):
+        say(note)
     if sweep.failed:
         say(f"\n{len(sweep.failed)} of {len(sweep.distinct)} jobs failed:", "red")
     for outcome in sweep.failed:

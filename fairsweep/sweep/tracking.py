@@ -22,6 +22,7 @@ from mlflow.store.db.db_types import DATABASE_ENGINES
 
 from fairsweep.disclosure import disclosable
 from fairsweep.errors import UserError
+from fairsweep.evaluation.protocols import protocol
 from fairsweep.files import Json, atomic, read_json
 from fairsweep.sweep import own_runs
 from fairsweep.sweep.arguments import spell
@@ -221,6 +222,7 @@ def _params(content: Json) -> dict[str, str]:
     config = content["config"]
     params = {part: config[part]["name"] for part in PARTS}
     params["dataset.fingerprint"] = content["dataset"]["fingerprint"]
+    params["protocol"] = protocol(content)
     if content.get("selected_on_test"):
         params["selected_on_test"] = "true"
     for key, value in flatten(config):

@@ -27,7 +27,7 @@ def judge(method: Method, rule: Rule | None) -> Judge:
     if rule is None:
         return Judge(method.validate)
     graph, val = method.graph, method.graph.val
-    labels, groups = val.labels.cpu().numpy() > 0, graph.groups[val.rows.cpu().numpy()]
+    labels, groups = val.labels.cpu().numpy() > 0, val.groups.cpu().numpy()
 
     def value(gathered: Any) -> float:
         scores = torch.as_tensor(gathered).cpu().numpy()

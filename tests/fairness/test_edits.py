@@ -108,6 +108,10 @@ def test_seeds_share_one_editing_which_follows_the_training_groups(tmp_path, mon
     cached = history(dataset, 1)
     assert len(made) == 1
     assert cached == history(dataset, 1, cache=None)
+    [path] = tmp_path.glob("edits-*.safetensors")
+    for kept in (path.stat().st_size // 2, 0):
+        path.write_bytes(path.read_bytes()[:kept])
+        assert cached == history(dataset, 1)
     other = copy.deepcopy(dataset)
     other.groups[other.rows("train")[:10]] ^= 1
     assert history(other, 1) == history(other, 1, cache=None) != cached

@@ -56,7 +56,7 @@ def test_the_saved_model_repeats_every_score_but_those_of_validation_nodes(job):
 
 
 def test_offsets_are_added_by_name_and_the_model_is_trained_once(job, monkeypatch):
-    monkeypatch.setattr(fit, "fit", lambda *_: pytest.fail("trained again"))
+    monkeypatch.setattr(fit, "fitting", lambda *_: pytest.fail("trained again"))
     plain = finish(job.parents[1])
     offsets = read_json(job / "models/seed-0/model.json")["offsets"]
     names = "sex=" + NODES["sex"] + np.where(NODES["age"] > 40, " & age>40", " & age<=40")
@@ -130,7 +130,7 @@ def test_a_postprocessor_of_your_own_is_a_module_and_a_yaml_file(job, tmp_path, 
     (tmp_path / "postprocess").mkdir()
     (tmp_path / "postprocess/lift.yaml").write_text("_target_: lifting.Lift\nname: lift\nby: 0\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(fit, "fit", lambda *_: pytest.fail("trained again"))
+    monkeypatch.setattr(fit, "fitting", lambda *_: pytest.fail("trained again"))
     words = [f"--config-dir={tmp_path}", "postprocess=lift", "postprocess.by=2"]
     lifted, plain = finish(job.parents[1], *words), finish(job.parents[1])
     np.testing.assert_allclose(rows(lifted)["score"], rows(plain)["score"] + 2)

@@ -78,7 +78,7 @@ class Custom(HidingSource):
     train_share: Fraction
     val_share: Fraction
     split_seed: Seed
-    protocol: Protocol = "inductive"
+    protocol: Protocol
     edge_columns: Annotated[list[Text], Field(min_length=2, max_length=2)] | None
     edge_unused: Texts
     edge_only_nodes: bool

@@ -55,7 +55,7 @@ function cost(board, job) {
 function recommendation(board) {
   if (!board) return [element("h2", {}, "No job finished"), paragraph("The table below says why.")];
   const [job, gap] = [JOBS.get(board.recommended), gapNamed(board.gap)];
-  if (!job) return [element("h2", {}, board.headline), paragraph(board.reason)];
+  if (!job) return [element("h2", {}, board.headline), paragraph(board.reason), note(board.protocol)];
   const [own, atBaseRate] = (board.sides ?? [null, null]).map(fixed);
   return [
     jobHeading(board.headline, job),
@@ -65,6 +65,7 @@ function recommendation(board) {
       `${guardedName(gap)} takes each run's larger gap: at the model's own threshold ` +
         `(${own} on test) or at the base rate (${atBaseRate}).`,
     ),
+    note(board.protocol),
     board.jobs.length > 1 && cost(board, job),
     board.cautions.length > 0 && classed("p", "warning", board.cautions.join(" ")),
     commandBox(job.command),
