@@ -7,6 +7,7 @@ import numpy as np
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.own.table import Table, listed
+from fairsweep.data.shift import extreme_nodes
 
 BY_SIMILARITY = "built by similarity"
 
@@ -44,6 +45,9 @@ def account(dataset: Dataset) -> dict[str, str]:
     )
     alone = int((np.diff(dataset.adjacency.offsets) == 1).sum())  # its self-loop
     constant = listed(dataset.encoding.get("constant", []))
+    extreme = listed(
+        (f"{column} (id {listed(ids, 3)})" for column, ids in extreme_nodes(dataset).items()), 5
+    )
     lines = {
         "People": [
             ", ".join(filter(None, [f"{nodes:,}", reading.get("nodes")])),
@@ -60,6 +64,7 @@ def account(dataset: Dataset) -> dict[str, str]:
             f"{dataset.x.shape[1]:,} features",
             f"unused: {reading['unused'] or 'none'}" if "unused" in reading else "",
             f"left out as constant in training: {constant}" * bool(constant),
+            f"extreme values cut back in: {extreme}" * bool(extreme),
         ],
     }
     return {topic: "; ".join(filter(None, parts)) for topic, parts in lines.items()}

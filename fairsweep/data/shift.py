@@ -152,8 +152,7 @@ class Profile(BaseModel):
                 unusual = (others < low) | (others > high)
                 yield Finding(column, "unusual", unusual, what, "Check its unit.")
             if first.limits:
-                low, high = (_seen(first, limit, encoding) for limit in first.limits)
-                extreme = (values <= low) | (values >= high)
+                extreme = _at_limits(first, values, encoding)
                 what = "lie far outside the training values"
                 yield Finding(column, "extreme", extreme, what, "Check its unit.")
 
@@ -162,6 +161,24 @@ class Profile(BaseModel):
         what = f"have under half of the usual {self.degree:.1f} links"
         remedy = "Give all of their links, and the rows of the people that they link to."
         return Finding(LINKS, "few_links", few, what, remedy)
+
+
+def extreme_nodes(dataset: Dataset) -> dict[str, np.ndarray]:
+    """By column, the ids of the nodes whose values were cut back to its limits."""
+    if not dataset.encoding:
+        return {}
+    encoding = Encoding.model_validate(dataset.encoding)
+    found = {
+        feature.column: dataset.ids[_at_limits(feature, values, encoding)]
+        for feature, values in zip(encoding.inputs, dataset.x.T, strict=True)
+        if feature.limits
+    }
+    return {column: ids for column, ids in found.items() if len(ids)}
+
+
+def _at_limits(feature: Feature, values: np.ndarray, encoding: Encoding) -> np.ndarray:
+    low, high = (_seen(feature, limit, encoding) for limit in feature.limits or ())
+    return (values <= low) | (values >= high)
 
 
 def _attributes(observed: np.ndarray) -> Finding:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairsweep import UserError, load_model
+from fairsweep.data.account import account
 from tests.people import links, load, people, save
 from tests.test_predict import train_own
 
@@ -103,3 +104,4 @@ def test_a_wild_training_cell_leaves_the_other_rows_as_they_were(tmp_path, colum
     row = clean.rows("train")[0]
     spoilt = load(tmp_path, NODES.assign(**{column: NODES[column].mask(NODES.index == row, wild)}))
     np.testing.assert_allclose(*(np.delete(d.x, row, 0) for d in (clean, spoilt)), atol=0.03)
+    assert f"cut back in: {column} (id {row:03})" in account(spoilt)["Columns"]
