@@ -175,7 +175,7 @@ def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: P
 
     from fairsweep.evaluation.predictions import score
     from fairsweep.graph.graph import Graph
-    from fairsweep.saved import load_model, save_model
+    from fairsweep.saved import save_model
     from fairsweep.training.fit import fitting
 
     present, inductive = _for_fitting(dataset), dataset.protocol == "inductive"
@@ -185,15 +185,29 @@ def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: P
     save_model(folder / "model", model, task.settings, present, dataset.adjacency)
     scores = score(model, graph)
     if inductive:  # Test nodes now join the graph. Validation scores choose, so they stay.
-        own = [re.split("[.:]", section["_target_"])[0] for section in task.settings.values()]
         validation = scores[:, present.rows("val")]
-        scores = load_model(folder / "model", own).scores(dataset)
+        scores = _as_saved(task, folder / "model", dataset)
         scores[:, dataset.rows("val")] = validation
     np.save(folder / "scores.npy", scores)
     run = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
     write_json(folder / "run.json", run)
     curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
     curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)
+
+
+def _as_saved(task: SeedTask, folder: Path, dataset: "Dataset") -> "np.ndarray":
+    """The scores of the model once it is loaded again, which are those that new people get."""
+    from fairsweep.saved import load_model
+
+    own = [re.split("[.:]", section["_target_"])[0] for section in task.settings.values()]
+    try:
+        return load_model(folder, own).scores(dataset)
+    except UserError as error:
+        reason = " ".join(str(error.__cause__ or error).split())[:200]
+        raise UserError(
+            f"once saved, this method's model cannot score new nodes ({reason}). To label this "
+            "graph and no new people, add dataset.protocol=transductive"
+        ) from error
 
 
 def _keep(printed: io.StringIO, folder: Path) -> None:

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 from fairsweep import UserError, load_model
 from fairsweep.evaluation.protocols import protocol_note
+from fairsweep.fairness.plain import Plain
 from fairsweep.sweep.plan import plan
 from fairsweep.sweep.seed import train_seed
 from fairsweep.training.fit import fit
@@ -51,7 +52,8 @@ def seed(folder, words, nodes=NODES, edges=EDGES):
     few = {key: BRIEF.get(key, value) for key, value in task.settings["fairness"].items()}
     task = replace(task, settings=task.settings | {"fairness": few})
     task.workspace.running.mkdir(exist_ok=True)
-    assert train_seed(task, rerun=False) is None
+    if failure := train_seed(task, rerun=False):
+        raise UserError(failure.error)
     return task.folder
 
 
@@ -159,10 +161,21 @@ def test_a_wild_unlabelled_row_does_not_rescale_the_others(tmp_path, words, row)
         torch.testing.assert_close(first[name][own], second[name][own], atol=0.01, rtol=0)
 
 
-def test_edits_needs_the_transductive_protocol(tmp_path):
+class PerNode(Plain):
+    """Its model has a weight for each node of the training graph."""
+
+    def stages(self):
+        self.model.register_buffer("own", torch.zeros(len(self.graph.x)))
+        return super().stages()
+
+
+@pytest.mark.parametrize(
+    "words", ["fairness=edits", f"fairness=none fairness._target_={__name__}.PerNode"]
+)
+def test_a_method_that_is_tied_to_its_graph_needs_the_transductive_protocol(tmp_path, words):
     with pytest.raises(UserError, match=r"dataset\.protocol=transductive"):
-        seed(tmp_path, "fairness=edits")
-    assert weights(seed(tmp_path, "fairness=edits dataset.protocol=transductive"))
+        seed(tmp_path, words)
+    assert weights(seed(tmp_path, f"{words} dataset.protocol=transductive"))
 
 
 @pytest.mark.parametrize("protocol", ["inductive", "transductive"])
