@@ -19,4 +19,6 @@ def idle_settings(config: Json) -> dict[str, str]:
     }
     if config["dataset"].get("missing_rate") == 0:
         idle["dataset.missing_seed"] = "dataset.missing_rate"
+    if config.get("splits") and "split_seed" in config["dataset"]:
+        idle["dataset.split_seed"] = "splits=null, as splits replaces it"
     return idle

@@ -104,8 +104,6 @@ class JobBuilder:
 
     def build(self, composed: Composed) -> Job:
         config = checked(composed.config)
-        if config["splits"] and "dataset.split_seed" in composed.used:
-            raise UserError("dataset.split_seed: splits replaces it; give only one of them")
         source = _unnamed(config["dataset"])
         sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
         splits = [self._prepare(_complete(source), composed.config) for source in sources]

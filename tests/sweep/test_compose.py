@@ -70,6 +70,7 @@ def test_an_experiment_can_set_the_backbone_of_such_a_method(write):
         ("augmenter: {delta: 0.3}", "+augmenter.delta=0.3"),
         ("trainer: {min_auc: 80.0}", "+trainer.min_auc=80.0"),
         ("dataset: {missing_seed: 4}", "+dataset.missing_seed=4"),
+        ("dataset: {split_seed: 4}\nsplits: [1, 2]", "+dataset.split_seed=4"),
     ],
 )
 def test_what_only_a_file_can_set_replays(write, text, recorded):
