@@ -19,15 +19,25 @@ def disclosable(record: Json) -> Json:
 
 
 def large_cells(groups: dict[str, Json]) -> dict[str, Json]:
-    """Small groups lose their names too, and share one empty entry."""
+    """Small groups lose their names too, and share one empty entry.
+
+    If they are few even together, the next group's labels go too, or subtraction would give theirs.
+    """
     shown = {name: _of_large(g) for name, g in groups.items() if (g["nodes"] or 0) >= FEWEST}
     small = [group for name, group in groups.items() if name not in shown]
+    if shown and 0 < sum(group["nodes"] or 0 for group in small) < FEWEST:
+        name = min(shown, key=lambda name: shown[name]["nodes"])
+        shown[name] = _without_labels(shown[name])
     return shown | {SMALL_GROUPS: dict.fromkeys(small[0])} if small else shown
 
 
 def _of_large(group: Json) -> Json:
     nodes, positives = group["nodes"], group["positives"] or 0
     if min(positives, nodes - positives) < FEWEST:  # any rate that reads labels would tell of them
-        return {key: value if key in WITHOUT_LABELS else None for key, value in group.items()}
+        return _without_labels(group)
     approved = round(nodes * group["positive_rate"] / 100)
     return group | {"precision": None} if approved < FEWEST else group
+
+
+def _without_labels(group: Json) -> Json:
+    return {key: value if key in WITHOUT_LABELS else None for key, value in group.items()}

@@ -133,7 +133,7 @@ def _too_few(result: Json, gap: Gap) -> list[str]:
     counted = "positives" if "delta_eo" in GAP_PARTS[gap] else "nodes"
     groups = result["runs"][0]["groups"]["val"]
     sizes = {name: _size(group, counted) for name, group in groups.items()}
-    smallest = min(sizes, key=lambda name: sizes[name], default=None)
+    smallest = min(sizes, key=lambda name: (sizes[name], groups[name]["nodes"] or 0), default=None)
     if smallest is None or sizes[smallest] >= FEW:
         return []
     group = large_cells(groups).get(smallest)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from pyarrow import parquet
+
 from fairsweep.disclosure import disclosable
 from fairsweep.errors import Damaged, UserError
-from fairsweep.files import SCRATCH, permitted, read_json, scratch_in, write_json
+from fairsweep.files import SCRATCH, permitted, read_json, reading, scratch_in, write_json
 from fairsweep.sweep import own_runs
 from fairsweep.sweep.workspace import Workspace
 
@@ -46,10 +48,9 @@ def clean(workspace: Workspace, *, models: bool) -> None:
         doomed += [model for model in job.glob("models/*") if models or _lists_nodes(model)]
         _drop_small_cells(job)
     count = sum(map(_delete, doomed))
+    for copies in _uploads(workspace.root):
+        count += _delete(copies / "models") + _delete(copies / "predictions.parquet")
     if (workspace.root / own_runs.STORE).exists():
-        for run_id in own_runs.run_ids(workspace.root):
-            copies = own_runs.artifacts(workspace.root, run_id)
-            count += _delete(copies / "predictions.parquet") + _delete(copies / "models")
         own_runs.forget_people(workspace.root)
     print(f"Deleted {count:,} files from {workspace.root}. Results and reports stay.")
     if kept := sum(1 for job in _ours(jobs) for _ in job.glob("models/*")):
@@ -57,6 +58,16 @@ def clean(workspace: Workspace, *, models: bool) -> None:
             f"{kept:,} models stay. They list no node, but name each group and category that they"
             " learnt, however rare. --models deletes them too."
         )
+
+
+def _uploads(root: Path) -> Iterator[Path]:
+    """The artifacts of its runs. Their columns tell those whose store has been moved away."""
+    for path in list(root.glob("artifacts/*/artifacts/predictions.parquet")):
+        with suppress(Damaged), reading(path):
+            if parquet.read_schema(path).names[:3] == ["seed", "split_seed", "node"]:
+                yield path.parent
+    if (root / own_runs.STORE).exists():
+        yield from (own_runs.artifacts(root, run_id) for run_id in own_runs.run_ids(root))
 
 
 def _folders(workspace: Workspace) -> list[Path]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fairsweep.data.account import account
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.own.table import key, listed, typed
+from fairsweep.disclosure import FEWEST
 from fairsweep.errors import UserError
 from fairsweep.files import Json, read_json
 from fairsweep.sweep.job import Job
@@ -24,6 +25,23 @@ def introduce(plans: Sequence[Plan]) -> None:
                     said.add(text)
                     say(text)
             _refuse_copies(job.config["dataset"], copies[fingerprint])
+        _refuse_small_uploads(each)
+
+
+def _refuse_small_uploads(plan: Plan) -> None:
+    """The metrics of a split cannot be left out of a record, as a small group's figures are."""
+    tracking = plan.config["tracking"]
+    if not tracking["uri"] or tracking["send_people"]:
+        return
+    for path in {job.datasets()[0] for job in plan.jobs}:
+        dataset = read_dataset(path)
+        for part in (dataset.validating, "test"):
+            if len(dataset.rows(part)) < FEWEST:
+                raise UserError(
+                    f"The {part} split has fewer than {FEWEST} people, so its metrics tell of "
+                    "single people, and tracking.uri would upload them. Label more people, or "
+                    "keep the runs in output_dir with tracking.uri=null."
+                )
 
 
 def what_was_read(job: Job, copies: dict[str, float]) -> str:

@@ -35,10 +35,12 @@ def test_a_figure_is_shown_only_if_ten_people_stand_behind_it(rows):
     whole = measure_groups(nodes)
     shown = large_cells(whole)
     assert large_cells(shown) == shown
+    sizes = nodes["group"].value_counts().sort_index()
+    screen = sizes[sizes >= 10].idxmin() if 0 < sizes[sizes < 10].sum() < 10 else None
     for name, members in nodes.groupby("group"):
         assert (name in shown) == (len(members) >= 10)
         if len(members) >= 10:
-            rarer = min(members["label"].sum(), (~members["label"]).sum())
+            rarer = min(members["label"].sum(), (~members["label"]).sum()) * (name != screen)
             behind = {"positive_rate": len(members), "nodes": len(members)}
             behind["precision"] = min(rarer, members["decision"].sum())
             for key, value in whole[name].items():
@@ -58,7 +60,24 @@ def test_no_small_group_reaches_a_report_or_a_store(cli, tmp_path, table):
     groups = local["runs"][0]["groups"]["test"]
     assert groups["sex=seldom"]["nodes"] == 1
     uploaded = json.loads(sent["result.json"].read_text())
-    assert uploaded["runs"][0]["groups"]["test"]["sex=f"] == groups["sex=f"]
+    smaller, larger = sorted(["sex=f", "sex=m"], key=lambda name: groups[name]["nodes"])
+    shown = uploaded["runs"][0]["groups"]["test"]
+    assert shown[larger] == groups[larger]
+    assert shown[smaller]["positives"] is None  # or subtraction would give the one person's label
+
+
+def test_the_metrics_of_a_few_people_are_not_uploaded(cli, tmp_path, table):
+    few = [
+        *OWN,
+        "dataset.ungrouped=[seldom]",
+        "dataset.unused=[part]",
+        "dataset.val_share=0.485",
+        "trainer.epochs=2",
+    ]
+    done = cli(*few, "tracking.uri=sqlite:///store.db")
+    assert (done.returncode, "test split has fewer than 10" in done.stderr) == (2, True)
+    assert not (tmp_path / "store.db").exists()
+    assert cli(*few, "tracking.uri=null").returncode == 0
 
 
 @pytest.mark.parametrize(("words", "mask"), [([], 0o077), (["permissions=group"], 0o007)])
@@ -104,6 +123,17 @@ def test_cleaning_leaves_no_person_and_all_results(cli, tmp_path, table):
     assert files_holding(tmp_path, "seldom") == [tmp_path / "people.csv"]
     assert cli(*grid).returncode == 0
     assert results(tmp_path) == before
+
+
+def test_cleaning_finds_the_copies_of_a_store_that_is_gone(cli, tmp_path, table):
+    assert cli(*table, "tracking.send_people=true").returncode == 0
+    (tmp_path / "outputs/mlflow.db").unlink()
+    mine = tmp_path / "outputs/artifacts/mine/artifacts/predictions.parquet"
+    mine.parent.mkdir(parents=True)
+    pd.DataFrame({"node": [1]}).to_parquet(mine)
+    assert files_holding(tmp_path / "outputs/artifacts", "person-0")
+    assert cli("clean", "outputs", "--people").returncode == 0
+    assert list(tmp_path.glob("outputs/artifacts/**/*.*")) == [mine]
 
 
 def test_cleaning_refuses_a_strange_folder_and_one_in_use(cli, tmp_path):
