@@ -1,6 +1,7 @@
 """Refuse a reading of an edge table that throws away what the table says."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,23 @@ import pyarrow as pa
 
 from fairsweep.data.own.ends import named_ends
 from fairsweep.data.own.links import id_text, positions
-from fairsweep.data.own.table import Table, key, listed, typed
+from fairsweep.data.own.table import TRUTH, Table, key, listed, typed
 from fairsweep.errors import UserError
 
 FEW_IDS = 20  # a column with no more values than these may be a weight or a month
-_NO_LINK = r"[-−] ?[\d.,]+(e[-+]?\d+)?|0+([.,]0+)?(e\+0+)?|no|false"
+_NOT_POSITIVE = (
+    r"([-−] ?[\d.,]+(e[-+]?\d+)?|0+([.,]0+)?(e\+0+)?) ?[%,}]?"  # or NetworkX's {'w': -1}
+)
+_SIGNS = TRUTH | {"+": 1, "-": 0, "": 0}
+# Words in the names of columns, as regular expressions.
+_THING = "game|item|product|movie|film|book|song|track|paper|article|page|post|event|course|shop"
+_ROLE = (
+    "from|to|source|target|src|dst|start|end|friend|follow(er|ee|ed|ing)|contact|neighbou?r|peer"
+    "|partner|sender|receiver|recipient|caller|callee|lender|guarantor|manager|parent|ego|alter"
+)
+_NO_WEIGHT = (  # whole names
+    "(.* )?(id|type)|key|time( ?stamp| ?step)?|hour|day|week|month|year|lat(itude)?|lon(gitude)?"
+)
 
 
 def require_most_kept(table: Table, ends: list[str], ids: pd.Series, unused: Sequence[str]) -> None:
@@ -28,49 +41,83 @@ def require_most_kept(table: Table, ends: list[str], ids: pd.Series, unused: Seq
             "these are the ends, delete the rows that repeat a pair or link a node to itself."
         )
     others = [] if ends == named_ends(table) else _others(table, ends, unused)
-    if len(lost := [column for column in others if _holds_ids(table, column, ids)]) > 1:
+    lost = [column for column in others if _holds_ids(table, column, ids)]
+    # One such column may be a weight, unless it is named as friend2 is after friend1.
+    if len(lost) > 1 or any(_words(column) == _words(end) != [] for column in lost for end in ends):
         raise UserError(
-            f"Only {read} would be read, but {listed(lost)} hold ids too, as in a list of each "
-            "node's neighbours. Write a row for each edge. If they are no links, add "
+            f"Only {read} would be read, but there are ids in {listed(lost)} too, as in a list of "
+            "each node's neighbours. Write a row for each edge. If they are no links, add "
             + typed("dataset.edge_unused", [*unused, *lost])
         )
 
 
-def require_one_kind(table: Table, ends: list[str]) -> None:
-    """Users and games are both numbered from the start, but one numbering stops sooner."""
-    texts = [id_text(table, column) for column in ends]
-    if named_ends(table) or not all(text.str.fullmatch(r"\d{1,18}").all() for text in texts):
+def require_one_kind(table: Table, ends: list[str], ids: pd.Series) -> None:
+    """Users and games may both be numbered from the start, so that each game is a known id."""
+    words = [set(_words(column)) for column in ends]
+    if words[0] == words[1] != set():  # as in person_a and person_b
         return
-    low, high = sorted((text.astype(np.int64).to_numpy() for text in texts), key=np.max)
+    differing = words[0] ^ words[1]
+    if not _any_is(_THING, differing) and _any_is(_ROLE, differing):
+        return
+    if _any_is(_THING, differing) or all("id" in each for each in words):
+        sign = "have different names"
+    elif last := _numberings(table, ends, ids):
+        sign = f"stop at {last[0]} and at {last[1]}"
+    else:
+        return
+    raise UserError(
+        f"{table.name}: the columns {' and '.join(ends)} {sign}, so they may number different "
+        "things, such as people and products. An edge joins two people: link those who share a "
+        f"product, or, if both columns do hold people, add {typed('dataset.edge_columns', ends)}"
+    )
+
+
+def _numberings(table: Table, ends: list[str], ids: pd.Series) -> list[int]:
+    """Each end's last number, if one stops much sooner."""
+    texts = [id_text(table, column) for column in ends]
+    if not all(text.str.fullmatch(r"\d{1,18}").all() for text in texts):
+        return []
+    numbers = [text.astype(np.int64).to_numpy() for text in texts]
+    low, high = sorted(numbers, key=np.max)
+    if high.max() > 2 * len(ids) and all(text.isin(ids).all() for text in texts):
+        return []  # another numbering would miss ids that are so far apart
     beyond = pd.unique(high) > low.max()
-    if beyond.sum() >= max(10, len(beyond) / 10) and (low > high).any():  # not just sorted pairs
-        raise UserError(
-            f"{table.name}: of the columns {' and '.join(ends)}, one stops at {low.max()} and the "
-            f"other at {high.max()}, so they may number different things, such as people and "
-            "products. An edge joins two people: link those who share a product, or, if both "
-            f"columns do hold people, add {typed('dataset.edge_columns', ends)}"
-        )
+    apart = beyond.sum() >= max(10, len(beyond) / 10) and (low > high).any()  # not sorted pairs
+    return [each.max() for each in numbers] if apart else []
 
 
 def require_links(table: Table, ends: list[str], unused: Sequence[str]) -> None:
     """Every row becomes the same kind of link, so no other column may say that it is none."""
     for column in _others(table, ends, unused):
-        text = table.text(column)
-        against = text.str.fullmatch(_NO_LINK, case=False)
-        if (
-            not against.any()
-            or (text == "0").all()
-            or (text.str.isdigit().all() and text.is_unique)
-        ):
-            continue  # the last is a row number
+        if re.fullmatch(_NO_WEIGHT, " ".join(_words(column))):
+            continue
         way = typed("dataset.edge_unused", [*unused, column])
         table.refuse(
-            against,
+            _against(table.text(column)),
             column,
             "is zero, negative or no in some rows, which would become ordinary links",
             "Delete those rows if they are no links. If every row is a link, "
             + (f"add {way}" if table.dialect.prefix == "dataset." else "delete the column."),
         )
+
+
+def _against(text: pd.Series) -> np.ndarray:
+    """The cells that may deny a link. A column that always says no is about something else."""
+    codes, values = pd.factorize(text)
+    if all(key(value) in _SIGNS for value in values):
+        denies = np.array([not _SIGNS[key(value)] for value in values], dtype=bool)
+        return (denies & ~denies.all())[codes]
+    numbers_rows = len(values) == len(text) and values.str.isdigit().all()
+    return (values.str.fullmatch(_NOT_POSITIVE, case=False) & (not numbers_rows))[codes]
+
+
+def _words(name: str) -> list[str]:
+    """Of `game_id`, `gameId` or `GameID2`. A single letter is no word."""
+    return [word.lower() for word in re.findall("[A-Z]{2,}(?![a-z])|[A-Za-z][a-z]+", name)]
+
+
+def _any_is(pattern: str, words: Iterable[str]) -> bool:
+    return any(re.fullmatch(f"({pattern})s?", word) for word in words)
 
 
 def _others(table: Table, ends: list[str], unused: Sequence[str]) -> list[str]:

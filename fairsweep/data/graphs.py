@@ -27,6 +27,7 @@ def read_graphml(path: Path) -> Any:
 def as_array(values: Any) -> np.ndarray:
     if hasattr(values, "detach"):  # a tensor
         values = values.detach().cpu().to_dense()
+        values = values.float() if str(values.dtype) == "torch.bfloat16" else values  # not in NumPy
     return np.asarray(values.toarray() if sparse.issparse(values) else values)
 
 
@@ -35,10 +36,14 @@ def network_frame(graph: Any, role: str) -> pd.DataFrame:
     if role == "edges":
         edges = list(graph.edges(data=True))
         ends = pd.DataFrame([edge[:2] for edge in edges], columns=["source", "target"], dtype="str")
-        return ends.join(pd.DataFrame([edge[2] for edge in edges]), rsuffix=" attribute")
+        return _beside(ends, pd.DataFrame([edge[2] for edge in edges]))
     attributes = pd.DataFrame(list(graph.nodes.values()), index=range(len(graph)))
     ids = pd.DataFrame({"id": list(map(str, graph))})
-    return ids.join(attributes, rsuffix=" attribute")
+    return _beside(ids, attributes)
+
+
+def _beside(ids: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
+    return ids.join(attributes.rename(columns={name: f"{name} attribute" for name in ids}))
 
 
 def as_edge_list(edges: Any, ids: pd.Series) -> Any:

@@ -11,6 +11,7 @@ from fairsweep.data.own.table import Table, key, listed, typed
 from fairsweep.errors import UserError
 
 END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
+MAX_WIDTH = 30  # more columns than these are hardly an edge's attributes
 _COMMENT = re.compile(r"%|#(?![A-Z0/]+[!?]?$)")  # but #DIV/0! is a cell
 
 
@@ -18,17 +19,27 @@ def find_ends(
     table: Table, ids: pd.Series, names: Sequence[str] | None, edge_only_nodes: bool
 ) -> tuple[Table, list[str]]:
     """The rows that are edges, and the columns of their ends."""
-    width = len(table.columns)
-    if width > max(5, len(ids) / 2) and abs(len(table) - width) <= 3 + width / 10:
-        raise UserError(
-            f"{table.name} is an adjacency matrix, with a row and a column for each node. Write "
-            "a row for each edge, with the ids of its two ends, or pass it as an array in Python."
-        )
+    _refuse_wide(table, len(ids))
     if not table.named and _has_numbers_for_names(table, ids, names, edge_only_nodes):
         table = table.below(0).with_names(table.top()[0])
     elif not table.named:
         table = _below_header(table, ids)
     return table, _end_columns(table, pa.array(ids), names) if len(table) else []
+
+
+def _refuse_wide(table: Table, nodes: int) -> None:
+    """Any two columns of these layouts would give a few wrong edges."""
+    rows, width = table.cells.shape
+    header = set(map(key, table.columns if table.named else table.cells.iloc[0]))
+    if width <= max(5, min(nodes / 2, MAX_WIDTH)) or any(header >= set(n) for n in END_NAMES):
+        return
+    if abs(rows - width) <= 3 + width / 10:
+        raise UserError(
+            f"{table.name} is an adjacency matrix, with a row and a column for each node. Write "
+            "a row for each edge, with the ids of its two ends, or pass it as an array in Python."
+        )
+    if 2 <= rows <= 3 and width > MAX_WIDTH:
+        raise UserError(f"{table.name} has a column for each edge. Transpose it, to a row each.")
 
 
 def _has_numbers_for_names(
@@ -111,6 +122,7 @@ def _end_columns(table: Table, known: pa.Array, names: Sequence[str] | None) -> 
     if len(found) != 2:
         raise UserError(
             f"{table.name} has the columns {listed(table.columns)}. Name the two that hold the "
-            f"ends of an edge, as {setting}=[A,B]"
+            f"ends of an edge, as {setting}=[A,B]. Both must hold people, and not what they buy "
+            "or rate."
         )
     return found

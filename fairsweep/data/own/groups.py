@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from fairsweep.data.dataset import SPLITS, UNKNOWN
 from fairsweep.data.own.numbers import strict_numbers
-from fairsweep.data.own.table import Table, listed, typed
+from fairsweep.data.own.table import MISSING, Table, key, listed, typed
 from fairsweep.errors import UserError
 
 MAX_GROUPS = 100
@@ -76,14 +76,15 @@ def _checked(table: Table, attribute: Attribute) -> pd.Categorical:
         return values
     levels = table.with_missing(attribute.missing).categories(column).categories
     numeric = levels.str.fullmatch(r"[-+\d.,e]+")
-    if attribute.missing is None and table.dialect.missing is None and not numeric.all():
-        unclear = values.isna() & table.with_missing([]).categories(column).notna()
-        words = sorted(table.text(column)[unclear].unique())
+    if attribute.missing is None and not numeric.all():
+        spelt = table.with_missing([]).categories(column)
+        words = sorted(table.text(column)[values.isna() & spelt.notna()].unique())
         table.refuse(
-            unclear,
+            values.isna() & spelt.isin(list(map(key, MISSING))),
             column,
             f"is unclear, as {listed(words)} could be a group or a missing value",
-            f"Say which: dataset.ungrouped=[] for a group, or {typed('dataset.ungrouped', words)}",
+            "List those that are missing: dataset.ungrouped=[] for none, or "
+            + typed("dataset.ungrouped", words),
         )
     if len(levels) < 2:
         raise UserError(

@@ -94,4 +94,4 @@ def read_split(table: Table, column: str, labels: np.ndarray) -> np.ndarray:
 def tells_split(column: str, values: Iterable[str | None]) -> bool:
     """Whether a column, with these categories, says who trains. That can tell the label."""
     parts = {PARTS.get(value) for value in values if value} - {NONE}
-    return bool(_MASK.fullmatch(key(column))) or {TRAIN} < parts <= {TRAIN, VAL, TEST}
+    return bool(_MASK.fullmatch(key(column))) or {TRAIN, TEST} <= parts or parts == {TRAIN, VAL}

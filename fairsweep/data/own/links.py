@@ -113,7 +113,11 @@ def read_pairs(
         )
     pairs = []
     for column in columns:
-        pairs.append(positions(id_text(table, column), known))
+        text = id_text(table, column)
+        pairs.append(positions(text, known))
+        unknown = text[pairs[-1] < 0].unique()
+        if len(unknown) == 1 and unknown[0] in ("0", str(len(ids))):
+            remedy = f"If one file counts from 0 and the other from 1, renumber. If not: {remedy}"
         table.refuse(
             pairs[-1] < 0,
             column,

@@ -136,7 +136,7 @@ class Custom(HidingSource):
             raise UserError(f"{table.name} holds no edge. Without dataset.edges, edges are built.")
         require_most_kept(table, ends, ids, self.edge_unused)
         if not names:
-            require_one_kind(table, ends)
+            require_one_kind(table, ends, ids)
         require_links(table, ends, self.edge_unused)
         return table, ends
 

@@ -51,6 +51,15 @@ def test_a_word_among_groups_is_a_group_or_missing_as_the_user_says(folder, word
     assert (ungrouped.groups == UNKNOWN).tolist() == (nodes["sex"] == word).tolist()
 
 
+def test_a_missing_list_for_the_features_does_not_take_a_group(folder):
+    nodes = NODES.assign(sex=np.resize(["NA", "Europe", "Asia", "unknown"], 80))
+    with pytest.raises(UserError, match="NA, unknown could be a group"):
+        load(folder, nodes, EDGES, missing=["NA", "unknown"])
+    for settings in ({"missing": ["unknown"]}, {"missing": ["NA"], "ungrouped": ["unknown"]}):
+        names = load(folder, nodes, EDGES, **settings).group_names
+        assert names == ["sex=asia", "sex=europe", "sex=na"]
+
+
 def test_a_word_among_sensitive_numbers_is_missing(folder):
     nodes = NODES.assign(sex=np.resize(["NA", 0, 1, 1], 80))
     assert (load(folder, nodes, EDGES).groups == UNKNOWN).sum() == 20
@@ -87,6 +96,25 @@ def test_an_adjacency_matrix_is_named(folder, index, header, ends):
         load(folder, NODES, text, edge_columns=ends)
 
 
+@pytest.mark.parametrize("ends", [None, ["1", "2"]])
+def test_other_wide_layouts_give_no_graph(folder, ends):
+    with pytest.raises(UserError, match="has a column for each edge"):
+        load(folder, NODES, EDGES.T.to_csv(index=False, header=False), edge_columns=ends)
+    with pytest.raises(UserError, match="is an adjacency matrix"):  # of some of the nodes
+        load(folder, NODES, pd.DataFrame(np.eye(35, dtype=int)).to_csv(), edge_columns=ends)
+
+
+def test_a_few_edges_with_many_columns_are_no_matrix(folder):
+    edges = EDGES[:44].set_axis(["from", "to"], axis=1).assign(**{f"w{n}": 1 for n in range(42)})
+    assert edge_set(load(folder, NODES, edges)) == edge_set(load(folder, NODES, EDGES[:44]))
+
+
+@pytest.mark.parametrize(("nodes", "edges"), [(NODES, EDGES + 1), (NODES[1:], EDGES)])
+def test_edges_that_count_from_another_start_are_to_be_renumbered(folder, nodes, edges):
+    with pytest.raises(UserError, match="counts from 0 and the other from 1"):
+        load(folder, nodes, edges)
+
+
 @pytest.mark.parametrize("ends", [["lender", "lender"], ["calls", "kind"]])
 def test_ends_that_give_hardly_an_edge_are_refused(folder, ends):
     edges = EDGES.assign(calls=np.resize([1, 2, 3], 240), kind=np.resize([4, 5], 240))
@@ -120,10 +148,54 @@ def test_a_log_that_repeats_each_pair_is_a_graph(folder):
 def test_lists_of_neighbours_do_not_lose_all_but_one(folder):
     friends = pd.DataFrame(np.random.default_rng(0).integers(80, size=(80, 3)), columns=[*"abc"])
     edges, ends = friends.assign(who=range(80)), {"edge_columns": ["who", "a"]}
-    with pytest.raises(UserError, match="b, c hold ids too") as error:
+    with pytest.raises(UserError, match="ids in b, c too") as error:
         load(folder, NODES, edges, **ends)
     dataset = load(folder, NODES, edges, **ends, **advised(error, "edge_unused"))
     assert edge_set(dataset) == {frozenset(p) for p in enumerate(friends["a"]) if p[0] != p[1]}
+
+
+def test_a_second_friend_is_not_lost(folder):
+    edges = pd.DataFrame({"who": range(80), "friend1": EDGES["lender"][:80]})
+    edges["friend2"] = EDGES["borrower"][:80].clip(1)
+    with pytest.raises(UserError, match="ids in friend2 too"):
+        load(folder, NODES, edges, edge_columns=["who", "friend1"])
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["user_id game_id", "userId movieId", "user item", "PatientID ClinicID", "from_id book"],
+)
+def test_names_of_two_kinds_stop_however_the_ends_are_numbered(folder, names):
+    edges = EDGES.set_axis(names.split(), axis=1)
+    with pytest.raises(UserError, match="may number different things") as error:
+        load(folder, NODES, edges)
+    assert edge_set(load(folder, NODES, edges, **advised(error, "edge_columns"))) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "user_id friend_id",
+        "employee manager",
+        "FromNodeId ToNodeId",
+        "id_1 id_2",
+        "person_a person_b",
+        "paper1 paper2",
+    ],
+)
+def test_names_of_one_kind_pass_however_the_ends_are_numbered(folder, names):
+    edges = pd.DataFrame(EDGES.to_numpy() % [80, 20], columns=names.split())
+    assert edge_set(load(folder, NODES, edges)) == {
+        frozenset(pair) for pair in edges.to_numpy().tolist() if pair[0] != pair[1]
+    }
+
+
+def test_ids_that_lie_far_apart_and_are_all_known_are_people(folder):
+    edges = EDGES % [20, 80] * 97
+    dataset = load(
+        folder, NODES.assign(person=NODES["person"] * 97), edges.to_csv(index=False, header=False)
+    )
+    assert edge_set(dataset) == {frozenset(p) for p in edges.to_numpy().tolist() if p[0] != p[1]}
 
 
 @pytest.mark.parametrize("games", [20, 60, 200])
@@ -146,13 +218,31 @@ def test_links_between_people_are_not_questioned(folder, seed, rows, ordered):
     }
 
 
-@pytest.mark.parametrize("values", [[1, -1], [1, 0], [0.5, 0.0], [3.5, -2e-7], [True, False]])
+@pytest.mark.parametrize(
+    "values",
+    [[1, -1], [1, 0], [0.5, 0.0], [3.5, -2e-7], [True, False], "+-", "YN", [1, None], ["5%", "0%"]],
+)
 @pytest.mark.parametrize("ends", [None, ["source", "target"]])
 def test_a_row_that_may_be_no_link_is_refused(folder, values, ends):
-    edges = EDGES.set_axis(["source", "target"], axis=1).assign(trust=np.resize(values, 240))
+    edges = EDGES.set_axis(["source", "target"], axis=1).assign(trust=np.resize([*values], 240))
     with pytest.raises(UserError, match=r"column trust is zero, negative or no .* row 3 ") as error:
         load(folder, NODES, edges, edge_columns=ends)
     assert edge_set(load(folder, NODES, edges, **advised(error, "edge_unused"))) == PAIRS
+
+
+def test_a_weight_as_networkx_writes_it_is_read(folder):
+    rows = (f"{a} {b} {{'weight': {(-1) ** n}}}" for n, a, b in EDGES.itertuples())
+    with pytest.raises(UserError, match=r"zero, negative or no .* row 2 "):
+        load(folder, NODES, "\n".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [("day", [0, 1, 2]), ("edge_type", [0, 1]), ("country", ["NO", "SE"]), ("directed", [False])],
+)
+def test_what_is_no_weight_may_be_zero_or_no(folder, column, values):
+    edges = EDGES.set_axis(["from", "to"], axis=1).assign(**{column: np.resize(values, 240)})
+    assert edge_set(load(folder, NODES, edges)) == PAIRS
 
 
 def test_row_numbers_and_positive_weights_are_only_unused(folder):
@@ -162,7 +252,12 @@ def test_row_numbers_and_positive_weights_are_only_unused(folder):
 
 @pytest.mark.parametrize(
     ("column", "values"),
-    [("part", ["Train", "val", "test"]), ("train_mask", [1, 0]), ("is_test", [True, False])],
+    [
+        ("part", ["Train", "val", "test"]),
+        ("fold", ["train", "test", "holdout"]),
+        ("train_mask", [1, 0]),
+        ("is_test", [True, False]),
+    ],
 )
 def test_a_split_is_no_feature(folder, column, values):
     nodes = NODES.assign(**{column: np.resize(values, 80)})
