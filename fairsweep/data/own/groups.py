@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from fairsweep.data.dataset import SPLITS, UNKNOWN
-from fairsweep.data.own.numbers import strict_numbers
+from fairsweep.data.own.numbers import numbers
 from fairsweep.data.own.table import MISSING, Table, key, listed, typed
 from fairsweep.errors import UserError
 
@@ -28,7 +28,8 @@ class Attribute(BaseModel):
         table = table.with_missing(self.missing)
         if not self.cuts:
             return table.categories(column).rename_categories(lambda name: f"{self.column}={name}")
-        values = strict_numbers(table, column, "Correct or empty these cells.")
+        values, stray = numbers(table, column)
+        table.refuse(stray, column, "should hold numbers", "Correct or empty these cells.")
         codes = np.where(np.isnan(values), UNKNOWN, np.searchsorted(self.cuts, values))
         return pd.Categorical.from_codes(codes, self.ranges)
 

@@ -40,12 +40,6 @@ def numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     return np.where(stray | np.isin(values, sentinels), np.nan, values), stray
 
 
-def strict_numbers(table: Table, column: str, remedy: str) -> np.ndarray:
-    values, stray = numbers(table, column)
-    table.refuse(stray, column, "should hold numbers", remedy)
-    return values
-
-
 def days(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     """Like `numbers`, for dates written as 2024-01-31: the days since 1970."""
     text = table.text(column)

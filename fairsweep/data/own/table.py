@@ -170,7 +170,7 @@ class Table:
         for position, (name, column) in enumerate(zip(names, self.columns, strict=True)):
             if name not in _ROW_INDEX:
                 kept[column] = name
-            elif position or not self._counts_rows(column):
+            elif position or not self.text(column).str.fullmatch(r"\d*").all():
                 self.refuse(
                     self.text(column) != "",
                     column,
@@ -187,9 +187,6 @@ class Table:
                 del kept[column]  # a join has repeated it
         cells = self.cells if len(kept) == len(names) else self.cells[list(kept)]
         return replace(self, cells=cells.set_axis(list(kept.values()), axis=1), named=True)
-
-    def _counts_rows(self, column: str) -> bool:
-        return bool(self.text(column).str.fullmatch(r"\d*").all())
 
     def find(self, name: str, needed_by: str) -> str:
         """The column's own spelling of `name`."""
