@@ -25,14 +25,14 @@ from fairsweep.completion.topology import carried_over
 from fairsweep.components import check, factory, locate
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset, observed_mean
-from fairsweep.data.discards import require_links
+from fairsweep.data.discards import require_links, require_one_kind
 from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import spread_out
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, read_table
-from fairsweep.data.own.table import Decimal, Dialect, Table, listed
+from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed
 from fairsweep.data.shift import Profile
 from fairsweep.errors import UserError
 from fairsweep.evaluation.predictions import score
@@ -235,6 +235,8 @@ class SavedModel:
             if len(links.columns) > 2:
                 edge_columns = edge_columns or encoding.edge_columns
             links, ends = find_ends(links, ids, edge_columns, edge_only_nodes)
+            if not edge_columns and {*map(key, ends)} != {*map(key, encoding.edge_columns or ())}:
+                require_one_kind(links, ends, None)
             require_links(links, ends, encoding.edge_unused)
             pairs, ids = read_pairs(links, ends, ids, table.name, edge_only_nodes)
         observed = np.pad(observed, (0, len(ids) - len(table)))

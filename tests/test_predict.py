@@ -269,6 +269,15 @@ def test_a_model_remembers_how_its_files_are_read(tmp_path):
     np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
 
 
+def test_games_are_not_scored_as_neighbours(tmp_path):
+    model, logged = train_own(tmp_path, f"dataset.edges={save(EDGES, tmp_path / 'links.csv')}")
+    edges = EDGES.set_axis(["user_id", "game_id"], axis=1)
+    with pytest.raises(UserError, match=r"add edge_columns=\[user_id,game_id\]"):
+        load_model(model).predict(NODES, edges)
+    scores = load_model(model).predict(NODES, edges, edge_columns=["user_id", "game_id"])
+    np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
+
+
 def test_an_unseen_group_is_not_scored_as_the_first(tmp_path):
     model = load_model(train_own(tmp_path, "dataset.use_sensitive=true")[0])
     with pytest.raises(UserError, match="knows sex=f, sex=m"):

@@ -40,7 +40,7 @@ def require_most_kept(table: Table, ends: list[str], ids: pd.Series, unused: Seq
             f"of {len(ids):,} nodes. Name the columns of the ends in dataset.edge_columns. If "
             "these are the ends, delete the rows that repeat a pair or link a node to itself."
         )
-    others = [] if ends == named_ends(table) else _others(table, ends, unused)
+    others = [] if ends == named_ends(table.columns) else _others(table, ends, unused)
     lost = [column for column in others if _holds_ids(table, column, ids)]
     # One such column may be a weight, unless it is named as friend2 is after friend1.
     if len(lost) > 1 or any(_words(column) == _words(end) != [] for column in lost for end in ends):
@@ -51,8 +51,11 @@ def require_most_kept(table: Table, ends: list[str], ids: pd.Series, unused: Seq
         )
 
 
-def require_one_kind(table: Table, ends: list[str], ids: pd.Series) -> None:
-    """Users and games may both be numbered from the start, so that each game is a known id."""
+def require_one_kind(table: Table, ends: list[str], ids: pd.Series | None) -> None:
+    """Users and games may both be numbered from the start, so that each game is a known id.
+
+    Without `ids` only the names count, since new people are numbered after those they link to.
+    """
     words = [set(_words(column)) for column in ends]
     if words[0] == words[1] != set():  # as in person_a and person_b
         return
@@ -61,14 +64,15 @@ def require_one_kind(table: Table, ends: list[str], ids: pd.Series) -> None:
         return
     if _any_is(_THING, differing) or all("id" in each for each in words):
         sign = "have different names"
-    elif last := _numberings(table, ends, ids):
+    elif ids is not None and (last := _numberings(table, ends, ids)):
         sign = f"stop at {last[0]} and at {last[1]}"
     else:
         return
     raise UserError(
         f"{table.name}: the columns {' and '.join(ends)} {sign}, so they may number different "
         "things, such as people and products. An edge joins two people: link those who share a "
-        f"product, or, if both columns do hold people, add {typed('dataset.edge_columns', ends)}"
+        "product, or, if both columns do hold people, add "
+        + typed(f"{table.dialect.prefix}edge_columns", ends)
     )
 
 

@@ -1,7 +1,7 @@
 """Find the header and the two ends of an edge list."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import pyarrow as pa
@@ -30,8 +30,8 @@ def find_ends(
 def _refuse_wide(table: Table, nodes: int) -> None:
     """Any two columns of these layouts would give a few wrong edges."""
     rows, width = table.cells.shape
-    header = set(map(key, table.columns if table.named else table.cells.iloc[0]))
-    if width <= max(5, min(nodes / 2, MAX_WIDTH)) or any(header >= set(n) for n in END_NAMES):
+    header = table.columns if table.named else table.cells.iloc[0]
+    if width <= max(5, min(nodes / 2, MAX_WIDTH)) or named_ends(header):
         return
     if abs(rows - width) <= 3 + width / 10:
         raise UserError(
@@ -92,7 +92,7 @@ def _below_header(table: Table, ids: pd.Series) -> Table:
     for position in range(start, len(top)):  # export details can hold a number that is also an id
         if sum(cell in known for cell in top[position]) > 1:
             break
-        if any(set(names) <= set(map(key, top[position])) for names in END_NAMES):
+        if named_ends(top[position]):
             start = position + 1
             break
     body = table.below(start - 1)
@@ -105,8 +105,8 @@ def _shape(text: str) -> str:
     return "0" if re.fullmatch(FLOAT, text) else re.sub(r"\d+", "0", text)
 
 
-def named_ends(table: Table) -> list[str]:
-    columns = {key(column): column for column in table.columns}
+def named_ends(header: Iterable[str]) -> list[str]:
+    columns = {key(column): column for column in header}
     found = (names for names in END_NAMES if set(names) <= columns.keys())
     return [columns[name] for name in next(found, ())]
 
@@ -115,8 +115,8 @@ def _end_columns(table: Table, known: pa.Array, names: Sequence[str] | None) -> 
     setting = f"{table.dialect.prefix}edge_columns"
     if names:
         return [table.find(name, setting) for name in names]
-    if len(table.columns) == 2 or named_ends(table):
-        return named_ends(table) or table.columns
+    if len(ends := named_ends(table.columns) or table.columns) == 2:
+        return ends
     # A column of weights can consist of ids, while a true end holds a few unknown ones.
     found = [name for name in table.columns if (positions(table.text(name), known) >= 0).any()]
     if len(found) != 2:
