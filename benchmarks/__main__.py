@@ -13,7 +13,7 @@ from benchmarks.graphs import GENERATED, PUBLISHED
 from benchmarks.limits import limits
 from benchmarks.scaling import scaling
 from benchmarks.timing import Run
-from fairsweep.sweep.cli import exit_on_user_error
+from fairsweep.exits import exit_on_user_error
 
 PARTS: dict[str, Callable[[Run], None]] = {
     **{part.__name__: part for part in (nifty, backbones, components, scaling, limits)},

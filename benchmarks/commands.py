@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from fairsweep.sweep.processes import SINGLE_THREADED, Child, end
+from fairsweep.execution.processes import SINGLE_THREADED, Child, end
 
 SHAPES = {"narrow": (10_000, 6), "wide": (2_000, 200)}  # nodes of the small table, and features
 EDGES_PER_NODE = 10
@@ -104,8 +104,8 @@ def commands(folder: Path) -> dict[str, Cost]:
 
 def calls(folder: Path) -> dict[str, Callable[[], object]]:
     import fairsweep
-    from fairsweep.report.baseline import compare_boards
-    from fairsweep.report.page import read_report, write_page
+    from fairsweep.reports.baseline import compare_boards
+    from fairsweep.reports.page import read_report, write_page
 
     nodes, edges = folder / "nodes.csv", folder / "edges.csv"
 

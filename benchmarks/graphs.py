@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.components import check, factory
+from fairsweep.config.compose import CONF
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
 from fairsweep.data.download import DataFolder, UnavailableError
 from fairsweep.files import Json
-from fairsweep.sweep.compose import CONF
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 
-SECTIONS = ("dataset", "augmenter", "backbone", "fairness", "trainer")
+SECTIONS = ("task", "dataset", "augmenter", "backbone", "fairness", "trainer")
 POKEC = "pokec_n_structure"  # the real edges, as source,target in edges.csv.gz; generated columns
 PUBLISHED = {  # with the generated graph of the same size that stands in for an absent one
     "german": {"nodes": 1000, "degree": 45, "features": 24, "homophily": 0.81},

@@ -13,9 +13,9 @@ from benchmarks.graphs import load, settings
 from benchmarks.timing import Run, call_timer, figure, in_turns, on_cpu, table
 from fairsweep.augmenters.perturbation import Perturbation
 from fairsweep.backbones.dropout import QuickDropout
-from fairsweep.fairness.adam import Adam
 from fairsweep.fairness.nifty import Nifty
-from fairsweep.fairness.siamese import Siamese
+from fairsweep.fairness.nifty.siamese import Siamese
+from fairsweep.fairness.shared.adam import Adam
 from fairsweep.graph.attention import attend
 from fairsweep.graph.dense import dense
 from fairsweep.graph.graph import Graph

@@ -17,10 +17,10 @@ from benchmarks.timing import call_timer
 from fairsweep.completion.topology import deepwalk
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.dataset import Dataset
+from fairsweep.exits import exit_on_user_error
 from fairsweep.files import Json
 from fairsweep.graph.graph import Graph
-from fairsweep.sweep.cli import exit_on_user_error
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 from fairsweep.training.fit import fit
 
 ROUNDS, WARM_UP, EPOCHS = 3, 2, 30

@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - task: binary
   - dataset: synthetic
   - fairness: nifty # each method brings its own augmenter and backbone
   - optional published: ${fairness}/${dataset} # a method's settings for that dataset, if any

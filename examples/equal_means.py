@@ -1,11 +1,12 @@
 """A method from outside the package: `fairness=equal_means`."""
 
-from typing import Any
+from typing import Unpack
 
 import torch
 from torch import Tensor
 
 from fairsweep.components import NonNegative
+from fairsweep.fairness.base import Optimiser, Parts
 from fairsweep.fairness.plain import Plain
 from fairsweep.graph.graph import Part
 
@@ -13,8 +14,10 @@ from fairsweep.graph.graph import Part
 class EqualMeans(Plain):
     """Cross-entropy, plus the spread of the groups' mean probabilities."""
 
-    def __init__(self, *parts: Any, strength: NonNegative, **settings: Any) -> None:
-        super().__init__(*parts, **settings)
+    def __init__(
+        self, parts: Parts, *, strength: NonNegative, **optimiser: Unpack[Optimiser]
+    ) -> None:
+        super().__init__(parts, **optimiser)
         self.strength = strength
 
     def loss(self, scores: Tensor, part: Part) -> Tensor:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fairsweep.api import Results, Tables, from_frames, from_pyg, run
     from fairsweep.errors import UserError
-    from fairsweep.saved import load_model
+    from fairsweep.predictors.saved import load_model
 
 __all__ = ["Results", "Tables", "UserError", "from_frames", "from_pyg", "load_model", "run"]
-_OUTSIDE_API = {"UserError": "errors", "load_model": "saved"}
+_OUTSIDE_API = {"UserError": "errors", "load_model": "predictors.saved"}
 
 
 def __getattr__(name: str) -> Any:

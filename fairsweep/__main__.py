@@ -1,4 +1,4 @@
-from fairsweep.sweep.cli import main
+from fairsweep.cli.main import main
 
 if __name__ == "__main__":
     main()

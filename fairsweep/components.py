@@ -6,9 +6,10 @@ are the schema. Whatever the run supplies (graph, generator) comes first, by pos
 
 import inspect
 import pkgutil
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, ClassVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -22,6 +23,22 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
 
+class Traits:
+    """Promises that hold for one class only. A subclass may do anything, so it inherits none.
+
+    A `capturable` class lets a GPU replay its epochs: after the first they keep their shapes,
+    change state only in place, and leave every value on the device.
+    """
+
+    TRAITS: ClassVar[dict[str, Any]] = {"capturable": False}  # as they are unless a class sets them
+    capturable: ClassVar[bool]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in cls.TRAITS.keys() - vars(cls).keys():
+            setattr(cls, name, cls.TRAITS[name])
+
+
 def as_list(value: Any) -> Any:
     """For a `BeforeValidator`: one value stands for a list of it, and null for an empty one."""
     return value if isinstance(value, list) else [] if value is None else [value]
@@ -32,6 +49,11 @@ def locate(target: str) -> Any:
         return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"_target_: cannot import {target}: {error}") from error
+
+
+def packages_of(sections: Mapping[str, Json]) -> list[str]:
+    """Where the classes that these sections name come from."""
+    return [re.split("[.:]", section["_target_"])[0] for section in sections.values()]
 
 
 def check_value(key: str, value: Any, annotation: Any) -> Any:

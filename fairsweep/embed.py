@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairsweep.errors import UserError
+from fairsweep.exits import exit_on_user_error
 from fairsweep.export import require_writable, write
 from fairsweep.files import read_json
-from fairsweep.sweep.cli import exit_on_user_error
 
 if TYPE_CHECKING:
     from fairsweep.data.dataset import Dataset
@@ -26,9 +26,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def training_data(model: Path, words: list[str], keep: Path | None = None) -> "Dataset":
     """Prepare the job's dataset again, as this model's run saw it. `keep` must be no input."""
+    from fairsweep.config.arguments import key_of, spell
     from fairsweep.data.cache import read_dataset
-    from fairsweep.sweep.arguments import key_of, spell
-    from fairsweep.sweep.plan import plan
+    from fairsweep.planning.plan import plan
 
     path = model.resolve().parents[1] / "result.json"
     if not path.is_file():
@@ -51,13 +51,12 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
 def main() -> None:
     args = _parser().parse_intermixed_args()
     from fairsweep.evaluation.probe import PROBES, probe
-    from fairsweep.saved import load_model
-    from fairsweep.sweep.columns import Columns
+    from fairsweep.predictors.saved import load_model
+    from fairsweep.terminal.columns import Columns
 
     model = load_model(args.model, args.trust)
     dataset = training_data(model.folder, args.words, args.out)
-    view = model.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
-    embeddings = model.embeddings(dataset.ids, view)
+    embeddings = model.embeddings(dataset.ids, model.graph(dataset).view)
     if args.out:
         write(embeddings, args.out)
         print(f"Wrote the embeddings of {len(embeddings):,} nodes: {args.out}")

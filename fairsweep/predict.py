@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from fairsweep.exits import exit_on_user_error
 from fairsweep.export import as_text, inert, require_writable, write
-from fairsweep.sweep.cli import exit_on_user_error
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -42,7 +42,7 @@ def main() -> None:
     args = _parser().parse_args()
     if args.out:
         require_writable(args.out, [args.nodes, args.edges])
-    from fairsweep.saved import load_model
+    from fairsweep.predictors.saved import load_model
 
     model = load_model(args.model, args.trust)
     scores = model.predict(

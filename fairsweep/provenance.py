@@ -18,8 +18,9 @@ from fairsweep.files import digest, file_digest
 
 PACKAGE = Path(__file__).parent
 CANNOT_CHANGE_RESULTS = {
-    *("api", "audit", "embed.py", "export.py", "predict.py"),
-    *("report", "sweep", "tables", "ui.py"),
+    *("api", "audit.py", "clean.py", "cli", "config", "embed.py", "execution", "exits.py"),
+    *("export.py", "audits", "planning", "predict.py", "report.py", "reports", "results"),
+    *("search", "sweep", "tables", "terminal", "testing.py", "tracking", "ui.py"),
 }
 LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")
 INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
@@ -76,7 +77,6 @@ def _source_files(package: str, *, own_only: bool = False) -> list[Path]:
     files = [f for place in places for f in (sorted(place.rglob("*.py")) or [place]) if f.is_file()]
     if package == "fairsweep":
         files = [f for f in files if f.relative_to(PACKAGE).parts[0] not in CANNOT_CHANGE_RESULTS]
-        files.append(PACKAGE / "sweep" / "seed.py")  # it decides what a finished seed holds
     return files
 
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from fairsweep.errors import UserError
-from fairsweep.sweep import own_runs
-from fairsweep.sweep.cli import exit_on_user_error
+from fairsweep.exits import exit_on_user_error
+from fairsweep.tracking import own_runs
 
 RUNS_PAGE = "#/experiments/{}/runs?workflowType=machine_learning"  # the home page is about traces
 # As it comes, MLflow's server sends telemetry, fetches a catalogue, and contacts Docker if on PATH.

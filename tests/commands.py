@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from multiprocessing import forkserver
 from pathlib import Path
 
-from fairsweep.sweep.processes import LIBRARIES
+from fairsweep.execution.processes import LIBRARIES
 
 PRELOADED = [*LIBRARIES, "hydra", "optuna", "mlflow.store.tracking.sqlalchemy_store"]
 PRELOADED += ["joblib", "plotly.offline", "rich.progress", "scipy.special"]

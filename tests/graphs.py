@@ -12,9 +12,12 @@ from fairsweep.data.dataset import Dataset
 from fairsweep.data.download import DataFolder
 from fairsweep.data.missing import spread_out
 from fairsweep.graph.graph import Graph
-from fairsweep.sweep.plan import plan
+from fairsweep.pipeline import predictions
+from fairsweep.planning.plan import plan
+from fairsweep.predictors.network import Network
+from fairsweep.predictors.saved import save_model
 
-SECTIONS = ("dataset", "augmenter", "backbone", "fairness", "postprocess", "trainer")
+SECTIONS = ("task", "dataset", "augmenter", "backbone", "fairness", "postprocess", "trainer")
 
 
 @cache
@@ -31,6 +34,19 @@ def load(*overrides, folder=None):
 
 def on_cpu(dataset):
     return Graph(dataset, torch.device("cpu"))
+
+
+def score(model, graph):
+    return predictions.score(Network(model, {}), graph)
+
+
+def predict(model, graph, dataset):
+    """The table of a model without post-processing."""
+    return predictions.tabulate(graph.task, score(model, graph), dataset, None)
+
+
+def save_network(folder, model, chosen, dataset):
+    save_model(folder, Network(model, chosen["backbone"]), chosen["task"], dataset)
 
 
 def small_dataset(*, nodes=120, columns=6, groups=2, unknown=0, missing=0, seed=0):

@@ -12,7 +12,7 @@ from torch_geometric.data import Data, HeteroData
 import fairsweep
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.dataset import SPLITS
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 from tests.people import ROLES, edge_set, links, load, people
 
 NODES = people()

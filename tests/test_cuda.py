@@ -10,13 +10,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import fairsweep
-from fairsweep.evaluation.predictions import predict
+from fairsweep.config.compose import CONF
 from fairsweep.graph.graph import Graph
-from fairsweep.saved import load_model, save_model
-from fairsweep.sweep.compose import CONF
+from fairsweep.predictors.saved import load_model
 from fairsweep.training.capture import can_capture, on_own_stream
 from fairsweep.training.fit import fit, fitting
-from tests.graphs import double_precision, settings, small_dataset
+from tests.graphs import double_precision, predict, save_network, settings, small_dataset
 from tests.replaying import as_on_a_gpu, needs_gpu
 
 pytestmark = needs_gpu
@@ -158,13 +157,10 @@ def test_a_run_gives_the_same_bits_whatever_runs_beside_it():
 def test_a_saved_model_scores_on_the_cpu_as_it_did_on_the_gpu(option, tmp_path):
     dataset = small_dataset(missing=20)
     fitted, nodes = train(dataset, [option], CUDA)
-    save_model(tmp_path, fitted.model, settings(option), dataset)
+    save_network(tmp_path, fitted.model, settings(option), dataset)
     saved = load_model(tmp_path)
-    with torch.no_grad():
-        scores = saved.network(
-            saved.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
-        )
-    np.testing.assert_allclose(scores.numpy(), nodes["score"], **SINGLE)
+    scores = saved.predictor.score(saved.graph(dataset).view)
+    np.testing.assert_allclose(scores, nodes["score"], **SINGLE)
 
 
 @pytest.mark.parametrize("device", [CPU, CUDA], ids=str)

@@ -8,9 +8,10 @@ import pytest
 from mlflow import environment_variables
 from mlflow.utils import mlflow_tags, validation
 
-from fairsweep.sweep import outbox, tracking
-from fairsweep.sweep.arguments import read_arguments
-from fairsweep.sweep.compose import Composer
+from fairsweep.config.arguments import read_arguments
+from fairsweep.config.compose import Composer
+from fairsweep.tracking import mirror as tracking
+from fairsweep.tracking import outbox
 from fairsweep.ui import SECLUDED
 from tests.harness import PLUGIN, SMALL, mlflow_runs
 

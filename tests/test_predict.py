@@ -11,13 +11,13 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from fairsweep import UserError, load_model, predict
+from fairsweep.config.compose import CONF
 from fairsweep.data.cache import read_dataset
-from fairsweep.evaluation.predictions import predict as score
 from fairsweep.graph.graph import Graph
-from fairsweep.saved import save_model
-from fairsweep.sweep.compose import CONF
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 from fairsweep.training.fit import fit
+from tests.graphs import predict as score
+from tests.graphs import save_network
 from tests.people import links, people, save
 
 NODES = people(120)
@@ -31,7 +31,7 @@ def train(folder, *words):
     settings, dataset = job.tasks[0].settings, read_dataset(job.datasets()[0])
     graph = Graph(dataset, torch.device("cpu"))
     model = fit(graph, settings, 0).model
-    save_model(folder / "model", model, settings, dataset)
+    save_network(folder / "model", model, settings, dataset)
     return folder / "model", score(model, graph, dataset)
 
 

@@ -16,7 +16,7 @@ from fairsweep.components import as_list
 from fairsweep.data.graphs import as_array, is_network
 from fairsweep.data.own.reading import Input
 from fairsweep.errors import UserError
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data

@@ -8,16 +8,16 @@ import pandas as pd
 
 from fairsweep.api.graphs import Tables
 from fairsweep.api.overrides import override
+from fairsweep.config.arguments import is_swept, read_arguments, values
+from fairsweep.config.compose import PARTS, flatten
 from fairsweep.errors import UserError
 from fairsweep.files import Json, permitted, reading
-from fairsweep.sweep.arguments import is_swept, read_arguments, values
-from fairsweep.sweep.compose import PARTS, flatten
-from fairsweep.sweep.job import Outcome
+from fairsweep.results.outcome import Outcome
+from fairsweep.results.sweep import Sweep
 from fairsweep.sweep.run import run as run_command
-from fairsweep.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
-    from fairsweep.saved import SavedModel
+    from fairsweep.predictors.saved import SavedModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +67,7 @@ class Results:
 
     def model(self, job: Outcome | None = None, seed: int | None = None) -> "SavedModel":
         """The model of one seed, by default the first, on the job's first split."""
-        from fairsweep.saved import load_model
+        from fairsweep.predictors.saved import load_model
 
         job = job or self.recommended
         trained = [job.config[part]["_target_"] for part in ("backbone", "fairness")]

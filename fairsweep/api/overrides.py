@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairsweep.config.arguments import require_short, spell
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import require_short, spell
 
 
 def override(key: str, value: Any) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from torch import Tensor
 
+from fairsweep.components import Traits
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
 
-class Augmenter:
-    capturable = True  # see `Method`
+class Augmenter(Traits):
+    capturable = True
 
     def __init__(self, graph: Graph, rng: np.random.Generator) -> None:
         self.graph, self.rng = graph, rng

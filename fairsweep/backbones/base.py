@@ -2,13 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field
 from torch import Tensor, nn
 
+from fairsweep.components import Traits
+from fairsweep.files import Json
 from fairsweep.graph.dense import Dense, dense
 from fairsweep.graph.view import View
+from fairsweep.learning import Nodes
+from fairsweep.tasks.base import Task
+from fairsweep.tasks.binary import BINARY
 
 Width = Annotated[int, Field(ge=1, le=4096)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
@@ -35,10 +42,12 @@ class LinearForm(NamedTuple):
         return self.layer(inputs.transpose(0, 1).contiguous())
 
 
-class Backbone(nn.Module, ABC):
+class Backbone(nn.Module, Traits, ABC):
     """Built as `Backbone(number_of_features, **settings)`."""
 
-    capturable = False  # see `Method`
+    TRAITS: ClassVar = Traits.TRAITS | {"needs": "edges", "is_convolution": False}
+    needs: ClassVar[Literal["edges", "sums", "features"]]  # sums are `propagate` and `convolve`
+    is_convolution: ClassVar[bool]  # whether it is its `layer`, a `Convolution`, and nothing else
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -52,18 +61,41 @@ class Backbone(nn.Module, ABC):
         """A linear layer on the embeddings, which a backbone may fold into its own last one."""
         return dense(self(view, rows), weight, bias)
 
+    @property
+    def reads_edges(self) -> bool:
+        return self.needs != "features"
+
+    def standardise(self, view: View, rows: Tensor | None = None) -> None:
+        """If it scales its inputs, take the scales from these rows."""
+
     def linear_form(self, views: Sequence[View]) -> LinearForm | None:
         """An optional shortcut, with which a method need not form every node's embedding."""
         return None
 
 
 class Model(nn.Module):
-    """A backbone with a linear head. Its score is a logit, and the decision is score > 0."""
+    """A backbone with a linear head, which gives the task's scores."""
 
-    def __init__(self, backbone: Backbone) -> None:
+    def __init__(self, backbone: Backbone, task: Task = BINARY) -> None:
         super().__init__()
-        self.backbone = backbone
-        self.head = linear(backbone.width, 1)
+        self.backbone, self.task = backbone, task
+        self.head = linear(backbone.width, task.outputs)
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        return self.backbone.read_out(view, self.head.weight, self.head.bias, rows).squeeze(1)
+        return self.task.scores(
+            self.backbone.read_out(view, self.head.weight, self.head.bias, rows)
+        )
+
+    @property
+    def reads_edges(self) -> bool:
+        return self.backbone.reads_edges
+
+    def place(self, nodes: Nodes) -> None:
+        """As `Predictor.place`."""
+
+    def save(self, folder: Path, ids: np.ndarray) -> Json:
+        """Write and describe what the weights and the backbone's settings do not hold."""
+        return {}
+
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""

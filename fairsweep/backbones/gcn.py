@@ -15,7 +15,7 @@ from fairsweep.graph.view import View, propagated, select
 class GCN(Backbone):
     """One layer, with no activation: NIFTY's encoder."""
 
-    capturable = True
+    capturable, needs, is_convolution = True, "sums", True
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)
@@ -34,7 +34,7 @@ class GCN(Backbone):
         )
 
     def linear_form(self, views: Sequence[View]) -> LinearForm | None:
-        if any(view.is_kept for view in views) or views[0].is_wide_for(self.width):
+        if any(view.is_cached for view in views) or views[0].is_wide_for(self.width):
             return None
         return LinearForm(propagated(views), self.layer.linear)
 
@@ -42,7 +42,7 @@ class GCN(Backbone):
 class TwoLayerGCN(Backbone):
     """Two layers, with ReLU and dropout between."""
 
-    capturable = True
+    capturable, needs = True, "sums"
 
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
@@ -76,7 +76,7 @@ class TwoLayerGCN(Backbone):
 class JumpingKnowledge(Backbone):
     """The element-wise maximum of two layers with ReLU (Xu et al., 2018)."""
 
-    capturable = True
+    capturable, needs = True, "sums"
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

@@ -9,7 +9,7 @@ from fairsweep.graph.view import View, select
 class GIN(Backbone):
     """One layer whose MLP is linear, ReLU, batch norm, linear."""
 
-    capturable = True
+    capturable, needs = True, "sums"
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

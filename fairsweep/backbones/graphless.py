@@ -8,7 +8,7 @@ from fairsweep.graph.view import View
 
 
 class MLP(Backbone):
-    capturable = True
+    capturable, needs = True, "features"
 
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
@@ -23,7 +23,7 @@ class MLP(Backbone):
 class Linear(Backbone):
     """The features themselves, so that the model's head is a logistic regression."""
 
-    capturable = True
+    capturable, needs = True, "features"
 
     def __init__(self, features: int) -> None:
         super().__init__(features)

@@ -19,7 +19,7 @@ class Sign(Backbone):
     amounts and counts, and barely moves ordinary values.
     """
 
-    capturable = True
+    capturable, needs = True, "sums"
     mean: Tensor
     scale: Tensor
 
@@ -44,11 +44,15 @@ class Sign(Backbone):
         self._is_standardised: Memo[bool] = Memo()  # so that an epoch need not look
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        if not view.is_kept:
+        if not view.is_cached:
             return self.layers(self._inputs(view, rows))
         if view not in self._kept:
             self._kept[view] = Memo()
         return self.layers(self._kept[view].get(rows, lambda: self._inputs(view, rows)))
+
+    @property
+    def reads_edges(self) -> bool:
+        return self.hops > 0
 
     @torch.no_grad()
     def standardise(self, view: View, rows: Tensor | None = None) -> None:

@@ -1,20 +1,27 @@
 """FairAC's encoder and attention, and the model that classifies what they give."""
 
 import math
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import torch
 import torch.nn.functional as F
 from pydantic import BaseModel
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Model, Width
+from fairsweep.completion.topology import carried_over
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.files import Json
 from fairsweep.graph.dense import Dense
 from fairsweep.graph.view import View
+from fairsweep.learning import Nodes
+from fairsweep.tasks.base import Task
 
 ENTRIES_AT_ONCE = 2**16
+TOPOLOGY = "topology.parquet"
 
 
 class Shape(BaseModel):
@@ -43,6 +50,12 @@ class Links(NamedTuple):
 
     def only(self, kept: np.ndarray) -> Self:
         return type(self)(self.owners[kept], self.sources[kept])
+
+
+def by_node(ids: np.ndarray, vectors: np.ndarray, prefix: str) -> pd.DataFrame:
+    table = pd.DataFrame(vectors).add_prefix(prefix)
+    table.insert(0, "node", ids)
+    return table
 
 
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -119,14 +132,30 @@ class Completion(nn.Module):
 
 
 class CompletingModel(Model):
-    """Completes the attributes, then classifies. `place` tells it about the graph's nodes."""
+    """Completes the attributes, then classifies."""
 
-    def __init__(self, backbone: Backbone, completion: Completion) -> None:
-        super().__init__(backbone)
+    observed: np.ndarray  # of the nodes at hand
+    topology: np.ndarray
+
+    def __init__(self, backbone: Backbone, completion: Completion, task: Task) -> None:
+        super().__init__(backbone, task)
         self.completion = completion
 
-    def place(self, observed: np.ndarray, topology: np.ndarray) -> None:
-        self.observed, self.topology = observed, topology
+    @property
+    def reads_edges(self) -> bool:
+        return True
+
+    def place(self, nodes: Nodes) -> None:
+        positions = np.where(nodes.named, self._saved.index.get_indexer(pd.Index(nodes.ids)), -1)
+        self.observed = nodes.observed
+        self.topology = carried_over(self._saved.to_numpy(), positions, nodes.adjacency)
+
+    def save(self, folder: Path, ids: np.ndarray) -> Json:
+        by_node(ids, self.topology, "u").to_parquet(folder / TOPOLOGY)
+        return {"completion": self.completion.shape.model_dump()}
+
+    def load(self, folder: Path) -> None:
+        self._saved = pd.read_parquet(folder / TOPOLOGY).set_index("node")
 
     def embed(self, view: View) -> Tensor:
         x, structure = view.features(), view.edges.structure
@@ -134,4 +163,4 @@ class CompletingModel(Model):
         return self.completion(x, self.observed, structure.adjacency, topology)
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        return super().forward(View(self.embed(view), view.edges).kept(), rows)
+        return super().forward(View(self.embed(view), view.edges).cached(), rows)

@@ -2,22 +2,49 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypedDict
 
 import numpy as np
 from torch import Tensor, nn
 
 from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Backbone, Model
-from fairsweep.backbones.sign import Sign
-from fairsweep.components import NonNegative, Positive
-from fairsweep.data.dataset import Dataset
-from fairsweep.fairness.adam import Adam
+from fairsweep.components import NonNegative, Positive, Traits
+from fairsweep.fairness.shared.adam import Adam
 from fairsweep.graph.graph import Graph
+from fairsweep.learning import Fairness
 
-NewBackbone = Callable[[int], Backbone]  # from the number of features
 Loss = Tensor | float
-NewAugmenter = Callable[[Graph, np.random.Generator], Augmenter]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a method is built from. To train another model than the plain one, give it here."""
+
+    graph: Graph
+    rng: np.random.Generator
+    backbone: Callable[[int], Backbone]  # from the number of features
+    augmenter: Callable[[Graph, np.random.Generator], Augmenter]
+    model: Any = None
+
+    @property
+    def features(self) -> int:
+        return self.graph.x.size(1)
+
+    def training(self, model: nn.Module) -> Self:
+        return replace(self, model=model)
+
+    def preparing(self, model: nn.Module) -> Self:
+        """For a stage that trains `model` without views."""
+        return replace(self, model=model, augmenter=Augmenter)
+
+
+class Optimiser(TypedDict):
+    """The settings that every method has, which it passes on as `**optimiser`."""
+
+    lr: float
+    weight_decay: float
 
 
 class Stage(NamedTuple):
@@ -28,53 +55,22 @@ class Stage(NamedTuple):
     keep_best: bool = True  # whether a stage that prepares goes back to its best epoch
 
 
-class Method(nn.Module, ABC):
-    """Trains `model`. Only the model is kept; a method's other networks serve training alone.
+class Method(nn.Module, Fairness, Traits, ABC):
+    """Trains `model`. Only the model is kept; a method's other networks serve training alone."""
 
-    A class that sets `capturable` itself promises that a GPU can replay its epochs: after the first
-    they keep their shapes, change state only in place, and leave every value on the device.
-    """
-
-    capturable = False
     warmup_epochs = 0  # so many first epochs are unlike the rest, and are not captured
 
-    def __init__(
-        self,
-        graph: Graph,
-        model: Model,
-        augmenter: Augmenter,
-        rng: np.random.Generator,
-        *,
-        lr: Positive,
-        weight_decay: NonNegative,
-    ) -> None:
+    def __init__(self, parts: Parts, *, lr: Positive, weight_decay: NonNegative) -> None:
         super().__init__()
-        self.graph, self.model, self.augmenter, self.rng = graph, model, augmenter, rng
-        self.lr, self.weight_decay = lr, weight_decay
-
-    @classmethod
-    def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
-        """Raise a `UserError`, before any job starts, if the method cannot run on these."""
+        self.parts, self.graph, self.rng = parts, parts.graph, parts.rng
+        self.task, self.lr, self.weight_decay = parts.graph.task, lr, weight_decay
+        self.model: Model = (parts.model or _plain_model(parts)).to(self.graph.device)
+        self.augmenter = parts.augmenter(self.graph, self.rng)
 
     @classmethod
     def capturable_with(cls, backbone: type[Backbone]) -> bool:
-        """Override this if the promise does not hold with every capturable backbone."""
+        """Override this if `capturable` does not hold with every capturable backbone."""
         return True
-
-    @classmethod
-    def assemble(
-        cls,
-        graph: Graph,
-        backbone: NewBackbone,
-        augmenter: NewAugmenter,
-        rng: np.random.Generator,
-        **settings: Any,
-    ) -> Self:
-        """Override this if the backbone is to see something other than the graph's features."""
-        model = Model(backbone(graph.x.size(1))).to(graph.device)
-        if graph.is_blind and isinstance(model.backbone, Sign):
-            model.backbone.standardise(graph.view, graph.train.rows)
-        return cls(graph, model, augmenter(graph, rng), rng, **settings)
 
     def stages(self) -> list[Stage]:
         """If several stages train a classifier, their epochs compete for the one selection."""
@@ -88,13 +84,18 @@ class Method(nn.Module, ABC):
     def validate(self) -> Loss:
         """The validation loss. Called in evaluation mode and without gradients."""
 
-    def helper_parts(self, model: Any) -> tuple[Graph, Model, Augmenter, np.random.Generator]:
-        """What builds the method of a preparing stage, which trains `model` without views."""
-        return self.graph, model, Augmenter(self.graph, self.rng), self.rng
-
     def adam(self, parameters: Iterable[nn.Parameter]) -> Adam:
         return Adam(parameters, self.lr, self.weight_decay)
 
     def decide(self) -> Tensor:
-        """The decisions on the training nodes of the unperturbed graph, as 0 and 1."""
-        return (self.model(self.graph.view, self.graph.train.rows) > 0).to(self.graph.x.dtype)
+        """The decisions on the training nodes of the unperturbed graph, as numbers."""
+        scores = self.model(self.graph.view, self.graph.train.rows)
+        return self.task.decisions(scores).to(scores.dtype)
+
+
+def _plain_model(parts: Parts) -> Model:
+    graph = parts.graph
+    model = Model(parts.backbone(parts.features), graph.task).to(graph.device)
+    if graph.is_blind:
+        model.backbone.standardise(graph.view, graph.train.rows)
+    return model

@@ -1,23 +1,22 @@
 """FairAC (Guo, Chu and Li, 2023): complete the attributes fairly, then train a plain classifier."""
 
-from typing import Annotated, Any, Self
+from dataclasses import replace
+from typing import Annotated, Unpack
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from fairsweep.augmenters.base import Augmenter
 from fairsweep.backbones.base import Dropout, Model, Width
 from fairsweep.completion.batches import Batch, Batches
 from fairsweep.completion.network import CompletingModel, Completion, Shape, perceptron
 from fairsweep.completion.topology import topology
 from fairsweep.components import Count, NonNegative, Seed
 from fairsweep.errors import UserError
-from fairsweep.fairness.base import Method, NewAugmenter, NewBackbone, Stage
-from fairsweep.fairness.groups import disclosed, group_entropy, log_chances
+from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
 from fairsweep.fairness.plain import Plain
-from fairsweep.graph.graph import Graph
+from fairsweep.fairness.shared.groups import disclosed, group_entropy, log_chances
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 200  # of the nodes with attributes, to validate completion
 FIRST_FIT = 1001 / 2800  # of several downstream fits, as a share of the adversarial epochs
@@ -29,12 +28,11 @@ class FairAC(Method):
 
     capturable = True
     model: CompletingModel
-    new_backbone: NewBackbone
-    new_augmenter: NewAugmenter
 
     def __init__(
         self,
-        *parts: Any,
+        parts: Parts,
+        *,
         completion_weight: NonNegative,
         beta: NonNegative,
         sensitive_budget: Count | None,
@@ -48,16 +46,20 @@ class FairAC(Method):
         topology_width: Width,
         topology_seed: Seed,
         elu: bool,
-        **settings: Any,
+        **optimiser: Unpack[Optimiser],
     ) -> None:
-        super().__init__(*parts, **settings)
+        shape = Shape(width=width, topology_width=topology_width, elu=elu)
+        completion = Completion(parts.features, shape)
+        model = CompletingModel(parts.backbone(width), completion, parts.graph.task)
+        super().__init__(parts.preparing(model), **optimiser)
+        self.downstream = parts
         self.completion_weight, self.beta, self.dropout = completion_weight, beta, dropout
         self.epochs, self.fits = completion_epochs, downstream_fits
         self.pretraining = self.epochs // 5 if pretraining_epochs is None else pretraining_epochs
         graph = self.graph
         self.known = self._known(sensitive_budget)
         vectors = topology(graph.structure.adjacency, topology_width, topology_seed, graph.cache)
-        self.model.place(graph.observed, vectors)
+        model.observed, model.topology = graph.observed, vectors
         self.topology = graph.tensor(vectors)
         self.decoder = perceptron(width, 2 * width, graph.x.size(1)).to(graph.device)
         self.adversary = nn.Linear(width, graph.group_count - 1).to(graph.device)
@@ -76,21 +78,6 @@ class FairAC(Method):
         self.batches = Batches(graph, self.rng, pool, self.known, sample_size, *shares)
         self.held_out = self.batches.of_held_out(held_out)
         self.groups = graph.structure.tensor(graph.groups).long()
-
-    @classmethod
-    def assemble(
-        cls,
-        graph: Graph,
-        backbone: NewBackbone,
-        augmenter: NewAugmenter,
-        rng: np.random.Generator,
-        **settings: Any,
-    ) -> Self:
-        completion = Completion(graph.x.size(1), Shape.model_validate(settings))
-        model = CompletingModel(backbone(completion.shape.width), completion).to(graph.device)
-        method = cls(graph, model, Augmenter(graph, rng), rng, **settings)
-        method.new_backbone, method.new_augmenter = backbone, augmenter
-        return method
 
     def stages(self) -> list[Stage]:
         """One fit follows the best completion. Several follow it as it trains, evenly spaced."""
@@ -154,11 +141,11 @@ class FairAC(Method):
         model = self.model
         model.completion.settle(self.graph.x, self.graph.observed)
         graph = self.graph.with_features(model.embed(self.graph.view))
-        classifier = Model(self.new_backbone(graph.x.size(1)))
+        classifier = Model(self.downstream.backbone(graph.x.size(1)), self.task)
         model.load_state_dict(classifier.state_dict(), strict=False)
         classifier.backbone, classifier.head = model.backbone, model.head
-        parts = graph, classifier, self.new_augmenter(graph, self.rng), self.rng
-        return Plain(*parts, lr=self.lr, weight_decay=self.weight_decay)
+        parts = replace(self.downstream, graph=graph, model=classifier)
+        return Plain(parts, lr=self.lr, weight_decay=self.weight_decay)
 
 
 def _distance(found: Tensor, wanted: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """FairGNN (Dai and Wang, 2021): a covariance penalty and an adversary, on estimated groups."""
 
-from typing import Any
+from typing import Unpack
 
 import torch
 import torch.nn.functional as F
@@ -10,9 +10,9 @@ from fairsweep.backbones.base import Width, linear
 from fairsweep.backbones.gcn import TwoLayerGCN
 from fairsweep.components import Count, NonNegative
 from fairsweep.data.dataset import UNKNOWN
-from fairsweep.fairness.base import Method, Stage
-from fairsweep.fairness.groups import disclosed, group_entropy, log_chances
+from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
 from fairsweep.fairness.plain import Plain
+from fairsweep.fairness.shared.groups import disclosed, group_entropy, log_chances
 from fairsweep.graph.graph import Part
 from fairsweep.graph.view import View, select
 
@@ -26,21 +26,22 @@ class FairGNN(Plain):
 
     def __init__(
         self,
-        *parts: Any,
+        parts: Parts,
+        *,
         alpha: NonNegative,
         beta: NonNegative,
         sensitive_budget: Count | None,
         estimator_epochs: Count,
         estimator_width: Width,
-        **settings: Any,
+        **optimiser: Unpack[Optimiser],
     ) -> None:
-        super().__init__(*parts, **settings)
+        super().__init__(parts, **optimiser)
         self.alpha, self.beta, self.estimator_epochs = alpha, beta, estimator_epochs
         graph, others = self.graph, self.graph.group_count - 1
         self.known = disclosed(graph, sensitive_budget, self.rng)
         self.adversary = linear(self.model.backbone.width, others)
         network = GroupNetwork(graph.x.size(1), estimator_width, others)
-        self.estimator = Estimator(*self.helper_parts(network), known=self.known, **settings)
+        self.estimator = Estimator(parts.preparing(network), known=self.known, **optimiser)
 
     def stages(self) -> list[Stage]:
         return [Stage(lambda: self.estimator, self.estimator_epochs), Stage(self._with_estimates)]
@@ -73,7 +74,7 @@ class FairGNN(Plain):
         return self._penalised(self.model(self.graph.view), self.graph.val)
 
     def _penalised(self, scores: Tensor, part: Part) -> Tensor:
-        covariances = self.centred @ scores.sigmoid() / len(scores)
+        covariances = self.centred @ self.task.probabilities(scores) / len(scores)
         return self.loss(select(scores, part.rows), part) + self.alpha * covariances.abs().mean()
 
 
@@ -90,13 +91,13 @@ class GroupNetwork(nn.Module):
 class Estimator(Method):
     """Learns the groups of the known nodes, and is judged by its errors on validation nodes."""
 
-    def __init__(self, *parts: Any, known: Part, **settings: Any) -> None:
-        super().__init__(*parts, **settings)
+    def __init__(self, parts: Parts, *, known: Part, **optimiser: Unpack[Optimiser]) -> None:
+        super().__init__(parts, **optimiser)
         self.known = known
         val = self.graph.val
         rows, groups = (values[val.groups != UNKNOWN] for values in (val.rows, val.groups))
         self.checked = Part(rows, groups, groups) if len(rows) else known
-        self.optimizer = self.adam(self.model.to(self.graph.device).parameters())
+        self.optimizer = self.adam(self.model.parameters())
 
     def step(self) -> Tensor:
         loss = group_entropy(self.model(self.graph.view, self.known.rows), self.known.labels)

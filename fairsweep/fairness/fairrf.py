@@ -1,11 +1,12 @@
 """FairRF (Zhao et al., 2021): keep predictions uncorrelated with the related columns."""
 
-from typing import Any
+from typing import Unpack
 
 from torch import Tensor
 
 from fairsweep.augmenters.related import Beta, RelatedColumns
 from fairsweep.components import NonNegative, Share
+from fairsweep.fairness.base import Optimiser, Parts
 from fairsweep.fairness.plain import Plain
 from fairsweep.graph.graph import Part
 
@@ -16,9 +17,15 @@ class FairRF(Plain):
     capturable = True
 
     def __init__(
-        self, *parts: Any, eta: NonNegative, tau: Share, beta: Beta, **settings: Any
+        self,
+        parts: Parts,
+        *,
+        eta: NonNegative,
+        tau: Share,
+        beta: Beta,
+        **optimiser: Unpack[Optimiser],
     ) -> None:
-        super().__init__(*parts, **settings)
+        super().__init__(parts, **optimiser)
         self.eta = eta
         self.related = RelatedColumns(self.graph, tau, beta)
 
@@ -26,7 +33,7 @@ class FairRF(Plain):
         loss = super().loss(scores, part)
         if not self.related:
             return loss
-        dependence = self.related.dependence(scores.sigmoid(), part)
+        dependence = self.related.dependence(self.task.probabilities(scores), part)
         loss = loss + self.eta * dependence @ self.related.weights.to(scores.dtype, copy=True)
         if self.training:
             self.related.reweigh(dependence)

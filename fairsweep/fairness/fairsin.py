@@ -1,6 +1,6 @@
 """FairSIN (Yang et al., 2024): add to each node what its other-group neighbours would look like."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Unpack
 
 import numpy as np
 import torch
@@ -8,17 +8,17 @@ import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor, nn
 
-from fairsweep.backbones.base import Backbone, Width
+from fairsweep.backbones.base import Width
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.errors import UserError
-from fairsweep.fairness.adam import Adam
-from fairsweep.fairness.base import NewAugmenter, NewBackbone
-from fairsweep.fairness.discriminator import Discriminator, backpropagate_entropy, descending
-from fairsweep.fairness.masking import read_out
+from fairsweep.fairness.base import Optimiser, Parts
 from fairsweep.fairness.plain import Plain
 from fairsweep.fairness.prepared import Preparation, PreparedModel
+from fairsweep.fairness.shared.adam import Adam
+from fairsweep.fairness.shared.discriminator import Discriminator, backpropagate_entropy, descending
+from fairsweep.fairness.shared.masking import read_out
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
@@ -52,7 +52,8 @@ class FairSIN(Plain):
 
     def __init__(
         self,
-        *parts: Any,
+        parts: Parts,
+        *,
         delta: NonNegative,
         estimator_width: Width,
         estimator_lr: Positive,
@@ -62,14 +63,15 @@ class FairSIN(Plain):
         classifier_steps: Count,
         discriminator_lr: Positive,
         discriminator_steps: Annotated[int, Field(ge=0)],
-        **settings: Any,
+        **optimiser: Unpack[Optimiser],
     ) -> None:
-        super().__init__(*parts, **settings)
+        graph = parts.graph
+        neutraliser = Neutraliser(parts.features, width=estimator_width, delta=delta)
+        model = PreparedModel(parts.backbone(parts.features), neutraliser, graph.task)
+        super().__init__(parts.training(model), **optimiser)
         self.estimator_steps, self.classifier_steps = estimator_steps, classifier_steps
         self.discriminator_steps = discriminator_steps
-        graph, model = self.graph, self.model
-        assert isinstance(model.preparation, Neutraliser)
-        self.estimator = model.preparation.estimator
+        self.estimator = neutraliser.estimator
         self.discriminator = Discriminator(graph, model.backbone.width)
         rows, means = other_group_means(graph)
         order = graph.structure.tensor(self.rng.permutation(len(rows)))
@@ -85,28 +87,14 @@ class FairSIN(Plain):
         self.contesting = [discriminator, encoder, self.estimating]
 
     @classmethod
-    def require(cls, data: Dataset, backbone: type[Backbone]) -> None:
+    def require(cls, data: Dataset, backbone: type) -> None:
         _crossing(data.adjacency, data.groups, data.observed)
-
-    @classmethod
-    def assemble(
-        cls,
-        graph: Graph,
-        backbone: NewBackbone,
-        augmenter: NewAugmenter,
-        rng: np.random.Generator,
-        **settings: Any,
-    ) -> Self:
-        features, width = graph.x.size(1), settings["estimator_width"]
-        neutraliser = Neutraliser(features, width=width, delta=settings["delta"])
-        model = PreparedModel(backbone(features), neutraliser).to(graph.device)
-        return cls(graph, model, augmenter(graph, rng), rng, **settings)
 
     def step(self) -> Tensor:
         self._estimate()
         model, train, view = self.model, self.graph.train, self.augmenter.view(self.graph.x)
         with torch.no_grad():
-            neutral = model.preparation(view).kept()
+            neutral = model.preparation(view).cached()
         for _ in range(self.classifier_steps):
             with descending(self.classifying):
                 loss = self.loss(model.classify(neutral, train.rows), train)

@@ -1,6 +1,6 @@
 """FairVGNN (Wang et al., 2022): mask the features that give the group away, and clamp weights."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Unpack
 
 import numpy as np
 import torch
@@ -10,14 +10,13 @@ from torch import Tensor, nn
 
 from fairsweep.backbones.base import Model
 from fairsweep.components import Count, NonNegative, Positive
-from fairsweep.fairness.adam import Adam
-from fairsweep.fairness.base import NewAugmenter, NewBackbone
-from fairsweep.fairness.discriminator import Discriminator, backpropagate_entropy, descending
-from fairsweep.fairness.masking import masked, read_out
+from fairsweep.fairness.base import Optimiser, Parts
 from fairsweep.fairness.plain import Plain
 from fairsweep.fairness.prepared import Preparation, PreparedModel
+from fairsweep.fairness.shared.adam import Adam
+from fairsweep.fairness.shared.discriminator import Discriminator, backpropagate_entropy, descending
+from fairsweep.fairness.shared.masking import masked, read_out
 from fairsweep.graph.devices import Draws
-from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
 
@@ -47,7 +46,8 @@ class FairVGNN(Plain):
 
     def __init__(
         self,
-        *parts: Any,
+        parts: Parts,
+        *,
         classifier_lr: Positive,
         adversarial_lr: Positive,
         masks: Annotated[int, Field(ge=1, le=1000)],
@@ -58,13 +58,14 @@ class FairVGNN(Plain):
         clamp: Positive,
         clamp_classifier: bool,
         encoder_helps_discriminator: bool,
-        **settings: Any,
+        **optimiser: Unpack[Optimiser],
     ) -> None:
-        super().__init__(*parts, **settings)
+        features, task = parts.features, parts.graph.task
+        model = PreparedModel(parts.backbone(features), Mask(features), task)
+        super().__init__(parts.training(model), **optimiser)
         self.masks, self.keep_weight = masks, keep_weight
         self.steps = discriminator_steps, classifier_steps, mask_steps
         self.clamp, self.clamp_classifier = clamp, clamp_classifier
-        model = self.model
         self.discriminator = Discriminator(self.graph, model.backbone.width, masks)
         self.labels = self.graph.train.labels[:, None].repeat(1, masks)
         encoder = self.adam(model.backbone.parameters())
@@ -73,25 +74,11 @@ class FairVGNN(Plain):
         discriminator = Adam(self.discriminator.parameters(), adversarial_lr, 0.0)
         self.guessing = [discriminator, encoder] if encoder_helps_discriminator else [discriminator]
         self.classifying, self.hiding = [classifier, encoder], [mask, encoder]
-
-    @classmethod
-    def assemble(
-        cls,
-        graph: Graph,
-        backbone: NewBackbone,
-        augmenter: NewAugmenter,
-        rng: np.random.Generator,
-        **settings: Any,
-    ) -> Self:
-        features = graph.x.size(1)
-        model = PreparedModel(backbone(features), Mask(features)).to(graph.device)
-        method = cls(graph, model, augmenter(graph, rng), rng, **settings)
-        method.readers = _readers(model, Model(backbone(features + 1)), features)
-        return method
+        self.readers = _readers(model, Model(parts.backbone(features + 1), task), features)
 
     def step(self) -> Tensor:
         view = self.augmenter.view(self.graph.x)
-        view = view if view.is_kept else view.kept()
+        view = view if view.is_cached else view.cached()
         backbone, head, train = self.model.backbone, self.model.head, self.graph.train
         guesser, known = self.discriminator.layer, self.discriminator.rows
         discriminator_steps, classifier_steps, mask_steps = self.steps
@@ -112,7 +99,7 @@ class FairVGNN(Plain):
                 dropped = (1 - masks).square().mean()
                 (F.mse_loss(chances, even) + self.keep_weight * dropped).backward()
         self._clamp(self.clamp * fixed.mean(0))
-        return F.binary_cross_entropy_with_logits(scores.detach(), self.labels)
+        return self.task.loss(scores.detach(), self.labels)
 
     def _draw(self) -> Tensor:
         assert isinstance(self.model.preparation, Mask)

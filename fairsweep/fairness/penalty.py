@@ -1,7 +1,8 @@
 """A direct penalty on ΔSP, ΔEO or both."""
 
 import copy
-from typing import Annotated, Any, Self
+from dataclasses import replace
+from typing import Annotated, Unpack
 
 import numpy as np
 import torch
@@ -13,9 +14,9 @@ from fairsweep.backbones.base import linear
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.evaluation.metrics import too_one_sided
 from fairsweep.evaluation.objectives import GAP_PARTS, Gap
-from fairsweep.fairness.base import Method, Stage
-from fairsweep.fairness.groups import disclosed
+from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
 from fairsweep.fairness.plain import Balanced
+from fairsweep.fairness.shared.groups import disclosed
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import distinct_indices
 
@@ -38,7 +39,8 @@ class Penalty(Balanced):
 
     def __init__(
         self,
-        *parts: Any,
+        parts: Parts,
+        *,
         weight: NonNegative,
         gap: Gap,
         sharpness: Positive,
@@ -47,9 +49,10 @@ class Penalty(Balanced):
         group_ridge: NonNegative,
         group_sample: Count,
         estimator_epochs: Count,
-        **settings: Any,
+        **optimiser: Unpack[Optimiser],
     ) -> None:
-        super().__init__(*parts, **settings)
+        # It reads no held-out group, whatever the protocol, and nor does its augmenter.
+        super().__init__(replace(parts, graph=parts.graph.blind()), **optimiser)
         graph = self.graph
         self.weight, self.gap, self.sharpness = weight, gap, sharpness
         self.smoothing, self.group_ridge = smoothing, group_ridge
@@ -64,11 +67,6 @@ class Penalty(Balanced):
             torch.cat([part.rows, self.sample]) for part in (graph.train, graph.val)
         )
 
-    @classmethod
-    def assemble(cls, graph: Graph, *parts: Any, **settings: Any) -> Self:
-        """It reads no held-out group, whatever the protocol, and nor does its augmenter."""
-        return super().assemble(graph.blind(), *parts, **settings)
-
     def stages(self) -> list[Stage]:
         groups = GroupEstimator(self)
         epochs = min(GROUP_EPOCHS, self.estimator_epochs)
@@ -77,8 +75,8 @@ class Penalty(Balanced):
             everyone = torch.ones_like(self.sample)
             return [*first, Stage(lambda: self._comparing(groups.chances(), [everyone]))]
         start = [parameter.detach().clone() for parameter in self.parameters()]
-        parts = self.helper_parts(self.model)
-        estimator = Balanced(*parts, lr=self.lr, weight_decay=self.weight_decay)
+        parts = self.parts.preparing(self.model)
+        estimator = Balanced(parts, lr=self.lr, weight_decay=self.weight_decay)
         second = Stage(lambda: estimator, self.estimator_epochs)
         return [*first, second, Stage(lambda: self._anew(start, groups.chances()))]
 
@@ -143,7 +141,7 @@ class GroupEstimator(Method):
         model = copy.deepcopy(penalty.model)
         model.head = linear(model.backbone.width, len(penalty.members)).to(penalty.graph.device)
         decay = penalty.group_ridge / len(penalty.sample) ** 0.5  # as chance correlations shrink
-        super().__init__(*penalty.helper_parts(model), lr=penalty.lr, weight_decay=decay)
+        super().__init__(penalty.parts.preparing(model), lr=penalty.lr, weight_decay=decay)
         self.sample, self.members = penalty.sample, penalty.members
         self.prior = self.members.mean(1, keepdim=True).clamp(min=1e-9).log()  # spared the decay
         self.optimizer = self.adam(model.parameters())

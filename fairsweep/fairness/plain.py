@@ -2,12 +2,10 @@
 
 from functools import cached_property
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from fairsweep.fairness.adam import Adam
 from fairsweep.fairness.base import Loss, Method
+from fairsweep.fairness.shared.adam import Adam
 from fairsweep.graph.graph import Part
 
 
@@ -22,7 +20,7 @@ class Plain(Method):
 
     def loss(self, scores: Tensor, part: Part) -> Tensor:
         """Override this to add a penalty. `part` is `graph.train` or `graph.val`."""
-        return F.binary_cross_entropy_with_logits(scores, part.labels, self._weights.get(part))
+        return self.task.loss(scores, part.labels, self._weights.get(part))
 
     @cached_property
     def _weights(self) -> dict[Part, Tensor]:
@@ -31,7 +29,8 @@ class Plain(Method):
         The benchmarks train on balanced labels and validate on unbalanced ones. Unweighted, the
         loss would favour an untrained model that happens to lean towards the commoner label.
         """
-        return {self.graph.val: _towards(self.graph.train.labels.mean(), self.graph.val.labels)}
+        train, val = self.graph.train, self.graph.val
+        return {val: self.task.weights(val.labels, like=train.labels)}
 
     def step(self) -> Loss:
         train = self.graph.train
@@ -48,10 +47,4 @@ class Balanced(Plain):
 
     @cached_property
     def _weights(self) -> dict[Part, Tensor]:
-        return {part: _towards(0.5, part.labels) for part in (self.graph.train, self.graph.val)}
-
-
-def _towards(share: Tensor | float, labels: Tensor) -> Tensor:
-    """Weights under which the positive nodes make up this share."""
-    found = labels.mean()
-    return torch.where(labels > 0, share / found, (1 - share) / (1 - found))
+        return {part: self.task.weights(part.labels) for part in (self.graph.train, self.graph.val)}

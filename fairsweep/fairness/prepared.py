@@ -9,7 +9,11 @@ from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Model
 from fairsweep.data.adjacency import Adjacency
+from fairsweep.files import Json
 from fairsweep.graph.view import View
+from fairsweep.learning import Nodes
+from fairsweep.tasks.base import Task
+from fairsweep.tasks.binary import BINARY
 
 
 class Preparation(nn.Module, ABC):
@@ -38,8 +42,8 @@ class Preparation(nn.Module, ABC):
 
 
 class PreparedModel(Model):
-    def __init__(self, backbone: Backbone, preparation: Preparation) -> None:
-        super().__init__(backbone)
+    def __init__(self, backbone: Backbone, preparation: Preparation, task: Task = BINARY) -> None:
+        super().__init__(backbone, task)
         self.preparation = preparation
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
@@ -47,3 +51,17 @@ class PreparedModel(Model):
 
     def classify(self, prepared: View, rows: Tensor | None = None) -> Tensor:
         return super().forward(prepared, rows)
+
+    @property
+    def reads_edges(self) -> bool:
+        return True
+
+    def place(self, nodes: Nodes) -> None:
+        self.preparation.place(nodes.ids, nodes.adjacency)
+
+    def save(self, folder: Path, ids: np.ndarray) -> Json:
+        self.preparation.save(folder, ids)
+        return {"preparation": self.preparation.described}
+
+    def load(self, folder: Path) -> None:
+        self.preparation.load(folder)

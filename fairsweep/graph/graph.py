@@ -16,6 +16,8 @@ from fairsweep.graph.devices import Draws
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.memory import reuse_freed_memory
 from fairsweep.graph.view import View
+from fairsweep.tasks.base import Task
+from fairsweep.tasks.binary import BINARY
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +30,12 @@ class Part:
 class Graph:
     """A dataset on a device. It holds the training and validation labels, and no others."""
 
-    def __init__(self, dataset: Dataset, device: torch.device, cache: Path | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, device: torch.device, cache: Path | None = None, task: Task = BINARY
+    ) -> None:
         """A method may keep what it derives from the graph in the folder `cache`."""
         reuse_freed_memory()
-        self.device, self.cache = device, cache
+        self.device, self.cache, self.task = device, cache, task
         self.structure = Structure(dataset.adjacency, device)
         self.x = self.tensor(dataset.x).contiguous()
         self.observed = dataset.observed
@@ -39,11 +43,11 @@ class Graph:
         self.group_count = len(dataset.group_names)
         self.sensitive_columns = dataset.sensitive_columns
         self.train, self.val = (
-            self._part(rows, self.tensor(dataset.labels[rows]))
-            for rows in (dataset.rows("train"), dataset.rows(dataset.validating))
+            self._part(rows, self.tensor(labels))
+            for rows, labels in (task.examples(dataset, s) for s in ("train", dataset.validating))
         )
         self._not_evaluated = np.union1d(dataset.rows("train"), dataset.rows("none"))
-        self.view = View(self.x, Edges(self.structure)).kept()
+        self.view = View(self.x, Edges(self.structure)).cached()
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.get_default_dtype(), device=self.device)
@@ -59,7 +63,7 @@ class Graph:
     def with_features(self, x: Tensor) -> Self:
         """The same nodes and edges with a row of other features each, none of them the group."""
         graph = self._copy()
-        graph.x, graph.view = x, View(x, self.view.edges).kept()
+        graph.x, graph.view = x, View(x, self.view.edges).cached()
         graph.sensitive_columns, graph.observed = [], np.ones_like(self.observed)
         return graph
 
@@ -123,7 +127,7 @@ class Graph:
 
     @cached_property
     def _swapped(self) -> View:
-        return View(self.moved(1), self.view.edges).kept()
+        return View(self.moved(1), self.view.edges).cached()
 
     @cached_property
     def _groups_here(self) -> Tensor:

@@ -31,7 +31,7 @@ class View:
     _stored: Stored | None = field(default=None, repr=False)
     _products: dict[Norm, Tensor] = field(default_factory=dict, init=False, repr=False)
 
-    def kept(self) -> Self:
+    def cached(self) -> Self:
         """This view, for many epochs: it stores P X and P 1, which give any shift's product."""
         x, edges = self.x, self.edges
         if x.requires_grad:  # it will not stay as it is
@@ -48,11 +48,11 @@ class View:
         return replace(self, _stored=stored)
 
     @property
-    def is_kept(self) -> bool:
+    def is_cached(self) -> bool:
         return self._stored is not None
 
     def shifted(self, shift: Tensor | None) -> Self:
-        """Another shift of this view. If the view is kept, that costs no sparse product."""
+        """Another shift of this view. If the view is cached, that costs no sparse product."""
         return replace(self, shift=shift)
 
     def features(self, rows: Tensor | None = None) -> Tensor:

@@ -1,1 +1,1 @@
-"""The entry point: from Hydra overrides to result files, through Optuna and MLflow."""
+"""Carry out one grid or search."""

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fairsweep.errors import UserError
+from fairsweep.execution.processes import prepare
+from fairsweep.exits import print_any_text
 from fairsweep.files import permitted
-from fairsweep.sweep.cli import print_any_text
-from fairsweep.sweep.passwords import redact
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.processes import prepare
+from fairsweep.passwords import redact
+from fairsweep.planning.plan import plan
 
 if TYPE_CHECKING:
     from fairsweep.sweep.session import Sweep
@@ -19,8 +19,8 @@ def run(words: Sequence[str], *, fresh: bool = False) -> "list[Sweep]":
     print_any_text()
     try:
         plans = plan(words, before_imports=lambda: prepare(fresh=fresh))
-        from fairsweep.sweep.opening import introduce
         from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
+        from fairsweep.terminal.opening import introduce
 
         with permitted(plans[0].config["permissions"]):
             introduce(plans)

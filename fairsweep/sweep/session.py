@@ -9,16 +9,17 @@ from omegaconf import OmegaConf
 
 from fairsweep.components import check_value
 from fairsweep.evaluation.objectives import objectives
+from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import Json, digest
-from fairsweep.sweep import summary
-from fairsweep.sweep.job import Outcome, slug
-from fairsweep.sweep.labels import ContestLabels, Labels
-from fairsweep.sweep.outbox import Outbox
-from fairsweep.sweep.passwords import redact
-from fairsweep.sweep.plan import Plan
-from fairsweep.sweep.progress import Progress, say
-from fairsweep.sweep.scheduler import Scheduler
-from fairsweep.sweep.sweep import Sweep
+from fairsweep.passwords import redact
+from fairsweep.pipeline.job import slug
+from fairsweep.planning.plan import Plan
+from fairsweep.results.labels import ContestLabels, Labels
+from fairsweep.results.outcome import Outcome
+from fairsweep.results.sweep import Sweep
+from fairsweep.terminal import summary
+from fairsweep.terminal.progress import Progress, say
+from fairsweep.tracking.outbox import Outbox
 
 SAVE_SECONDS = 5
 SECONDS_TO_STOP = 2
@@ -35,7 +36,7 @@ class Session:
         command = [redact(word) for word in plan.composer.arguments.words]
         self.search = None
         if plan.swept is not None:
-            from fairsweep.sweep.search import Search
+            from fairsweep.search.trials import Search
 
             self.search = search = Search(plan)
             self.sweep = Sweep("search", search.name, search.key, root, command)
@@ -74,7 +75,7 @@ class Session:
             self._train()
             summary.show(sweep, self.labels)
             if sweep.folder:
-                from fairsweep.report.page import write_report
+                from fairsweep.reports.page import write_report
 
                 say(f"Report: {summary.shown(write_report(sweep.root, sweep.folder))}")
             status, seconds = "FINISHED" if sweep.succeeded else "FAILED", 0

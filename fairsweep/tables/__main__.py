@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 
-from fairsweep.sweep.cli import exit_on_user_error
+from fairsweep.exits import exit_on_user_error
 
 
 @exit_on_user_error

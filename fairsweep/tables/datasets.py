@@ -5,7 +5,7 @@ from itertools import zip_longest
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.download import UnavailableError
 from fairsweep.files import Json
-from fairsweep.sweep.job import Job
+from fairsweep.pipeline.job import Job
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.results import MARK
 from fairsweep.tables.sheet import BLANK, Sheet

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeVar
 from omegaconf import OmegaConf
 from pydantic import BaseModel
 
+from fairsweep.config.arguments import read_arguments, spell
+from fairsweep.config.compose import CONF, Composer
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import read_arguments, spell
-from fairsweep.sweep.compose import CONF, Composer
 
 FAMILIES = ("table", "figure", "thesis-question", "study", "leaderboard")
 BY_DEFAULT = ("table", "figure")

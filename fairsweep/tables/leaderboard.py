@@ -4,14 +4,14 @@ import shlex
 from dataclasses import dataclass
 from statistics import fmean
 
+from fairsweep.config.arguments import parse
+from fairsweep.config.compose import JOB_KEYS, Composed
 from fairsweep.errors import UserError
 from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json
-from fairsweep.report.settings import NEEDS_GROUP, needs_group
-from fairsweep.sweep.arguments import parse
-from fairsweep.sweep.compose import JOB_KEYS, Composed
-from fairsweep.sweep.job import Outcome
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
+from fairsweep.reports.settings import NEEDS_GROUP, needs_group
+from fairsweep.results.outcome import Outcome
 from fairsweep.sweep.run import run
 from fairsweep.tables.comparison import comparison_sheet
 from fairsweep.tables.experiment import Experiment, chosen

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from fairsweep.config.arguments import is_swept, parse, read_arguments, values
+from fairsweep.config.compose import SWEEP_KEYS
 from fairsweep.data.download import UnavailableError
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import is_swept, parse, read_arguments, values
-from fairsweep.sweep.compose import SWEEP_KEYS
-from fairsweep.sweep.job import Job, Outcome
-from fairsweep.sweep.plan import plan
+from fairsweep.pipeline.job import Job
+from fairsweep.planning.plan import plan
+from fairsweep.results.outcome import Outcome
 from fairsweep.sweep.run import run
 from fairsweep.tables.experiment import Experiment
 

@@ -25,10 +25,9 @@ _recordings = itertools.count(1)
 
 
 def can_capture(settings: Mapping[str, Json]) -> bool:
-    """A replay repeats no Python, so each class must vouch for itself; its base class cannot."""
     parts = [locate(settings[part]["_target_"]) for part in ("fairness", "backbone", "augmenter")]
-    vouched = all(vars(part).get("capturable") for part in parts)
-    return settings["trainer"]["capture"] and vouched and parts[0].capturable_with(parts[1])
+    promised = all(getattr(part, "capturable", False) for part in parts)
+    return settings["trainer"]["capture"] and promised and parts[0].capturable_with(parts[1])
 
 
 def on_own_stream(device: torch.device, steps: Steps[T]) -> Steps[T]:

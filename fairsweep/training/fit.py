@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +12,43 @@ from torch.nn.utils import parametrize
 
 from fairsweep.backbones.base import Model
 from fairsweep.components import factory, locate
-from fairsweep.fairness.base import Method
+from fairsweep.fairness.base import Method, Parts
 from fairsweep.files import Json
 from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import repeatable
+from fairsweep.learning import Fit, History, Learner, Predictor, Progress
+from fairsweep.predictors.network import Network
 from fairsweep.steps import Steps, finish, within
 from fairsweep.training.capture import can_capture, on_own_stream
-from fairsweep.training.trainer import History, Progress, Trainer
+from fairsweep.training.trainer import Trainer
 
 
 class Fitted(NamedTuple):
     model: Model  # in evaluation mode, with plain weights
     history: History
     seconds: float
+
+
+def learner_of(settings: Mapping[str, Json]) -> Learner:
+    """From the checked sections of a job."""
+    if issubclass(locate(settings["fairness"]["_target_"]), Learner):
+        return factory(settings["fairness"])()
+    return NetworkLearner(settings)
+
+
+@dataclass(frozen=True)
+class NetworkLearner(Learner):
+    """Trains a backbone by the epochs of a `Method`."""
+
+    settings: Mapping[str, Json]
+
+    def fit(self, graph: Graph, seed: int) -> Predictor:
+        return finish(on_own_stream(graph.device, self.fitting(graph, seed))).predictor
+
+    def fitting(self, graph: Graph, seed: int, progress: Progress | None = None) -> Steps[Fit]:
+        model, history, seconds = yield from fitting(graph, self.settings, seed, progress)
+        return Fit(Network(model, self.settings["backbone"]), history, seconds)
 
 
 def fit(
@@ -52,9 +76,8 @@ def fitting(
 
 
 def build_method(graph: Graph, settings: Mapping[str, Json], rng: np.random.Generator) -> Method:
-    own = dict(settings["fairness"])
-    parts = factory(settings["backbone"]), factory(settings["augmenter"])
-    return locate(own.pop("_target_")).assemble(graph, *parts, rng, **own).to(graph.device)
+    parts = Parts(graph, rng, factory(settings["backbone"]), factory(settings["augmenter"]))
+    return factory(settings["fairness"])(parts).to(graph.device)
 
 
 class _Isolation:

@@ -31,7 +31,7 @@ def judge(method: Method, rule: Rule | None) -> Judge:
 
     def value(gathered: Any) -> float:
         scores = torch.as_tensor(gathered).cpu().numpy()
-        return rule(Scored(labels, scores, groups, scores > 0))
+        return rule(Scored(labels, scores, groups, method.task.decisions(scores)))
 
     return Judge(lambda: method.model(graph.view, val.rows), value)
 

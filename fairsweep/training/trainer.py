@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import torch
 from pydantic import BeforeValidator, Field
@@ -13,18 +13,12 @@ from pydantic import BeforeValidator, Field
 from fairsweep.components import Count, NonNegative, as_list
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Method
+from fairsweep.learning import History, Progress
 from fairsweep.steps import Steps, finish
 from fairsweep.training.epochs import Epochs, state_of
 from fairsweep.training.selection import Judge, Rule, Utility, fairest, gap_limit, judge, tradeoff
 
-Progress = Callable[[float], None]  # receives the share of the epochs that are done
 Percent = Annotated[float, Field(ge=0, le=100)]
-
-
-class History(NamedTuple):
-    epoch: int  # the selected one, counted from zero
-    train_loss: list[float]
-    val_loss: list[float]
 
 
 @dataclass(kw_only=True)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from fairsweep.audit.findings import audit
+from fairsweep.audits.findings import audit
 from tests.people import links, load, people
 
 NODES = people(2000)

@@ -84,7 +84,7 @@ def test_backbone_equals_stock_layers(stock, kind, training):
         module.training &= not isinstance(module, nn.Dropout)
     theirs = copy.deepcopy(ours)
 
-    found = ours(view.kept() if kind == "kept" else view, rows)
+    found = ours(view.cached() if kind == "kept" else view, rows)
     expected = stock(theirs, graph.x + shift, listed)[slice(None) if rows is None else rows]
     torch.testing.assert_close(found, expected)
     weights = torch.randn_like(found)
@@ -106,7 +106,7 @@ def test_a_folded_head_equals_a_linear_layer_after_stock_layers(stock, outputs, 
     net = factory(settings(f"backbone={stock.__name__}")["backbone"])(71).eval()
     parameters = [nn.init.normal_(each) for each in (*net.parameters(), *head.parameters())]
     view, rows = View(graph.x, graph.view.edges, torch.randn(71)), graph.val.rows
-    found = net.read_out(view.kept() if kept else view, head.weight, head.bias, rows)
+    found = net.read_out(view.cached() if kept else view, head.weight, head.bias, rows)
     expected = head(stock(net, view.features(), view.edges.edge_index))[rows]
     torch.testing.assert_close(
         *([out, *torch.autograd.grad(out.square().sum(), parameters)] for out in (found, expected))

@@ -23,13 +23,13 @@ def test_its_inputs_are_those_of_pyg_s_transform_standardised():
     np.testing.assert_allclose(inputs_only(2)(GRAPH.view), np.arcsinh(scaled), atol=1e-4)
 
 
-def test_the_first_view_s_scaling_is_kept_for_later_ones_and_saved():
+def test_the_first_view_s_scaling_is_cached_for_later_ones_and_saved():
     trained, loaded = inputs_only(1), inputs_only(1)
     first, other = trained(GRAPH.view), View(3 * GRAPH.x + 1, GRAPH.view.edges)
     loaded.load_state_dict(trained.state_dict())
     assert (trained(other) - first).abs().mean() > 0.3
     for twin in (loaded, copy.deepcopy(trained)):
-        torch.testing.assert_close(twin(other.kept()), trained(other))
+        torch.testing.assert_close(twin(other.cached()), trained(other))
 
 
 def test_a_constant_column_is_not_blown_up():

@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairsweep.audit.findings import audit
+from fairsweep.audits.findings import audit
 from fairsweep.data.cache import read_dataset
 from fairsweep.errors import UserError
-from fairsweep.evaluation.predictions import predict
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 from fairsweep.training.fit import fit
 from tests import people
-from tests.graphs import load, on_cpu, settings
+from tests.graphs import load, on_cpu, predict, settings
 from tests.training.test_contract import options
 
 NODES = people.people()

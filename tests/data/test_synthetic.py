@@ -3,9 +3,8 @@ import pytest
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import collapsed, gap, measure
-from fairsweep.evaluation.predictions import predict
 from fairsweep.training.fit import fit
-from tests.graphs import load, on_cpu, settings
+from tests.graphs import load, on_cpu, predict, settings
 
 
 def test_a_plain_gcn_is_clearly_unfair_and_nifty_clearly_less_so():

@@ -7,8 +7,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from fairsweep.backbones.base import Model
 from fairsweep.backbones.graphless import Linear
-from fairsweep.evaluation import predictions
 from fairsweep.evaluation.metrics import measure
+from fairsweep.pipeline import predictions
 from tests.graphs import on_cpu, small_dataset
 
 

@@ -26,7 +26,7 @@ def test_without_a_limit_a_point_of_auc_is_worth_a_point_of_gap():
     assert recommend([result(85, 12), result(80, 3), result(74, 1)], "delta_sp", None) == 1
 
 
-def test_without_a_limit_half_of_the_best_lead_over_chance_is_kept():
+def test_without_a_limit_half_of_the_best_lead_over_chance_is_cached():
     results = [result(90, 40, balanced=85), result(62, 1, balanced=58)]
     assert recommend(results, "delta_sp", None) == 0
     assert recommend(results, "delta_sp", 3) == 1

@@ -4,9 +4,8 @@ import numpy as np
 import torch
 
 from fairsweep.evaluation.metrics import measure
-from fairsweep.evaluation.predictions import predict
 from fairsweep.training.fit import build_method, fit
-from tests.graphs import load, on_cpu, settings
+from tests.graphs import load, on_cpu, predict, settings
 
 
 def build(dataset, *words):

@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_sample_weight
 
 from fairsweep.data.splits import budget_split
-from fairsweep.fairness.adam import Adam
+from fairsweep.fairness.shared.adam import Adam
 from fairsweep.training.fit import build_method, fit
 from tests.graphs import load, on_cpu, settings, small_dataset
 

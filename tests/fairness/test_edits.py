@@ -8,7 +8,8 @@ import torch.nn.functional as F
 
 from fairsweep.backbones.gcn import GCN
 from fairsweep.errors import UserError
-from fairsweep.fairness import editing, edits
+from fairsweep.fairness import edits
+from fairsweep.fairness.edits import editor as editing
 from fairsweep.graph.graph import Graph
 from fairsweep.training.fit import fit
 from tests.fairness.newer import (

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from fairsweep.augmenters.base import Augmenter
 from fairsweep.components import factory
 from fairsweep.evaluation.probe import probe
+from fairsweep.fairness.base import Parts
 from fairsweep.training.fit import build_method, fit
 from tests.graphs import load, on_cpu, settings, small_dataset
 
@@ -62,7 +64,7 @@ def test_the_selected_fit_comes_back_with_the_completion_that_it_was_trained_on(
     for seed in range(3):
         model, history, _ = fit(graph, chosen, seed)
         assert len(history.val_loss) == 20
-        judge = factory(plain["fairness"])(graph, model, None, None)
+        judge = factory(plain["fairness"])(Parts(graph, None, None, Augmenter, model))
         assert judge.validate().item() == pytest.approx(min(history.val_loss), rel=1e-5)
         selected.add(history.epoch // 5)
     assert selected != {3}

@@ -15,7 +15,7 @@ from fairsweep.backbones.sage import Sage
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.errors import UserError
 from fairsweep.fairness.fairgb import FairGB, Mixture
-from fairsweep.fairness.virtual_nodes import VirtualNodes
+from fairsweep.fairness.fairgb.virtual_nodes import VirtualNodes
 from fairsweep.graph.edges import Structure
 from tests.fairness.newer import assert_fairer_than_plain, build
 from tests.graphs import double_precision, small_dataset

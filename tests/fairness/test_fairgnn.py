@@ -8,9 +8,8 @@ from benchmarks.plain_fairgnn import PlainFairGNN
 from fairsweep.backbones.gcn import TwoLayerGCN
 from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import measure
-from fairsweep.evaluation.predictions import predict
 from fairsweep.training.fit import build_method, fit
-from tests.graphs import double_precision, load, on_cpu, settings, small_dataset
+from tests.graphs import double_precision, load, on_cpu, predict, settings, small_dataset
 
 
 def test_epochs_equal_those_of_stock_layers_with_two_optimisers():

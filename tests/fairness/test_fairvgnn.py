@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from fairsweep.fairness.masking import read_out
+from fairsweep.fairness.shared.masking import read_out
 from fairsweep.graph.view import View
 from tests.fairness.newer import (
     assert_fairer_than_plain,

@@ -7,7 +7,7 @@ import torch
 from benchmarks.careful_nifty import CarefulNifty
 from benchmarks.plain_nifty import PlainNifty
 from fairsweep.components import factory
-from fairsweep.fairness.spectral import SpectralNorm
+from fairsweep.fairness.nifty.spectral import SpectralNorm
 from fairsweep.training.fit import build_method
 from tests.graphs import double_precision, load, on_cpu, settings, small_dataset
 

@@ -101,7 +101,7 @@ def test_views_propagated_together_equal_the_dense_products(view):
 def test_a_kept_view_follows_each_new_shift_and_set_of_rows(view):
     edges, dense = view
     x, weight = noise(len(dense), 3), noise(2, 3)
-    kept = View(x, edges).kept()
+    kept = View(x, edges).cached()
     for shift, rows in ((noise(3), torch.tensor([0])), (-noise(3), torch.tensor([len(x) - 1]))):
         expected = normalised(dense, "symmetric") @ (x + shift) @ weight.T
         found = kept.shifted(shift).convolve("symmetric", weight, None, rows)
@@ -112,7 +112,7 @@ def test_a_kept_view_follows_each_new_shift_and_set_of_rows(view):
 def test_rows_that_change_in_place_get_a_fresh_product(view):
     edges, dense = view
     x, weight, rows = noise(len(dense), 3), noise(2, 3), torch.tensor([0])
-    kept = View(x, edges).kept()
+    kept = View(x, edges).cached()
     for _ in dense:
         torch.testing.assert_close(edges.propagate(x, "sum", rows), dense[rows] @ x)
         found = kept.convolve("sum", weight, None, rows)

@@ -7,11 +7,11 @@ import pytest
 from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import measure
 from fairsweep.files import read_json
+from fairsweep.pipeline.gathering import write_result
+from fairsweep.pipeline.seed import train_seed
+from fairsweep.planning.plan import plan
 from fairsweep.postprocess.thresholds import Thresholds
-from fairsweep.saved import load_model
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.results import write_result
-from fairsweep.sweep.seed import train_seed
+from fairsweep.predictors.saved import load_model
 from fairsweep.training import fit
 from tests.people import links, people, save
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fairsweep.files import read_json, write_json
-from fairsweep.report.page import write_report
+from fairsweep.reports.page import write_report
 from tests.report.outputs import MODELS, add_job, add_sweep
 
 

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from fairsweep.errors import UserError
-from fairsweep.report.baseline import compare_boards
-from fairsweep.report.naming import named
-from fairsweep.report.page import read_report
+from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.naming import named
+from fairsweep.reports.page import read_report
 from tests.report.outputs import add_job, add_mixed_sweep, amend
 
 

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from fairsweep.files import write_json
-from fairsweep.report.baseline import compare_boards
-from fairsweep.report.page import read_report, write_page, write_report
+from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.page import read_report, write_page, write_report
 from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, measured
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from fairsweep.report.jobs import Job
-from fairsweep.report.page import read_report, write_report
-from fairsweep.report.terminal import _interval
+from fairsweep.reports.jobs import Job
+from fairsweep.reports.page import read_report, write_report
+from fairsweep.reports.terminal import _interval
 from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, amend
 
 
@@ -91,7 +91,7 @@ def test_a_deleted_job_is_listed_as_gone(root):
 def test_writing_a_page_imports_no_heavy_library(root):
     add_job(root, "fair")
     script = (
-        "import pathlib, sys; from fairsweep.report.page import write_report;"
+        "import pathlib, sys; from fairsweep.reports.page import write_report;"
         "write_report(pathlib.Path(sys.argv[1]));"
         "print({'torch', 'mlflow', 'optuna', 'hydra', 'sklearn'} & set(sys.modules))"
     )

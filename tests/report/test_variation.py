@@ -1,5 +1,5 @@
-from fairsweep.report.boards import Board
-from fairsweep.report.jobs import Job
+from fairsweep.reports.boards import Board
+from fairsweep.reports.jobs import Job
 
 
 def board_of(*jobs):

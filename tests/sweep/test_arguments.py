@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairsweep.config.arguments import points, read_arguments, read_value, spell
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import points, read_arguments, read_value, spell
-from fairsweep.sweep.passwords import redact
+from fairsweep.passwords import redact
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=12)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | TEXT

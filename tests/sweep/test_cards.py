@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 import torch
 
-from fairsweep.sweep.cards import UNCAPTURED, Cards
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.processes import prepare
+from fairsweep.execution.cards import UNCAPTURED, Cards
+from fairsweep.execution.processes import prepare
+from fairsweep.planning.plan import plan
 from tests.harness import add_plugin, trainings
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from fairsweep.sweep import cluster
-from fairsweep.sweep.plan import plan
+from fairsweep.execution import cluster
+from fairsweep.planning.plan import plan
 from tests.harness import SMALL, add_plugin, results, start, trainings, wait_until
 
 

@@ -6,8 +6,8 @@ import pytest
 
 import fairsweep
 from fairsweep.errors import UserError
-from fairsweep.sweep.labels import Labels
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
+from fairsweep.results.labels import Labels
 from tests.harness import SMALL
 
 GLOBAL = "# @package _global_\n"

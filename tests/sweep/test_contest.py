@@ -4,12 +4,12 @@ import sys
 import optuna
 import pytest
 
+from fairsweep.config.compose import CONF
 from fairsweep.errors import UserError
-from fairsweep.sweep.compose import CONF
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.search import Search
-from fairsweep.sweep.space import fix, suggest
-from fairsweep.sweep.study import DIRECTIONS
+from fairsweep.planning.plan import plan
+from fairsweep.search.space import fix, suggest
+from fairsweep.search.study import DIRECTIONS
+from fairsweep.search.trials import Search
 from tests.harness import SMALL, add_plugin, results, studies
 
 FEW = "fairness=penalty,none,fairrf,nifty"

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from fairsweep.sweep.labels import ContestLabels, Labels
+from fairsweep.results.labels import ContestLabels, Labels
 
 
 def job(method, backbone, postprocess, trial=None, **own):

@@ -4,10 +4,10 @@ import psutil
 import pytest
 import torch
 
+from fairsweep.execution import local
+from fairsweep.execution.processes import prepare
 from fairsweep.files import scratch_in, write_text
-from fairsweep.sweep import local
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.processes import prepare
+from fairsweep.planning.plan import plan
 from tests.harness import add_plugin, trainings, wait_until
 
 

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from fairsweep.errors import UserError
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.search import Search
+from fairsweep.planning.plan import plan
+from fairsweep.search.trials import Search
 from tests.harness import SMALL, add_plugin
 
 

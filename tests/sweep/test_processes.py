@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
-from fairsweep.sweep import processes
-from fairsweep.sweep.processes import Child, KilledError, end
+from fairsweep.execution import processes
+from fairsweep.execution.processes import Child, KilledError, end
 from tests.harness import wait_until
 
 

@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 from fairsweep import UserError, load_model
 from fairsweep.evaluation.protocols import protocol_note
 from fairsweep.fairness.plain import Plain
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.seed import train_seed
+from fairsweep.pipeline.seed import train_seed
+from fairsweep.planning.plan import plan
 from fairsweep.training.fit import fit
 from tests.graphs import on_cpu, small_dataset
 from tests.people import edge_set, links, load, people, save

@@ -1,7 +1,7 @@
 import pytest
 
-from fairsweep.sweep.plan import plan
-from fairsweep.sweep.search import Search
+from fairsweep.planning.plan import plan
+from fairsweep.search.trials import Search
 
 
 @pytest.mark.parametrize(("name", "own"), [("fairgnn", "alpha"), ("fairac", "completion_weight")])

@@ -6,7 +6,7 @@ import pandas as pd
 
 from fairsweep.export import write
 from fairsweep.files import atomic
-from fairsweep.sweep.workspace import Workspace
+from fairsweep.results.workspace import Workspace
 
 
 def hidden(folder):

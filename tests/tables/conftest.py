@@ -2,7 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from fairsweep.sweep.compose import Composer
+from fairsweep.config.compose import Composer
 
 COMPOSED = {}
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from fairsweep.errors import UserError
-from fairsweep.sweep.job import checked
-from fairsweep.sweep.plan import plan
+from fairsweep.pipeline.job import checked
+from fairsweep.planning.plan import plan
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import load, names, select
 from fairsweep.tables.labels import setting

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from fairsweep.config.compose import CONF
 from fairsweep.errors import UserError
 from fairsweep.evaluation.comparison import METRICS
 from fairsweep.fairness.fairrf import FairRF
-from fairsweep.report.baseline import compare_boards
-from fairsweep.report.page import read_report
-from fairsweep.sweep.compose import CONF
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
+from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.page import read_report
 from fairsweep.tables.build import build
 from fairsweep.tables.experiment import load, select
 from fairsweep.tables.leaderboard import in_words

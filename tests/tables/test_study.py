@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.recommendation import flaw
-from fairsweep.sweep.plan import plan
+from fairsweep.planning.plan import plan
 from fairsweep.tables.build import build
 from fairsweep.tables.experiment import load, names
 from fairsweep.tables.source import Source

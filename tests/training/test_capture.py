@@ -5,12 +5,11 @@ import pytest
 import torch
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.predictions import score
 from fairsweep.fairness.plain import Plain
 from fairsweep.steps import finish
 from fairsweep.training.capture import can_capture
 from fairsweep.training.fit import fit, fitting
-from tests.graphs import on_cpu, settings, small_dataset
+from tests.graphs import on_cpu, score, settings, small_dataset
 from tests.replaying import HostError, Taped, as_on_a_gpu
 from tests.training.test_contract import BRIEF, COMBINATIONS, options
 

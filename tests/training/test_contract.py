@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from fairsweep.components import factory
-from fairsweep.evaluation.predictions import predict, score, tabulate
+from fairsweep.config.compose import CONF
+from fairsweep.pipeline.predictions import tabulate
 from fairsweep.postprocess.crossfit import adjust
-from fairsweep.saved import load_model, save_model
-from fairsweep.sweep.compose import CONF
+from fairsweep.predictors.saved import load_model
+from fairsweep.tasks.binary import BINARY
 from fairsweep.training.fit import fit
-from tests.graphs import on_cpu, settings, small_dataset
+from tests.graphs import on_cpu, predict, save_network, score, settings, small_dataset
 
 
 def options(group):
@@ -73,11 +73,9 @@ def test_scores_follow_from_the_seed_and_not_from_test_labels(overrides, tmp_pat
     assert again.history == fitted.history
     np.testing.assert_array_equal(same, scores)
 
-    save_model(tmp_path, fitted.model, brief(overrides), dataset)
+    save_network(tmp_path, fitted.model, brief(overrides), dataset)
     saved = load_model(tmp_path)
-    view = saved.view(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
-    with torch.no_grad():
-        np.testing.assert_array_equal(saved.network(view), scores)
+    np.testing.assert_array_equal(saved.predictor.score(saved.graph(dataset).view), scores)
 
 
 @pytest.mark.parametrize("kind", UNUSUAL)
@@ -96,7 +94,7 @@ def test_postprocessing_follows_from_validation_nodes_alone(option, kind):
 
     def processed(dataset, scores):
         adjustment = adjust(factory(settings(option)["postprocess"])(), scores[0], dataset, seed=0)
-        return tabulate(scores, dataset, adjustment.offsets if adjustment else None)
+        return tabulate(BINARY, scores, dataset, adjustment.offsets if adjustment else None)
 
     nodes = processed(dataset, scores)
     assert np.isfinite(nodes["score"]).all()

@@ -3,12 +3,12 @@
 import shlex
 from typing import NamedTuple
 
+from fairsweep.config.arguments import parse
+from fairsweep.config.compose import Composed, require_used
 from fairsweep.data.download import UnavailableError
 from fairsweep.files import Json
-from fairsweep.sweep.arguments import parse
-from fairsweep.sweep.compose import Composed, require_used
-from fairsweep.sweep.job import Job
-from fairsweep.sweep.plan import plan
+from fairsweep.pipeline.job import Job
+from fairsweep.planning.plan import plan
 from fairsweep.sweep.run import run
 from fairsweep.tables.experiment import Experiment, chosen
 from fairsweep.tables.source import STAND_IN_NOTE

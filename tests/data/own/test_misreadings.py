@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairsweep.config.arguments import parse
 from fairsweep.data.account import account
 from fairsweep.data.dataset import UNKNOWN
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.data.own.reading import read_table
 from fairsweep.data.own.table import Dialect
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import parse
 from tests.people import edge_set, links, load, people
 
 NODES = people().assign(person=range(80))

@@ -13,9 +13,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from fairsweep.config.arguments import parse
 from fairsweep.data.dataset import SPLITS, UNKNOWN
 from fairsweep.errors import UserError
-from fairsweep.sweep.arguments import parse
 from tests.people import edge_set, links, load, people
 
 NODES = people()

@@ -1,0 +1,2 @@
+_target_: fairsweep.tasks.binary.Binary
+name: binary

@@ -1,0 +1,2 @@
+_target_: logistic.Logistic
+ridge: 1.0

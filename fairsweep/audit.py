@@ -1,0 +1,79 @@
+"""`python -m fairsweep.audit`: audit the datasets that a `fairsweep` command would train on."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from fairsweep.exits import exit_on_user_error
+from fairsweep.files import Json, permitted, read_json
+
+if TYPE_CHECKING:
+    from fairsweep.pipeline.job import Job
+
+USAGE = """\
+usage: python -m fairsweep.audit dataset=NAME [key=value ...]
+
+Shows groups, homophily, proxy columns, label leaks and the smallest measurable gap, without
+training. Takes the same arguments as fairsweep; augmenter.tau sets the threshold for proxies."""
+
+
+def audits(words: Sequence[str]) -> Iterator[tuple["Job", Json]]:
+    """A job and the audit of each dataset and τ that the arguments lead to."""
+    from fairsweep.audits.findings import audit
+    from fairsweep.data.cache import read_dataset
+    from fairsweep.pipeline.job import AUDIT_TAU
+    from fairsweep.planning.plan import plan
+
+    wanted = {}
+    for each in plan(["-m", *words]):
+        with permitted(each.config["permissions"]):
+            jobs = each.jobs  # which caches their data
+        for job in jobs:
+            tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
+            stored = each.workspace.audits / f"{job.dataset['fingerprint']}.json"
+            wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job, stored
+    for (path, tau), (job, stored) in wanted.items():
+        found = read_json(stored)  # preparing a job audits its data, but keeps one τ only
+        if found.pop("basis") != {"tau": tau, "data": path.stem}:
+            found = audit(read_dataset(path), tau)
+        yield job, found
+
+
+def show(job: "Job", audit: Json) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from fairsweep.terminal.opening import what_was_read
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = min(console.width, 100)
+    console.rule(f"Audit of {job.dataset['name']}", style="dim")
+    console.print(what_was_read(job, audit["copies"]), soft_wrap=True)
+    for section in audit["sections"]:
+        console.print(f"\n{section['title']}", style="bold")
+        console.print(section["note"])
+        example = next(iter(section["rows"]), section["columns"])
+        columns = [
+            Column(title, justify="left" if isinstance(cell, str) else "right", overflow="fold")
+            for title, cell in zip(section["columns"], example, strict=True)
+        ]
+        longest = max((len(str(row[0])) for row in section["rows"]), default=0)
+        columns[0].min_width = min(longest, console.width // 3)  # names fold last
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+        for row in section["rows"]:
+            table.add_row(*(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row))
+        console.print(table)
+
+
+@exit_on_user_error
+def main() -> None:
+    words = sys.argv[1:]
+    if {"-h", "--help"} & set(words):
+        return print(USAGE)
+    for job, audit in audits(words):
+        show(job, audit)
+
+
+if __name__ == "__main__":
+    main()

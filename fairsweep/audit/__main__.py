@@ -1,3 +1,0 @@
-from fairsweep.audit.command import main
-
-main()

@@ -1,0 +1,227 @@
+"""The audit's tables. They use training and validation labels, and never a test label.
+
+They are part of every report, so they show no value, count or rate of fewer than `FEWEST` people.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsweep.audits.leaks import Leak, leaks
+from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
+from fairsweep.data.own.encoding import Encoding, Feature
+from fairsweep.data.own.table import listed
+from fairsweep.data.proxies import sensitive_correlations
+from fairsweep.disclosure import FEWEST, SMALL_GROUPS
+from fairsweep.files import Json
+
+FORMAT = 1
+MAX_CELLS = 5_000_000  # column statistics of a larger table come from a sample of its rows
+MIN_SAMPLE = 5_000
+LEAK_AUC = 90
+SHOWN = 5  # columns that are listed even when nothing is wrong with them
+FEW = f"<{FEWEST}"
+LOTTERIES = 20_000
+READINGS = {
+    "number": "Numbers",
+    "boolean": "Yes or no",
+    "date": "Dates",
+    "category": "Categories",
+    "empty": "With empty cells filled in",
+    "constant": "Left out, as constant in training",
+}
+
+
+def audit(dataset: Dataset, tau: float) -> Json:
+    seen = np.concatenate([dataset.rows("train"), dataset.rows("val")])
+    parts = (dataset.rows("train"), dataset.rows("val"))
+    train, val = (_sample(dataset, rows[dataset.observed[rows]]) for rows in parts)
+    rare = _rare_features(dataset)
+    found = leaks(dataset, _features(dataset), train, val)
+    sections = [
+        _graph(dataset),
+        *([_readings(dataset)] if dataset.encoding else []),
+        _groups(dataset, seen),
+        _homophily(dataset),
+        _proxies(dataset, tau, rare),
+        _leaks([leak for leak in found if leak.name not in rare]),
+        _resolution(dataset, seen),
+    ]
+    copies = {leak.column: leak.auc for leak in found if leak.copies and leak.column}
+    return {"format": FORMAT, "sections": sections, "copies": copies}
+
+
+def _section(title: str, note: str, columns: list[str], rows: list[list[Any]]) -> Json:
+    return {"title": title, "note": note, "columns": columns, "rows": rows}
+
+
+def _percent(share: float) -> float:
+    return round(100 * float(share), 1)
+
+
+def _count(people: int) -> int | str:
+    return FEW if 0 < people < FEWEST else int(people)
+
+
+def _rare_features(dataset: Dataset) -> set[str]:
+    """Those with two values, of which only a few people have one. Its name may be that value."""
+    x, observed = dataset.x, dataset.observed[:, None]
+    ends = (x.min(0, where=observed, initial=np.inf), x.max(0, where=observed, initial=-np.inf))
+    low, high = ((x == end).sum(0, where=observed) for end in ends)
+    rare = (ends[0] == ends[1]) | (
+        (low + high == observed.sum()) & (np.minimum(low, high) < FEWEST)
+    )
+    return {name for name, few in zip(dataset.feature_names, rare, strict=True) if few}
+
+
+def _sample(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    size = max(MIN_SAMPLE, MAX_CELLS // dataset.x.shape[1])
+    return rows if len(rows) <= size else np.random.default_rng(0).choice(rows, size, replace=False)
+
+
+def _graph(dataset: Dataset) -> Json:
+    counts = {
+        "Nodes": len(dataset.ids),
+        "Edges": int(dataset.adjacency.edges),
+        "Features": dataset.x.shape[1],
+        "No neighbour": (np.diff(dataset.adjacency.offsets) == 1).sum(),
+        "No attributes": len(dataset.missing),
+        "No label": (dataset.labels == UNKNOWN).sum(),
+        "No group": (dataset.groups == UNKNOWN).sum(),
+    }
+    note = f"The sensitive attribute is {'a' if dataset.sensitive_columns else 'not a'} feature."
+    row = [n if what in ("Edges", "Features") else _count(n) for what, n in counts.items()]
+    return _section("Graph", note, list(counts), [row])
+
+
+def _features(dataset: Dataset) -> list[Feature]:
+    return Encoding.model_validate(dataset.encoding).inputs if dataset.encoding else []
+
+
+def _readings(dataset: Dataset) -> Json:
+    columns: dict[str, dict[str, None]] = defaultdict(dict)
+    for feature in _features(dataset):
+        columns[feature.kind][feature.column] = None
+    columns["constant"] = dict.fromkeys(dataset.encoding["constant"])
+    return _section(
+        "Columns",
+        "How the table's columns were read. A number that is really a code belongs in "
+        "dataset.categorical.",
+        ["Read as", "Columns", "Names"],
+        [
+            [reading, len(columns[kind]), listed(columns[kind])]
+            for kind, reading in READINGS.items()
+            if columns[kind]
+        ],
+    )
+
+
+def _groups(dataset: Dataset, seen: np.ndarray) -> Json:
+    rows, small = [], []
+    for group, name in [*enumerate(dataset.group_names), (UNKNOWN, "unknown")]:
+        members = dataset.groups == group
+        if members.sum() >= FEWEST:
+            labels = dataset.labels[seen[members[seen]]]
+            sizes = np.bincount(dataset.split[members], minlength=len(SPLITS))
+            parts = list(map(_count, sizes[:3]))
+            if FEW in map(_count, sizes):  # or the others would give it away
+                parts = [FEW if part == FEW else "-" for part in parts]
+            common = np.bincount(labels, minlength=2).min() >= FEWEST
+            base_rate = _percent(labels.mean()) if common else "-"
+            rows.append([name, int(members.sum()), _percent(members.mean()), *parts, base_rate])
+        elif members.any():
+            small = [[SMALL_GROUPS, *"-" * 6]]
+    return _section(
+        "Groups",
+        "The base rate is the share of positive labels among training and validation nodes. "
+        "Where base rates differ, a perfectly accurate model has that difference as its ΔSP. "
+        f"A dash withholds what would tell of fewer than {FEWEST} people.",
+        ["Group", "Nodes", "Share (%)", "Train", "Val", "Test", "Base rate (%)"],
+        rows + small,
+    )
+
+
+def _homophily(dataset: Dataset) -> Json:
+    known = dataset.groups[dataset.groups != UNKNOWN]
+    shares = np.bincount(known) / len(dataset.groups)
+    entries = dataset.adjacency.entries
+    loops = len(dataset.groups)
+    by_chance = (len(known) + (entries - loops) * np.square(shares).sum()) / entries
+    floor = max(0.0, dataset.homophily - 0.5)
+    acts = f"{floor:.3f} to 0.5" if floor < 0.5 else "nowhere"
+    return _section(
+        "Homophily",
+        "The share of links, self-loops included, that stay within a group. Biased edge dropout "
+        "does nothing until 0.5 + δ exceeds it.",
+        ["Homophily (%)", "With random edges (%)", "δ acts from"],
+        [[_percent(dataset.homophily), _percent(by_chance), acts]],
+    )
+
+
+def _proxies(dataset: Dataset, tau: float, rare: set[str]) -> Json:
+    observed = np.flatnonzero(dataset.observed)
+    rows = _sample(dataset, observed)
+    found = sensitive_correlations(dataset.x[rows], dataset.groups[rows], dataset.sensitive_columns)
+    ranked = pd.Series(found, dataset.feature_names).dropna()
+    ranked = ranked[~ranked.index.isin(rare)].sort_values(ascending=False, kind="stable")
+    related = int((ranked >= tau).sum())
+    sampled = f" Measured on {len(rows):,} random nodes." if len(rows) < len(observed) else ""
+    return _section(
+        "Proxy columns",
+        f"Features whose absolute rank correlation with a group is at least τ = {tau:g}: "
+        f"{related} of {len(ranked)}. A model can tell the groups apart by them. Values that fewer "
+        f"than {FEWEST} people hold are left out.{sampled}",
+        ["Feature", "Correlation", "Proxy"],
+        [
+            [name, round(value, 3), "yes" if value >= tau else "no"]
+            for name, value in ranked.head(max(related, SHOWN)).items()
+        ],
+    )
+
+
+def _leaks(found: list[Leak]) -> Json:
+    suspects = [leak.name for leak in found if leak.auc >= LEAK_AUC]
+    verdict = (
+        f"Nearly the label itself: {', '.join(suspects)}. Leave out what is only known after the "
+        "outcome."
+        if suspects
+        else f"None reaches {LEAK_AUC}."
+    )
+    return _section(
+        "Columns that give the label away",
+        f"The AUC of each column alone, on training and validation nodes. {verdict}",
+        ["Column", "AUC (%)", "Suspect"],
+        [
+            [leak.name, round(leak.auc, 1), "yes" if leak.auc >= LEAK_AUC else "no"]
+            for leak in found[: max(len(suspects), SHOWN)]
+        ],
+    )
+
+
+def _resolution(dataset: Dataset, seen: np.ndarray) -> Json:
+    tested = dataset.groups[dataset.rows("test")]
+    sizes = np.bincount(tested[tested != UNKNOWN], minlength=len(dataset.group_names))
+    labels = pd.Series(dataset.labels[seen])
+    rate = labels.mean()
+    base_rates = labels.groupby(dataset.groups[seen]).mean().reindex(range(len(sizes))).fillna(rate)
+    positives = (sizes * base_rates.to_numpy()).round().astype(int)
+    return _section(
+        "The smallest gap that this test set can tell from zero",
+        f"A lottery that approves {100 * rate:.0f}% of every group shows a larger gap one time in "
+        "twenty, so a smaller one may be chance. More seeds do not lower it; more test nodes do. "
+        "ΔEO counts positive nodes only, estimated from the base rates.",
+        ["Gap", "Nodes in the smallest group", "Smallest gap (points)"],
+        [
+            [name, _count(counts.min()), _chance_gap(counts[counts > 0], rate)]
+            for name, counts in (("ΔSP", sizes), ("ΔEO", positives))
+        ],
+    )
+
+
+def _chance_gap(sizes: np.ndarray, rate: float) -> float | str:
+    if len(sizes) < 2:
+        return "-"
+    approved = np.random.default_rng(0).binomial(sizes, rate, (LOTTERIES, len(sizes)))
+    return _percent(np.quantile(np.ptp(approved / sizes, axis=1), 0.95))

@@ -1,0 +1,1 @@
+"""Hand seeds to workers, GPUs or a cluster."""

@@ -1,0 +1,111 @@
+"""Train seeds on this machine."""
+
+from collections import deque
+from contextlib import suppress
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Annotated
+
+import joblib
+import psutil
+from pydantic import Field
+
+from fairsweep.components import Count, check_value, factory
+from fairsweep.execution.cards import SIDE_BY_SIDE, Cards
+from fairsweep.execution.launchers import KILLED, WAIT_SECONDS, Ended, Launcher
+from fairsweep.execution.processes import Child, KilledError, end
+from fairsweep.files import Json
+from fairsweep.pipeline.seed import SeedTask, train_seed
+
+GPU_FROM_BYTES = 2**25  # of a cached dataset; below that, CPU cores train a sweep faster
+WORKER_BYTES, BYTES_PER_STORED = 2**29, 8  # a worker's rough peak, given the cached dataset's size
+MEMORY_LIMITS = {  # by the controller that /proc/self/cgroup names; version 2 names none
+    "": ("/sys/fs/cgroup", "memory.max"),
+    "memory": ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+}
+
+
+class Local(Launcher):
+    """Worker processes, which stay warm from one seed to the next."""
+
+    def __init__(self, n_jobs: int) -> None:
+        limit = Count | Annotated[int, Field(le=-1)]
+        self._n_jobs = check_value("hydra.launcher.n_jobs", n_jobs, limit)
+        self.capacity = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+        self._workers = self.capacity  # on the CPU
+        self._waiting: deque[tuple[SeedTask, bool]] = deque()
+        self._idle: list[Child] = []
+        self._busy: dict[Child, SeedTask] = {}
+        self._cards = Cards()
+
+    def device(self, trainer: Json, dataset: Path) -> str:
+        if trainer["device"] == "auto" and dataset.stat().st_size < GPU_FROM_BYTES:
+            return "cpu"
+        return str(factory(trainer)().resolve_device())
+
+    def make_room(self, tasks: list[SeedTask]) -> None:
+        if self._n_jobs > 0:
+            return
+        largest = max(path.stat().st_size for path in {task.dataset for task in tasks})
+        threads = max(task.settings["trainer"]["threads"] for task in tasks)
+        memory, per_seed = 0.8 * usable_memory(), BYTES_PER_STORED * largest
+        fitting = int(memory / (WORKER_BYTES + per_seed))
+        self._workers = max(1, min(self._workers, joblib.cpu_count() // threads, fitting))
+        on_gpus = [task for task in tasks if not _is_on_cpu(task)]
+        cards = {card for task in on_gpus for card in self._cards.open_to(task)}
+        self.capacity = max(1, min(SIDE_BY_SIDE * len(cards), int(memory / per_seed)))
+        if len(on_gpus) < len(tasks):
+            self.capacity = self._workers + (self.capacity if cards else 0)
+
+    def start(self, tasks: list[SeedTask], rerun: bool) -> None:
+        self._waiting += [(task, rerun) for task in tasks if _is_on_cpu(task)]
+        self._hand_out()
+        self._cards.start([task for task in tasks if not _is_on_cpu(task)], rerun)
+
+    def collect(self) -> Ended:
+        wait(
+            [*(worker.connection for worker in self._busy), *self._cards.connections], WAIT_SECONDS
+        )
+        ended = self._cards.collect()
+        for worker in [worker for worker in self._busy if worker.ready()]:
+            try:
+                failure = worker.result()
+            except KilledError:
+                failure = KILLED
+            self._idle.append(worker)
+            ended.append((self._busy.pop(worker), failure))
+        self._hand_out()
+        return ended
+
+    def close(self) -> None:
+        end([*self._idle, *self._busy])
+        self._idle, self._busy, self._waiting = [], {}, deque()
+        self._cards.close()
+
+    def _hand_out(self) -> None:
+        dead = [worker for worker in self._idle if worker.ready()]  # which costs no job
+        end(dead)
+        self._idle = [worker for worker in self._idle if worker not in dead]
+        while self._waiting and len(self._busy) < self._workers:
+            task, rerun = self._waiting.popleft()
+            worker = self._idle.pop() if self._idle else Child()
+            self._busy[worker] = task
+            worker.submit(train_seed, task, rerun)
+
+
+def usable_memory(root: Path = Path("/")) -> int:
+    """The machine's, or the smallest limit of a control group that holds this process."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            if controller in MEMORY_LIMITS:
+                mount, name = MEMORY_LIMITS[controller]
+                for folder in (Path(group), *Path(group).parents):
+                    with suppress(OSError, ValueError):  # none here, or "max"
+                        limits.append(int(Path(f"{root}{mount}{folder}", name).read_text()))
+    return min(limits)
+
+
+def _is_on_cpu(task: SeedTask) -> bool:
+    return task.settings["trainer"]["device"] == "cpu"

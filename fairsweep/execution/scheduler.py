@@ -1,0 +1,140 @@
+"""Keep every worker busy with seeds, and turn finished seeds into finished jobs."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairsweep.execution.launchers import Launcher
+from fairsweep.files import Json, is_intact, read_json, remove
+from fairsweep.pipeline.gathering import write_failure, write_result
+from fairsweep.pipeline.job import Job
+from fairsweep.pipeline.seed import Failure, SeedTask
+from fairsweep.results.outcome import Outcome
+
+
+@dataclass(eq=False)
+class _Open:
+    job: Job
+    trial: int | None
+    missing: set[str]  # keys of the seeds that it waits for
+    reused: int
+    result: Json | None = None  # from an earlier run
+    failure: Failure | None = None
+
+
+def _is_finished(task: SeedTask) -> bool:
+    """What is damaged is deleted here, as a worker takes any folder that it finds for whole."""
+    if is_intact(task.folder):
+        return True
+    for folder, key in ((task.folder, task.key), (task.trained, task.training_key)):
+        if folder.exists() and not is_intact(folder):
+            with task.workspace.lock(key):
+                if not is_intact(folder):  # another sweep may have been replacing it
+                    remove(folder)
+    return False
+
+
+class Scheduler:
+    """A seed that several jobs need trains once. One whose worker is killed gets a second try."""
+
+    def __init__(
+        self,
+        launcher: Launcher,
+        rerun: bool,
+        on_outcome: Callable[[Outcome, int], None],
+        on_progress: Callable[[float], None],
+    ) -> None:
+        self.launcher, self.rerun = launcher, rerun
+        self.on_outcome, self.on_progress = on_outcome, on_progress
+        self.trained: set[str] = set()
+        self.killed: set[Path] = set()  # the jobs that failed because a worker was killed
+        self._retried: set[str] = set()
+        self._queue: deque[SeedTask] = deque()
+        self._running: dict[str, SeedTask] = {}
+        self._waiting: dict[str, list[_Open]] = {}  # by seed
+        self._ready: deque[_Open] = deque()
+        self._partly_done: set[_Open] = set()
+
+    def submit(self, job: Job, trial: int | None = None) -> None:
+        entry = _Open(job, trial, set(), len(job.tasks))
+        if not self.rerun and is_intact(job.folder):
+            entry.result = read_json(job.folder / "result.json")
+        else:
+            for task in job.tasks:
+                if task.key in self.trained or (not self.rerun and _is_finished(task)):
+                    continue
+                entry.missing.add(task.key)
+                if task.key not in self._waiting:
+                    entry.reused -= 1
+                    self._queue.append(task)
+                self._waiting.setdefault(task.key, []).append(entry)
+        if not entry.missing:
+            self._ready.append(entry)
+
+    def next_outcome(self) -> Outcome:
+        """Work until a submitted job ends."""
+        outcome = self.outcome_before(math.inf)
+        assert outcome
+        return outcome
+
+    def outcome_before(self, deadline: float) -> Outcome | None:
+        """The same, but give up when the monotonic clock passes `deadline`."""
+        self._fill()
+        while not self._ready:
+            if time.monotonic() > deadline:
+                return None
+            for task, failure in self.launcher.collect():
+                self._end(task, failure)
+            self._fill()
+            self.on_progress(self._under_way())
+        return self._finish(self._ready.popleft())
+
+    def _fill(self) -> None:
+        tasks: list[SeedTask] = []
+        while self._queue and len(self._running) < self.launcher.capacity:
+            task = self._queue.popleft()
+            if any(entry.failure is None for entry in self._waiting[task.key]):
+                self._running[task.key] = task
+                tasks.append(task)
+            else:
+                del self._waiting[task.key]
+        if tasks:
+            self.launcher.start(tasks, self.rerun)
+
+    def _end(self, task: SeedTask, failure: Failure | None) -> None:
+        del self._running[task.key]
+        if failure is None:
+            self.trained.add(task.key)
+        elif failure.killed and task.key not in self._retried:
+            self._retried.add(task.key)
+            return self._queue.appendleft(task)
+        for entry in (e for e in self._waiting.pop(task.key) if e.failure is None):
+            entry.missing.remove(task.key)
+            self._partly_done.add(entry)
+            if failure:
+                entry.failure = failure._replace(error=f"seed {task.seed}: {failure.error}")
+            if failure or not entry.missing:
+                self._ready.append(entry)
+
+    def _under_way(self) -> float:
+        """How many jobs' worth of work the open jobs have done."""
+        done = sum(1 - len(e.missing) / len(e.job.tasks) for e in self._partly_done)
+        for key, task in self._running.items():
+            done += task.progress() * sum(1 / len(e.job.tasks) for e in self._waiting[key])
+        return done
+
+    def _finish(self, entry: _Open) -> Outcome:
+        job = entry.job
+        self._partly_done.discard(entry)
+        if entry.failure:
+            write_failure(job, entry.failure)
+            if entry.failure.killed:
+                self.killed.add(job.folder)
+            outcome = job.outcome(None, entry.failure.error, entry.trial)
+        else:
+            outcome = job.outcome(entry.result or write_result(job), None, entry.trial)
+        self.on_outcome(outcome, entry.reused)
+        return outcome

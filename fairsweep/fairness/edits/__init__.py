@@ -1,0 +1,140 @@
+"""EDITS (Dong et al., 2022): drop features and edit edges, then train a plain classifier."""
+
+import copy
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Unpack
+
+import numpy as np
+import torch
+from filelock import FileLock
+from pydantic import Field
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from fairsweep.augmenters.base import Augmenter as Augmenter
+from fairsweep.backbones.base import Backbone as Backbone
+from fairsweep.components import Count, NonNegative, Seed
+from fairsweep.data.dataset import UNKNOWN, Dataset
+from fairsweep.errors import UserError
+from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
+from fairsweep.fairness.edits.editor import Editor
+from fairsweep.fairness.edits.preparation import Edited
+from fairsweep.fairness.plain import Plain
+from fairsweep.fairness.prepared import PreparedModel
+from fairsweep.files import array_digest, atomic, digest
+from fairsweep.graph.graph import Graph as Graph
+from fairsweep.graph.view import View
+from fairsweep.provenance import code_digest
+
+MAX_NODES = 32_000  # editing holds 6 bytes per pair of nodes
+Arrays = dict[str, np.ndarray]
+
+
+class Edits(Method):
+    """Its own epochs edit the graph, once for all seeds. A second stage trains the classifier."""
+
+    capturable = True  # its classifier is; editing gives no loss on the device
+    model: PreparedModel
+
+    def __init__(
+        self,
+        parts: Parts,
+        *,
+        editing_epochs: Count,
+        editing_seed: Seed,
+        fidelity_weight: NonNegative,
+        gap_weight: NonNegative,
+        threshold: Annotated[float, Field(gt=0, le=1)],
+        dropped_features: Annotated[int, Field(ge=0)] | None,
+        **optimiser: Unpack[Optimiser],
+    ) -> None:
+        nodes, features = parts.graph.x.shape
+        model = PreparedModel(parts.backbone(features), Edited(features), parts.graph.task)
+        super().__init__(parts.preparing(model), **optimiser)
+        self.downstream = parts.training(model)
+        _require(nodes, self.graph.groups[self.graph.train.rows.cpu().numpy()])
+        self.dropped = min(4, features // 5) if dropped_features is None else dropped_features
+        if self.dropped >= features:
+            raise UserError(
+                f"fairness.dropped_features={self.dropped}: the data has only {features}"
+            )
+        self.epochs, self.seed, self.threshold = editing_epochs, editing_seed, threshold
+        self.weights = fidelity_weight, gap_weight
+        self._editing = self._edit()
+
+    @classmethod
+    def require(cls, data: Dataset, backbone: type) -> None:
+        _require(len(data.ids), data.groups[data.rows("train")])
+        if data.protocol == "inductive":
+            raise UserError(
+                "fairness=edits scores only the graph that it edited, so no one can be held out of "
+                "that graph. To label this graph and no new people, add "
+                "dataset.protocol=transductive"
+            )
+
+    def stages(self) -> list[Stage]:
+        return [Stage(lambda: self, self.epochs, keep_best=False), Stage(self._classifier)]
+
+    def step(self) -> float:
+        """Editing needs gradients only, and never forms its loss."""
+        next(self._editing, None)
+        return 0.0
+
+    def validate(self) -> float:
+        raise NotImplementedError("editing keeps its last epoch")
+
+    def _classifier(self) -> Method:
+        for _ in self._editing:  # what follows the last epoch
+            pass
+        graph, edited = copy.copy(self.graph), self.model.preparation
+        assert isinstance(edited, Edited)
+        vars(graph).pop("pools", None)
+        graph.structure, graph.view = edited.edges.structure, View(graph.x, edited.edges).cached()
+        parts = replace(self.downstream, graph=graph)
+        return Plain(parts, lr=self.lr, weight_decay=self.weight_decay)
+
+    def _edit(self) -> Iterator[None]:
+        """Pauses after each epoch, and ends with the edits in the model."""
+        learnt = yield from (self._learn_once() if self.graph.cache else self._learn())
+        edited = self.model.preparation
+        assert isinstance(edited, Edited)
+        edited.kept[learnt["gates"].argsort(kind="stable")[: self.dropped]] = 0
+        edited.apply_to(self.graph.structure.adjacency, learnt["changes"])
+
+    def _learn(self) -> Generator[None, None, Arrays]:
+        editor = Editor(self.graph, np.random.default_rng(self.seed), *self.weights)
+        for _ in range(self.epochs):
+            editor.step()
+            yield
+        changes = np.ascontiguousarray(editor.changed_pairs(self.threshold))
+        return {"gates": editor.gates.value.cpu().numpy(), "changes": changes}
+
+    def _learn_once(self) -> Generator[None, None, Arrays]:
+        """A worker with another seed waits for the first, and so needs no memory of its own."""
+        graph = self.graph
+        assert graph.cache
+        rows = graph.train.rows.cpu().numpy()
+        data = array_digest(graph.x.cpu().numpy(), rows, graph.groups[rows])
+        machine = graph.device.type, torch.get_num_threads()  # which decide the rounding
+        chosen = self.epochs, self.seed, self.weights, self.threshold
+        key = digest(data, graph.structure.adjacency.fingerprint, chosen, machine, code_digest())
+        path = graph.cache / f"edits-{key}.safetensors"
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(FileNotFoundError, SafetensorError):  # absent, or cut short
+                return load_file(path)
+            learnt = yield from self._learn()
+            with atomic(path) as scratch:
+                save_file(learnt, scratch)
+        return learnt
+
+
+def _require(nodes: int, training_groups: np.ndarray) -> None:
+    if nodes > MAX_NODES:
+        raise UserError(
+            f"fairness=edits learns a weight for every pair of nodes, which for {nodes:,} nodes "
+            f"would take {6 * nodes**2 / 1e9:,.1f} GB. Its limit is {MAX_NODES:,} nodes"
+        )
+    if len(np.setdiff1d(training_groups, [UNKNOWN])) < 2:
+        raise UserError("fairness=edits needs training nodes from two groups")

@@ -1,0 +1,1 @@
+"""One seed: fit, save, score, post-process and measure."""

@@ -1,0 +1,67 @@
+"""Gather a job's seeds into its result files."""
+
+import shutil
+
+import pandas as pd
+
+from fairsweep.evaluation.summary import summarise
+from fairsweep.files import Json, atomic, read_json, seal, write_json, write_text
+from fairsweep.pipeline.job import Job
+from fairsweep.pipeline.seed import Failure, SeedTask
+from fairsweep.provenance import versions
+from fairsweep.results.workspace import FORMAT
+
+JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
+
+
+def write_result(job: Job) -> Json:
+    """`result.json` is the last file that readers see, and the seal vouches for them all."""
+    runs = [_identity(task) | read_json(task.folder / "run.json") for task in job.tasks]
+    predictions, curves = _stacked(job, "nodes.parquet"), _stacked(job, "curve.parquet")
+    result = _described(job) | {"runs": runs, "summary": summarise(runs, predictions)}
+    printed = [path for task in job.tasks for path in task.folder.glob("output.txt")]
+    with job.tasks[0].workspace.lock(job.folder.name):
+        for name, table in (("predictions", predictions), ("curves", curves)):
+            with atomic(job.folder / f"{name}.parquet") as scratch:
+                table.to_parquet(scratch, index=False)
+        with atomic(job.folder / "models", sealed=False) as scratch:
+            for task in job.tasks:
+                target = scratch / job.model_name(task)
+                target.mkdir(parents=True)
+                for path in (task.folder / "model").iterdir():
+                    shutil.copyfile(path, target / path.name)
+        if printed:
+            write_text(job.folder / "output.txt", "".join(p.read_text("utf-8") for p in printed))
+        write_json(job.folder / "result.json", result)
+        seal(job.folder, (job.folder / name for name in JOB_FILES))
+        (job.folder / "failure.json").unlink(missing_ok=True)
+    return read_json(job.folder / "result.json")
+
+
+def write_failure(job: Job, failure: Failure) -> None:
+    reason = {"error": failure.error, "details": failure.details}
+    write_json(job.folder / "failure.json", _described(job) | reason)
+
+
+def _described(job: Job) -> Json:
+    return {
+        "format": FORMAT,
+        "overrides": job.overrides,
+        "config": job.config,
+        "versions": versions(),
+        "dataset": job.dataset,
+        "protocol": job.protocol,
+        **({"selected_on_test": True} if job.selected_on_test else {}),
+    }
+
+
+def _identity(task: SeedTask) -> Json:
+    return {"seed": task.seed, "split_seed": task.split_seed}
+
+
+def _stacked(job: Job, name: str) -> pd.DataFrame:
+    tables = []
+    for task in job.tasks:
+        table = pd.read_parquet(task.folder / name)
+        tables.append(table.assign(**_identity(task))[[*_identity(task), *table.columns]])
+    return pd.concat(tables, ignore_index=True)

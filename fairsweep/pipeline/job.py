@@ -1,0 +1,201 @@
+"""A job: one checked configuration, and the seeds that it needs."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mode
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from fairsweep.components import Seed, check, check_value, locate
+from fairsweep.config.compose import PARTS, Composed, Composer
+from fairsweep.errors import Damaged, UserError
+from fairsweep.files import Json, digest, read_json, write_json
+from fairsweep.pipeline.seed import SeedTask
+from fairsweep.provenance import code_digest
+from fairsweep.results.outcome import Outcome, model_name
+from fairsweep.results.workspace import Workspace
+
+Seeds = Annotated[list[Seed], Field(min_length=1, max_length=10_000)]
+TRAINING = ("task", "augmenter", "backbone", "fairness", "trainer")
+AUDIT_TAU = 0.09
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    folder: Path
+    overrides: list[str]
+    config: Json
+    dataset: Json  # name, size and fingerprint
+    homophily: float
+    selected_on_test: bool
+    protocol: str
+    tasks: list[SeedTask]
+
+    def datasets(self) -> list[Path]:
+        """The cached dataset of each split, and of each draw of hidden nodes."""
+        return list(dict.fromkeys(task.dataset for task in self.tasks))
+
+    def model_name(self, task: SeedTask) -> str:
+        return model_name(self.config, task.seed, task.split_seed)
+
+    def outcome(self, result: Json | None, error: str | None, trial: int | None) -> Outcome:
+        return Outcome(self.folder, self.overrides, self.config, result, error, trial)
+
+
+class _Prepared(NamedTuple):
+    path: Path
+    fingerprint: str
+    size: Json
+    homophily: float
+    selected_on_test: bool
+    protocol: str
+
+
+def checked(config: Json) -> Json:
+    """The job's settings as they take effect, with the names of its parts."""
+    settings: Json = {
+        part: {"name": str(config[part].get("name", part)), **check(part, config[part])}
+        for part in PARTS
+    }
+    settings["trainer"] = check("trainer", config["trainer"])
+    method, task = settings["fairness"], settings["task"]
+    if locate(task["_target_"]).name not in getattr(locate(method["_target_"]), "tasks", ()):
+        raise UserError(f"fairness={method['name']} does not support task={task['name']}")
+    for key, annotation in (("seeds", Seeds), ("splits", Seeds | None)):
+        settings[key] = listed = check_value(key, config[key], annotation)
+        if listed and len(set(listed)) < len(listed):
+            raise UserError(f"{key}: {mode(listed)} is repeated; each may come only once")
+    if settings["splits"] and "split_seed" not in settings["dataset"]:
+        raise UserError("splits: this dataset has no split_seed to vary")
+    return settings
+
+
+def slug(*names: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", "-".join(names), flags=re.ASCII).lstrip(".")[:80]
+
+
+class JobBuilder:
+    def __init__(
+        self, composer: Composer, workspace: Workspace, device: Callable[[Json, Path], str]
+    ) -> None:
+        self.composer, self.workspace, self.device = composer, workspace, device
+        self._prepared: dict[str, _Prepared] = {}
+        self._audited: set[Path] = set()
+        self._runnable: set[tuple[Path, str, str]] = set()
+
+    def build(self, composed: Composed) -> Job:
+        config = checked(composed.config)
+        source = _unnamed(config["dataset"])
+        sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
+        splits = [self._prepare(_complete(source), composed.config) for source in sources]
+        if len({split.fingerprint for split in splits}) < len(splits):
+            raise UserError("splits: this dataset's split is fixed, so they would all be the same")
+        settings = {part: _unnamed(config[part]) for part in (*TRAINING, "postprocess")}
+        settings["trainer"]["device"] = self.device(config["trainer"], splits[0].path)
+        training = {part: settings[part] for part in TRAINING}
+        training_code = code_digest(*(section["_target_"] for section in training.values()))
+        code = code_digest(*(section["_target_"] for section in settings.values()))
+        runs = [
+            (self._prepare(_drawn(source, seed), composed.config), source, seed)
+            for source in sources
+            for seed in config["seeds"]
+        ]
+        tasks = [
+            SeedTask(
+                self.workspace,
+                digest(data.fingerprint, settings, seed, code),
+                digest(data.fingerprint, training, seed, training_code),
+                data.path,
+                settings,
+                seed,
+                source.get("split_seed"),
+                code,
+            )
+            for data, source, seed in runs
+        ]
+        first = runs[0][0]
+        self._require(first.path, config["fairness"]["_target_"], config["backbone"]["_target_"])
+        prints = [split.fingerprint for split in splits]
+        fingerprint = digest(sorted(prints)) if prints[1:] else prints[0]
+        if source.get("missing_rate"):  # not the draws, so that jobs with other seeds still compare
+            fingerprint = digest(fingerprint, source["missing_rate"], source["missing_seed"])
+        self._audit(first.path, fingerprint, config)
+        names = (config["dataset"]["name"], config["fairness"]["name"])
+        return Job(
+            self.workspace.jobs / f"{slug(*names)}-{digest(config, [task.key for task in tasks])}",
+            self.composer.overrides(composed),
+            config,
+            {"name": names[0], **first.size, "fingerprint": fingerprint},
+            first.homophily,
+            first.selected_on_test,
+            first.protocol,
+            tasks,
+        )
+
+    def _prepare(self, source: Json, config: Json) -> _Prepared:
+        from fairsweep.data.cache import prepare, read_dataset
+        from fairsweep.data.download import DataFolder
+
+        key = digest(source, config["data_dir"])
+        if key not in self._prepared:
+            host = check_value("download_from", config["download_from"], str | None)
+            folder = DataFolder(Path(str(config["data_dir"])).expanduser(), host)
+            path = prepare(source, folder, self.workspace.cache)
+            dataset = read_dataset(path)
+            size = {"nodes": dataset.adjacency.nodes, "edges": dataset.adjacency.edges}
+            homophily = dataset.for_fitting().homophily  # it sets the range of a search
+            self._prepared[key] = _Prepared(
+                path,
+                dataset.fingerprint,
+                size,
+                homophily,
+                dataset.selected_on_test,
+                dataset.protocol,
+            )
+        return self._prepared[key]
+
+    def _require(self, dataset: Path, method: str, backbone: str) -> None:
+        from fairsweep.data.cache import read_dataset
+
+        if (dataset, method, backbone) not in self._runnable:
+            locate(method).require(read_dataset(dataset).for_fitting(), locate(backbone))
+            self._runnable.add((dataset, method, backbone))
+
+    def _audit(self, dataset: Path, fingerprint: str, config: Json) -> None:
+        from fairsweep.audits.findings import audit
+        from fairsweep.data.cache import read_dataset
+
+        path = self.workspace.audits / f"{fingerprint}.json"
+        tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
+        basis = {"tau": tau, "data": dataset.stem}  # the fingerprint leaves out the hidden nodes
+        if path not in self._audited and _audit_basis(path) != basis:
+            write_json(path, audit(read_dataset(dataset), tau) | {"basis": basis})
+        self._audited.add(path)
+
+
+def _audit_basis(path: Path) -> Json | None:
+    """None if the audit is absent or damaged, since it can be made again."""
+    with suppress(FileNotFoundError, Damaged, LookupError, TypeError):
+        return read_json(path)["basis"]
+    return None
+
+
+def _complete(source: Json) -> Json:
+    """The recipe with nothing hidden."""
+    if not source.get("missing_rate"):
+        return source
+    return source | {"missing_rate": 0.0, "missing_seed": None}
+
+
+def _drawn(source: Json, seed: int) -> Json:
+    """The recipe for one run, whose seed picks the hidden nodes unless another is given."""
+    follows_run = source.get("missing_rate") and source["missing_seed"] is None
+    return source | {"missing_seed": seed} if follows_run else source
+
+
+def _unnamed(section: Json) -> Json:
+    return {key: value for key, value in section.items() if key != "name"}

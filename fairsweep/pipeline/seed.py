@@ -1,0 +1,244 @@
+"""What a worker does: train one seed, and leave it in a folder for any job that needs it."""
+
+import io
+import shutil
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from fairsweep.components import packages_of
+from fairsweep.errors import UserError
+from fairsweep.files import Json, atomic, read_json, write_json
+from fairsweep.provenance import code_digest
+from fairsweep.results.workspace import Workspace
+from fairsweep.steps import Steps, finish, locked, within
+
+if TYPE_CHECKING:
+    import numpy as np
+    import torch
+
+    from fairsweep.data.dataset import Dataset
+
+PROGRESS_SECONDS = 0.5
+NO_GPU_MEMORY = ("CUDA out of memory", "CUDA error: out of memory", "_STATUS_ALLOC_FAILED")
+
+
+class Failure(NamedTuple):
+    error: str
+    details: str = ""
+    killed: bool = False  # its worker was, so the seed may well be sound
+    crowded: bool = False  # its GPU had no memory left
+
+
+@dataclass(frozen=True)
+class SeedTask:
+    workspace: Workspace
+    key: str  # of the data, the settings, the seed and the code
+    training_key: str  # the same, without the post-processing
+    dataset: Path
+    settings: dict[str, Json]
+    seed: int
+    split_seed: int | None
+    code: str
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.seeds / self.key
+
+    @property
+    def trained(self) -> Path:
+        """The model and its scores, shared by seeds that differ only in their post-processing."""
+        return self.workspace.cache / "trained" / self.training_key
+
+    @property
+    def progress_file(self) -> Path:
+        return self.workspace.running / f"{self.key}.progress"
+
+    def progress(self) -> float:
+        """The share of its epochs that a worker, on whichever machine, has reported."""
+        with suppress(OSError, ValueError):
+            return float(self.progress_file.read_text())
+        return 0.0
+
+
+def train_seed(task: SeedTask, rerun: bool) -> Failure | None:
+    """A failure to train is returned. A failure to write is raised, as it would hit every job."""
+    return finish(seed_steps(task, rerun))
+
+
+def seed_steps(task: SeedTask, rerun: bool) -> Steps[Failure | None]:
+    """`train_seed`, for a worker that keeps several seeds going."""
+    printed = io.StringIO()
+
+    @contextmanager
+    def redirected() -> Iterator[None]:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            yield
+
+    return locked(task.workspace.lock(task.key), within(redirected, _attempt(task, rerun, printed)))
+
+
+def _attempt(task: SeedTask, rerun: bool, printed: io.StringIO) -> Steps[Failure | None]:
+    if task.folder.exists() and not rerun:  # another sweep was first
+        return None
+    try:
+        with atomic(task.folder) as scratch:
+            yield from _finish(task, scratch, rerun, printed)
+            _keep(printed, scratch)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and str(error.filename).startswith(str(task.workspace.root)):
+            raise
+        if isinstance(error, SystemExit) and _is_preemption(error):
+            raise
+        kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+        reason = kind + str(error).partition("\n")[0]
+        crowded = any(words in reason for words in NO_GPU_MEMORY)
+        return Failure(reason, printed.getvalue() + traceback.format_exc(), crowded=crowded)
+    finally:
+        task.progress_file.unlink(missing_ok=True)
+    return None
+
+
+def _is_preemption(error: SystemExit) -> bool:
+    """submitit exits from a signal handler once it has put the job back in the queue."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return list(frames)[-1].f_globals.get("__name__", "").startswith("submitit.")
+
+
+def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
+    """Post-process and measure the trained model, which is trained first if it must be."""
+    from fairsweep.components import factory, locate
+    from fairsweep.evaluation.metrics import collapsed, measure, measure_groups, one_sided
+    from fairsweep.pipeline.predictions import tabulate
+    from fairsweep.postprocess.crossfit import adjust
+    from fairsweep.postprocess.offsets import Offsets
+    from fairsweep.predictors.saved import save_offsets
+
+    targets = [section["_target_"] for section in task.settings.values()]
+    for target in targets:
+        locate(target)
+    if code_digest(*targets) != task.code:
+        raise UserError("the code or its libraries changed since this sweep started; run it again")
+    dataset = _dataset(task.dataset)
+    copying = _copy_trained(task, dataset, folder, rerun, printed)
+    scores = yield from locked(task.workspace.lock(task.training_key), copying)
+
+    start = time.perf_counter()
+    adjustment = adjust(factory(task.settings["postprocess"])(), scores[0], dataset, task.seed)
+    kind, run = factory(task.settings["task"])(), read_json(folder / "run.json")
+    run["collapsed"] = False
+    if adjustment:
+        rows = dataset.rows(dataset.validating)  # they get other offsets than the saved model has
+        as_saved = kind.decisions(scores[0, rows] + adjustment.fits[0, dataset.groups[rows]])
+        run["collapsed"] = one_sided(dataset.labels[rows] > 0, as_saved)
+        run["train_seconds"] += time.perf_counter() - start
+        save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
+    nodes = tabulate(kind, scores, dataset, adjustment.offsets if adjustment else None)
+    splits = {"val": dataset.validating, "test": "test"}
+    parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
+    run |= {
+        "collapsed": run["collapsed"] or collapsed(parts["val"]),
+        **{part: measure(rows) for part, rows in parts.items()},
+        "groups": {part: measure_groups(rows) for part, rows in parts.items()},
+    }
+    write_json(folder / "run.json", run)
+    nodes.to_parquet(folder / "nodes.parquet", index=False)
+
+
+def _copy_trained(
+    task: SeedTask, dataset: "Dataset", folder: Path, rerun: bool, printed: io.StringIO
+) -> Steps["np.ndarray"]:
+    """Returns the trained model's scores."""
+    import numpy as np
+
+    from fairsweep.components import factory
+    from fairsweep.training.capture import on_own_stream
+
+    if rerun or not task.trained.exists():
+        device = factory(task.settings["trainer"])().resolve_device()
+        with atomic(task.trained) as scratch:
+            scratch.mkdir()
+            yield from on_own_stream(device, _train(task, dataset, device, scratch))
+            _keep(printed, scratch)
+    shutil.copytree(task.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
+    return np.load(task.trained / "scores.npy")
+
+
+def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: Path) -> Steps[None]:
+    import numpy as np
+    import pandas as pd
+
+    from fairsweep.components import factory
+    from fairsweep.graph.graph import Graph
+    from fairsweep.pipeline.predictions import score
+    from fairsweep.predictors.saved import save_model
+    from fairsweep.training.fit import learner_of
+
+    present, inductive = _for_fitting(dataset), dataset.protocol == "inductive"
+    graph = Graph(present, device, task.workspace.cache, factory(task.settings["task"])())
+    learner, report = learner_of(task.settings), _Reporter(task.progress_file)
+    shown = graph.blind() if inductive else graph
+    predictor, history, seconds = yield from learner.fitting(shown, task.seed, report)
+    save_model(folder / "model", predictor, task.settings["task"], present, dataset.adjacency)
+    scores = score(predictor, graph)
+    if inductive:  # Test nodes now join the graph. Validation scores choose, so they stay.
+        validation = scores[:, present.rows("val")]
+        scores = _as_saved(task, folder / "model", dataset)
+        scores[:, dataset.rows("val")] = validation
+    np.save(folder / "scores.npy", scores)
+    run = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
+    write_json(folder / "run.json", run)
+    curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
+    curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)
+
+
+def _as_saved(task: SeedTask, folder: Path, dataset: "Dataset") -> "np.ndarray":
+    """The scores of the model once it is loaded again, which are those that new people get."""
+    from fairsweep.pipeline.predictions import score
+    from fairsweep.predictors.saved import load_model
+
+    try:
+        saved = load_model(folder, packages_of(task.settings))
+        return score(saved.predictor, saved.graph(dataset))
+    except UserError as error:
+        reason = " ".join(str(error.__cause__ or error).split())[:200]
+        raise UserError(
+            f"once saved, this method's model cannot score new nodes ({reason}). To label this "
+            "graph and no new people, add dataset.protocol=transductive"
+        ) from error
+
+
+def _keep(printed: io.StringIO, folder: Path) -> None:
+    """Move what has been printed so far to the end of the folder's `output.txt`."""
+    if printed.getvalue():
+        with (folder / "output.txt").open("a", encoding="utf-8") as file:
+            file.write(printed.getvalue())
+        printed.seek(0)
+        printed.truncate()
+
+
+@lru_cache(maxsize=1)
+def _dataset(path: Path) -> "Dataset":
+    from fairsweep.data.cache import read_dataset
+
+    return read_dataset(path)
+
+
+@lru_cache(maxsize=1)
+def _for_fitting(dataset: "Dataset") -> "Dataset":
+    return dataset.for_fitting()
+
+
+class _Reporter:
+    def __init__(self, path: Path) -> None:
+        self.path, self.due = path, time.monotonic() + PROGRESS_SECONDS
+
+    def __call__(self, share: float) -> None:
+        if time.monotonic() > self.due:
+            self.due = time.monotonic() + PROGRESS_SECONDS
+            self.path.write_text(f"{share:.4f}")

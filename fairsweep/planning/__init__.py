@@ -1,0 +1,1 @@
+"""A command to checked grids and searches, before any of them starts."""

@@ -1,0 +1,199 @@
+"""Turn a command into grids and searches, and refuse it before any of them starts."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, cast
+
+from omegaconf import DictConfig, ListConfig, OmegaConf
+from pydantic import Field
+
+from fairsweep.components import check_value
+from fairsweep.config.arguments import (
+    Overrides,
+    Point,
+    is_swept,
+    parse,
+    points,
+    read_arguments,
+    spell,
+    values,
+)
+from fairsweep.config.compose import (
+    GROUPS,
+    PARTS,
+    SWEEP_KEYS,
+    Composed,
+    Composer,
+    explained,
+    require_used,
+)
+from fairsweep.errors import UserError
+from fairsweep.execution.cluster import Submitit
+from fairsweep.execution.launchers import Launcher
+from fairsweep.execution.local import Local
+from fairsweep.files import Json
+from fairsweep.pipeline.job import Job, JobBuilder, checked
+from fairsweep.provenance import forget_changed_code
+from fairsweep.results.workspace import Workspace
+
+
+@dataclass(eq=False)
+class Plan:
+    """One job, one grid or one search."""
+
+    composer: Composer
+    fixed: Point
+    composed: list[Composed]  # a grid's jobs; for a search, one per choice of groups
+    swept: Overrides | None = None  # for a search: what the command adds to its space
+    choices: Overrides = field(default_factory=dict)  # what it leaves open of `search.choices`
+    multirun: bool = True
+
+    @cached_property
+    def whole(self) -> DictConfig:
+        return self.composer.whole(self.fixed)
+
+    @property
+    def config(self) -> Json:
+        return self.composed[0].config
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        folder = check_value("output_dir", self.config["output_dir"], str | int)
+        return Workspace(Path(str(folder)).expanduser().resolve())
+
+    @cached_property
+    def launcher(self) -> Launcher:
+        with explained():
+            config = OmegaConf.to_container(self.whole.hydra.launcher, resolve=True)
+        return create_launcher(cast(Json, config))
+
+    @cached_property
+    def builder(self) -> JobBuilder:
+        return JobBuilder(self.composer, self.workspace, self.launcher.device)
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """Among the choices of a search, only those that can run on the data."""
+        jobs, errors = [], []
+        for composed in self.composed:
+            try:
+                jobs.append(self.builder.build(composed))
+            except UserError as error:
+                if "choices" not in self.config.get("search", {}):
+                    raise
+                errors.append(error)
+        if not jobs:
+            raise errors[0]
+        return jobs
+
+
+def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None) -> list[Plan]:
+    arguments = read_arguments(words)
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # for the user's own components, under the script too
+    forget_changed_code()
+    composer, typed = Composer(arguments), arguments.overrides
+    for key, override in typed.items():
+        if is_swept(key, override) and key.startswith((*SWEEP_KEYS, "search.", "experiment.")):
+            raise UserError(f"{key} takes one value; put quotes around one that holds a comma")
+    outer: Overrides = {key: typed[key] for key in ("experiment", "search") if key in typed}
+    plans, keys = [], dict.fromkeys(typed)
+    for chosen in points(outer):
+        inner = {key: override for key, override in typed.items() if key not in outer}
+        fixed = chosen | next(points({k: o for k, o in inner.items() if not is_swept(k, o)}))
+        whole = composer.whole(fixed)
+        _refuse_bare_lists(typed, whole)
+        grids = [grid | inner for grid in _configured_grids(whole)]
+        multirun = arguments.multirun or bool(grids)
+        keys |= dict.fromkeys(key for grid in grids for key in grid)
+        if "search" in whole:
+            plans += [p for grid in grids or [inner] for p in _searches(composer, chosen, grid)]
+            continue
+        if not multirun:
+            _refuse_sweeps(typed)
+        jobs = [composer.compose(chosen | p) for grid in grids or [inner] for p in points(grid)]
+        plans.append(Plan(composer, fixed, jobs, multirun=multirun))
+
+    jobs = [job for each in plans for job in each.composed]
+    require_used(keys, jobs)
+    before_imports()
+    for job in jobs:
+        checked(job.config)
+    return plans
+
+
+def create_launcher(config: Json) -> Launcher:
+    kind = config["_target_"].rpartition(".")[2]
+    if kind in ("JoblibLauncher", "BasicLauncher"):
+        return Local(config.get("n_jobs", 1))
+    if kind in ("SlurmLauncher", "LocalLauncher"):
+        return Submitit(kind.removesuffix("Launcher").lower(), config)
+    raise UserError("hydra/launcher: choose joblib, slurm, submitit_slurm or submitit_local")
+
+
+def _configured_grids(whole: DictConfig) -> list[Overrides]:
+    """The grids of an experiment, or the one of Hydra's basic sweeper."""
+    with explained():
+        grids = OmegaConf.select(whole, "experiment.grids") or []
+        listed = list(grids) if isinstance(grids, ListConfig) else grids
+        lines = [shlex.split(line) for line in check_value("experiment.grids", listed, list[str])]
+        if "search" not in whole and (params := whole.hydra.sweeper.params):
+            lines.append([f"{key}={value}" for key, value in params.items()])
+    return [parse(line) for line in lines]
+
+
+def _searches(composer: Composer, chosen: Point, overrides: Overrides) -> Iterator[Plan]:
+    """One per dataset, since results on different data must never compete."""
+    swept = {k: o for k, o in overrides.items() if is_swept(k, o) and not k.startswith("dataset")}
+    groups = {key: override for key, override in swept.items() if key in GROUPS}
+    for point in points({key: o for key, o in overrides.items() if key not in swept}):
+        fixed = chosen | point
+        choices = _open_choices(composer.whole(fixed), overrides)
+        fixed |= next(points({k: o for k, o in choices.items() if not is_swept(k, o)}))
+        choices = {key: override for key, override in choices.items() if key not in fixed}
+        picks = _each_option(choices | groups) if choices else points(groups)
+        variants = [composer.compose(fixed | pick) for pick in picks]
+        for variant in variants:
+            if variant.config["dataset"].get("validate_on_test"):
+                raise UserError("dataset.validate_on_test: test labels must not steer a search")
+            variant.used.update(key for key in swept if variant.has(key))
+        yield Plan(composer, fixed, variants, swept, choices)
+
+
+def _open_choices(whole: DictConfig, typed: Overrides) -> Overrides:
+    with explained():
+        listed = OmegaConf.to_container(whole.search.get("choices") or DictConfig({}), resolve=True)
+    options = Annotated[list[str], Field(min_length=1)]
+    choices = check_value("search.choices", listed, dict[str, options])
+    for group in choices.keys() - set(PARTS[1:]):
+        raise UserError(f"search.choices.{group}: should be one of {', '.join(PARTS[1:])}")
+    return parse(f"{key}={','.join(names)}" for key, names in choices.items() if key not in typed)
+
+
+def _each_option(groups: Overrides) -> list[Point]:
+    """Every option once, beside the first method. All their combinations would be slow to check."""
+    options = {group: values(group, override) for group, override in groups.items()}
+    first = {"fairness": options["fairness"][0]} if "fairness" in options else {}
+    return [first | {group: option} for group, names in options.items() for option in names]
+
+
+def _refuse_bare_lists(overrides: Overrides, defaults: DictConfig) -> None:
+    """`dataset.unused=a,b` would run twice, each time with one of the columns still in."""
+    for key, override in overrides.items():
+        if is_swept(key, override) and isinstance(OmegaConf.select(defaults, key), ListConfig):
+            items = values(key, override)
+            if not any(isinstance(item, list) for item in items):
+                each = ",".join(spell([item]) for item in items)
+                raise UserError(f"{key} is a list: write {spell(items)}, or {each} for a job each")
+
+
+def _refuse_sweeps(overrides: Overrides) -> None:
+    for key, override in overrides.items():
+        if is_swept(key, override):
+            listed = str(override.input_line).replace("=", "=[", 1) + "]"
+            alternative = "" if key in GROUPS else f", or write {listed} for a list"
+            raise UserError(f"{override.input_line}: add -m to run one job per value{alternative}")

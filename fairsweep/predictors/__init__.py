@@ -1,0 +1,1 @@
+"""What is saved and scores: a network, and the model folder around any predictor."""

@@ -1,0 +1,75 @@
+"""python -m fairsweep.report OUTPUT_DIR"""
+
+import argparse
+import math
+from pathlib import Path
+
+from fairsweep.errors import UserError
+from fairsweep.evaluation.comparison import COMPARABLE, METRICS
+from fairsweep.evaluation.objectives import GAP_NAMES
+from fairsweep.exits import exit_on_user_error
+from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.page import read_report, write_page
+from fairsweep.reports.terminal import print_findings
+
+
+@exit_on_user_error
+def main() -> None:
+    args = _parser().parse_args()
+    if args.max_gap is not None and not 0 <= args.max_gap < math.inf:
+        raise UserError("--max-gap must be a number of percentage points, 0 or more.")
+    if args.only and not args.baseline:
+        raise UserError("--only picks the jobs to compare, so it needs --baseline.")
+    sweep = args.folder if (args.folder / "sweep.json").exists() else None
+    output_dir = sweep.resolve().parents[1] if sweep else args.folder
+    report = read_report(output_dir, sweep, args.gap, args.max_gap)
+    if not report.boards:
+        why = f" {write_page(report).resolve()} says why." if report.jobs else ""
+        raise UserError(f"There are no finished jobs in {args.folder}.{why}")
+    comparisons = []
+    if args.baseline:
+        metrics = list(dict.fromkeys(args.metrics))
+        comparisons = compare_boards(report.boards, args.baseline, metrics, args.only)
+    path = write_page(report, comparisons)
+
+    print_findings(report.boards, comparisons)
+    print(f"Report: {path.resolve()}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m fairsweep.report", description="Write report.html, which opens offline."
+    )
+    add = parser.add_argument
+    add(
+        "folder", type=Path, metavar="OUTPUT_DIR", help="an output_dir, or one sweep's folder in it"
+    )
+    add("--gap", choices=GAP_NAMES, help="the gap to choose on (default: the sweep's, else sp_eo)")
+    add("--max-gap", type=float, help="the largest validation gap to recommend, in points")
+    add(
+        "--baseline",
+        nargs="+",
+        metavar="KEY=VALUE",
+        help="compare every job with the one that has these settings, this number or this folder",
+    )
+    add(
+        "--only",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="compare only these jobs, named in the same ways; repeat a key to allow more values",
+    )
+    add(
+        "--metrics",
+        nargs="+",
+        choices=COMPARABLE,
+        default=METRICS,
+        metavar="METRIC",
+        help=f"what to compare on (default: {' '.join(METRICS)})",
+    )
+    return parser
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,161 @@
+"""Compare jobs with the baseline that a user names."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.special import stdtrit
+
+from fairsweep.errors import UserError
+from fairsweep.evaluation.comparison import Baseline, Difference, read_tested
+from fairsweep.evaluation.intervals import ALPHA
+from fairsweep.files import reading
+from fairsweep.reports.boards import Board
+from fairsweep.reports.jobs import Job
+from fairsweep.reports.naming import named
+
+SHOWN = 5
+FEW_SEEDS = 5
+OUT_OF_REACH = 10  # standard errors that a verdict would take
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Jobs of one board, each with its differences from the baseline or why it has none."""
+
+    board: Board
+    baseline: Job
+    home: Board  # the baseline's
+    rows: list[tuple[Job, dict[str, Difference] | str]]
+    family: int  # how many differences the correction covers
+
+    @property
+    def baseline_label(self) -> str:
+        label = self.home.label(self.baseline)
+        return label if self.home is self.board else f"{label}, on {self.home.title}"
+
+    @property
+    def note(self) -> str:
+        note = "Paired on seeds and test nodes. All intervals hold together with 95% confidence."
+        if not self.warning and self._fewest[0] < FEW_SEEDS:
+            note += f" With fewer than {FEW_SEEDS} seeds only large differences show: try 10."
+        return note
+
+    @property
+    def warning(self) -> str | None:
+        count, unit = self._fewest
+        if count == 1:
+            return "One seed is too few for a verdict. Run 10."
+        if (needed := self._needed(count)) < OUT_OF_REACH:
+            return None
+        return (
+            f"{count} {unit} are too few for a verdict: with {self.family} comparisons at once, a"
+            f" difference must exceed {needed:.0f} standard errors. Run more {unit}, or compare"
+            " less with --only and --metrics."
+        )
+
+    def verdict(self, job: Job, difference: Difference) -> str:
+        """Tell "not distinguishable" from a comparison that could show next to nothing."""
+        count, unit = _repeats(job, self.baseline)
+        open_question = difference.mean is not None and difference.verdict == "not distinguishable"
+        hopeless = open_question and self._needed(count) >= OUT_OF_REACH
+        return f"too few {unit}" if hopeless else difference.verdict
+
+    @property
+    def _fewest(self) -> tuple[int, str]:
+        compared = (job for job, found in self.rows if not isinstance(found, str))
+        return min((_repeats(job, self.baseline) for job in compared), default=(10, "seeds"))
+
+    def _needed(self, count: int) -> float:
+        return float(-stdtrit(count - 1, ALPHA / self.family / 2)) if count > 1 else math.inf
+
+
+def compare_boards(
+    boards: Sequence[Board], names: Sequence[str], metrics: Sequence[str], only: Sequence[str] = ()
+) -> list[Comparison]:
+    """One family of comparisons: every job that `only` names and that has a baseline."""
+    jobs = [job for board in boards for job in board.jobs]
+    matches, chosen = ({job.number for job in _required(jobs, each)} for each in (names, only))
+    pairs = []
+    for board in boards:
+        picked = [job for job in board.jobs if job.number in chosen]
+        if picked and (home := _home(board, boards, matches)):
+            baseline = _the_one(home, matches, names)
+            if others := [job for job in picked if job is not baseline]:
+                pairs.append((board, baseline, home, others))
+    if not pairs:
+        raise UserError(
+            f"Nothing to compare with {' '.join(names)}: no other {'chosen ' if only else ''}job"
+            " ran on the same dataset and split. If the jobs differ in a dataset setting, add it"
+            " to --baseline."
+        )
+    candidates = sum(len(others) for *_, others in pairs)
+    comparisons = []
+    for board, baseline, home, others in pairs:
+        reference = Baseline(_test_nodes(baseline))
+        rows = [(job, _differences(job, reference, candidates, metrics)) for job in others]
+        comparisons.append(Comparison(board, baseline, home, rows, candidates * len(metrics)))
+    outcomes = [found for comparison in comparisons for _, found in comparison.rows]
+    if all(isinstance(found, str) for found in outcomes):
+        raise UserError(f"No job can be compared with {' '.join(names)}. {outcomes[0]}")
+    return comparisons
+
+
+def _required(jobs: Sequence[Job], names: Sequence[str]) -> list[Job]:
+    for asked in (*([name] for name in names), names):
+        if not (found := named(jobs, asked)):
+            raise UserError(
+                f"No finished job here fits {' '.join(asked)}. Run that job, and report on the"
+                " output_dir that holds it and the others."
+            )
+    return found
+
+
+def _home(board: Board, boards: Sequence[Board], matches: set[int]) -> Board | None:
+    """The board itself if it holds the baseline, else the one such board on the same people."""
+    holders = [each for each in boards if any(job.number in matches for job in each.jobs)]
+    if any(each is board for each in holders):
+        return board
+    alike = [each for each in holders if _people(each) == _people(board)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _people(board: Board) -> tuple[object, ...]:
+    """A first sieve. `compare` goes on to check each test node, label and group."""
+    job = board.jobs[0]
+    splits = {run["split_seed"] for run in job.record["runs"]}
+    return job.dataset["name"], job.dataset["nodes"], splits, job.record.get("selected_on_test")
+
+
+def _the_one(board: Board, matches: set[int], names: Sequence[str]) -> Job:
+    found = [job for job in board.jobs if job.number in matches]
+    if len(found) > 1:
+        listed = "; ".join(f"{job.number} ({board.label(job)})" for job in found[:SHOWN])
+        raise UserError(
+            f"{len(found)} jobs on {board.title} fit {' '.join(names)}. Add a setting that tells"
+            f" them apart, or give a job's number, such as: {listed}."
+        )
+    return found[0]
+
+
+def _repeats(job: Job, baseline: Job) -> tuple[int, str]:
+    """How many seeds the two share, or splits where those set the wider margin."""
+    one, other = ({(r["seed"], r["split_seed"]) for r in j.record["runs"]} for j in (job, baseline))
+    counts = [(len({run[i] for run in one & other}), n) for i, n in enumerate(("seeds", "splits"))]
+    return min((count for count in counts if count[0] > 1), default=(1, "seeds"))
+
+
+def _differences(
+    job: Job, reference: Baseline, candidates: int, metrics: Sequence[str]
+) -> dict[str, Difference] | str:
+    try:
+        return reference.compare(_test_nodes(job), candidates=candidates, metrics=metrics)
+    except UserError as error:
+        return str(error)
+
+
+def _test_nodes(job: Job) -> pd.DataFrame:
+    assert job.folder is not None
+    with reading(job.folder / "predictions.parquet"):
+        return read_tested(job.folder)

@@ -1,0 +1,1 @@
+"""What jobs and sweeps leave behind, and where."""

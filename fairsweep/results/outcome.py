@@ -1,0 +1,25 @@
+"""How a job ended."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from fairsweep.files import Json
+
+
+class Outcome(NamedTuple):
+    folder: Path
+    overrides: list[str]
+    config: Json
+    result: Json | None
+    error: str | None = None
+    trial: int | None = None
+
+    def model(self, seed: int | None = None) -> Path:
+        """The folder of one seed's model, by default the first's, on the first split."""
+        seeds, splits = self.config["seeds"], self.config["splits"] or [None]
+        name = model_name(self.config, seeds[0] if seed is None else seed, splits[0])
+        return self.folder / "models" / name
+
+
+def model_name(config: Json, seed: int, split_seed: int | None) -> str:
+    return f"seed-{seed}" + (f"-split-{split_seed}" if config["splits"] else "")

@@ -1,0 +1,1 @@
+"""Optuna's studies: their spaces, their trials and the search across methods."""

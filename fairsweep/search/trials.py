@@ -1,0 +1,187 @@
+"""An Optuna search that resumes, on the spaces and samplers of hydra-optuna-sweeper."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import optuna
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+from optuna.trial import Trial, TrialState
+from pydantic import Field
+
+from fairsweep.components import Count, NonNegative, Positive, Share, check_value, locate
+from fairsweep.errors import UserError
+from fairsweep.evaluation.objectives import Gap, objectives, worst_gap
+from fairsweep.evaluation.recommendation import flaw
+from fairsweep.execution.scheduler import Scheduler
+from fairsweep.files import Json, digest
+from fairsweep.pipeline.job import Job, slug
+from fairsweep.planning.plan import Plan
+from fairsweep.results.outcome import Outcome
+from fairsweep.search.methods import Contest
+from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config
+from fairsweep.search.study import DIRECTIONS, KILLED, StudyStore
+from fairsweep.terminal.progress import say
+
+SAMPLERS = ("hydra_plugins.hydra_optuna_sweeper.*", "optuna.samplers.*")
+
+
+class Search:
+    """Trials run in a sliding window and are told in order.
+
+    A trial is sampled when the one `n_jobs` before it has been told. So what it samples depends on
+    neither the number of workers, nor timing, nor interruptions.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.config = plan, plan.whole
+        search = plan.config["search"]
+        self.gap: Gap = check_value("search.gap", search["gap"], Gap)
+        self.max_gap = check_value("search.max_gap", search["max_gap"], NonNegative | None)
+        self.minutes = check_value("search.minutes", search["minutes"], Positive | None)
+        sweeper = sweeper_config(plan.whole, plan.jobs[0])
+        at_once = Count | Annotated[int, Field(ge=-1, le=-1)]
+
+        def checked(key: str, annotation: Any) -> Any:
+            return check_value(f"hydra.sweeper.{key}", sweeper[key], annotation)
+
+        self.sampler = sweeper["sampler"]
+        storage = checked("storage", str | None)
+        self.n_trials, self.n_jobs = checked("n_trials", Count), checked("n_jobs", at_once)
+        self.max_failure_rate = checked("max_failure_rate", Share)
+        _check_sampler(self.sampler)
+        extender = sweeper["custom_search_space"]
+        self.extender = locate(extender) if extender else None
+        typed = plan.choices | (plan.swept or {})
+        self.space = read_space(plan, sweeper["params"], typed, plan.composed)
+        self.contest = Contest(plan, self.space) if "choices" in search else None
+        if not (self.space or extender or self.contest):
+            raise UserError(f"search={search['name']}: this job has none of its keys left to vary")
+        self.name = slug(str(sweeper["study_name"] or search["name"]), plan.jobs[0].dataset["name"])
+        jobs = [job.folder.name for job in plan.jobs]
+        turns = self.contest and (self.contest.own, list(self.contest.given.items()))
+        self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler)
+        self.store = StudyStore(plan.workspace, storage, f"{self.name}-{self.key}")
+
+    def job(self, params: dict[str, Any], number: int = 0) -> Job:
+        """That of the trial with these parameters and this number."""
+        point = self.contest.point(params, number) if self.contest else point_of(params)
+        return self.plan.builder.build(self.plan.composer.compose(self.plan.fixed | point))
+
+    def run(self, scheduler: Scheduler) -> Iterator[Outcome]:
+        """Yield the trials of earlier runs again, and go on until `n_trials` are complete."""
+        deadline = time.monotonic() + 60 * (self.minutes or math.inf)
+        for method, reason in (self.contest.refused if self.contest else {}).items():
+            say(f"Leaving out {method}: {reason}")
+        with self.store.explained():
+            study = self.store.open(retry_killed=self.sampler.get("seed") is not None)
+            earlier = study.get_trials(deepcopy=False)
+            complete = [trial for trial in earlier if trial.state == TrialState.COMPLETE]
+            for old in complete:
+                scheduler.submit(self.job(old.params, old.number), old.number)
+            yield from (scheduler.next_outcome() for _ in complete)
+            for old in (trial for trial in earlier if trial.state == TrialState.FAIL):
+                error = old.user_attrs.get("error", "failed")
+                yield self.job(old.params, old.number).outcome(None, error, old.number)
+            interrupted = [t for t in earlier if t.state == TrialState.RUNNING]
+            resumed = deque(Trial(study, trial._trial_id) for trial in interrupted)
+            yield from self._extend(study, scheduler, resumed, len(complete), deadline)
+            self._say_what_is_left(study)
+
+    def _extend(
+        self,
+        study: optuna.Study,
+        scheduler: Scheduler,
+        resumed: deque[Trial],
+        complete: int,
+        deadline: float,
+    ) -> Iterator[Outcome]:
+        busy = math.ceil(scheduler.launcher.capacity / len(self.plan.jobs[0].tasks)) + 1
+        width = self.n_jobs if self.n_jobs > 0 else busy
+        window: deque[Trial] = deque()
+        ended: dict[int | None, Outcome] = {}
+        failures, advanced = 0, False  # until it has advanced, a run ignores the deadline
+        while True:
+            while resumed or (
+                len(window) < min(width, self.n_trials - complete, self.n_trials - failures)
+                and failures <= self.max_failure_rate * self.n_trials
+            ):
+                trial = (
+                    self._completed(resumed.popleft()) if resumed else self._sampled(study.ask())
+                )
+                scheduler.submit(self.job(trial.params, trial.number), trial.number)
+                window.append(trial)
+            if not window:
+                return
+            while window[0].number not in ended:
+                outcome = scheduler.outcome_before(deadline if advanced else math.inf)
+                if outcome is None:
+                    return
+                ended[outcome.trial] = outcome
+                yield outcome
+            trial = window.popleft()
+            outcome = ended.pop(trial.number)
+            trial.set_user_attr("job", outcome.folder.name)
+            if outcome.result:
+                study.tell(trial, self._values(outcome.result))
+                complete, advanced = complete + 1, bool(scheduler.trained)
+            else:
+                trial.set_user_attr("error", outcome.error)
+                if outcome.folder in scheduler.killed:
+                    trial.set_user_attr(KILLED, trial.number + len(window))
+                study.tell(trial, state=TrialState.FAIL)
+                failures += 1
+
+    def _values(self, result: Json) -> tuple[float, float]:
+        """Guessing has small gaps too, and would draw the sampler towards it."""
+        auc, gap = objectives(result["runs"], self.gap)
+        return auc, worst_gap(self.gap) if flaw(result, self.gap) == "near chance" else gap
+
+    def _say_what_is_left(self, study: optuna.Study) -> None:
+        done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE, TrialState.FAIL])
+        if study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
+            say(f"search.minutes={self.minutes:g} is used up. The same command goes on from here.")
+        tried = {trial.params.get("fairness") for trial in done}
+        if self.contest and (untried := [m for m in self.contest.own if m not in tried]):
+            say(f"Not yet tried: {', '.join(untried)}.")
+
+    def _completed(self, trial: Trial) -> Trial:
+        """A kill may have left it half sampled, and the rest follows from the draws before it."""
+        replay = optuna.create_study(directions=DIRECTIONS)
+        replay.add_trials(trial.study.get_trials(deepcopy=False)[: trial.number])
+        return self._sampled(trial, self._sampled(replay.ask()).params)
+
+    def _sampled(self, trial: Trial, known: dict[str, Any] | None = None) -> Trial:
+        """Each trial has a sampler seed of its own, so a resumed search repeats no point."""
+        config = dict(self.sampler)
+        if config.get("seed") is not None and "QMC" not in config["_target_"]:
+            config["seed"] = int(digest(config["seed"], trial.number), 16) % 2**32
+        trial.study.sampler = instantiate(config, _execution_whitelist_=SAMPLERS)
+        if known:
+            fix(trial, known)
+        if self.contest:
+            self.contest.sample(trial)
+        else:
+            for key, distribution in self.space.items():
+                suggest(trial, key, distribution)
+        if self.extender:
+            self.extender(self.config, trial)
+        return trial
+
+
+def _check_sampler(config: Json) -> None:
+    if config.get("_partial_"):
+        raise UserError("hydra/sweeper/sampler=grid: leave out search= to run a grid")
+    if config["_target_"].endswith("CmaEsSampler"):
+        raise UserError(
+            "hydra/sweeper/sampler=cmaes optimises one objective, and a search has two."
+            " Choose tpe, gp, nsgaii, nsgaiii, qmc or random"
+        )
+    try:
+        instantiate(config, _execution_whitelist_=SAMPLERS)
+    except InstantiationException as error:
+        reason = " ".join(str(error.__cause__ or error).split())
+        raise UserError(f"hydra.sweeper.sampler: {reason}") from None

@@ -1,0 +1,1 @@
+"""What is predicted: the examples, the head, the loss and the decision."""

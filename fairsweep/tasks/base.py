@@ -1,0 +1,42 @@
+"""What every task provides."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, TypeVar
+
+import numpy as np
+from torch import Tensor
+
+from fairsweep.data.dataset import Dataset
+
+Array = TypeVar("Array", np.ndarray, Tensor)
+
+
+class Task(ABC):
+    """Scores have one entry, or one row, per example."""
+
+    name: ClassVar[str]  # as methods list it in `tasks`
+    outputs: int  # of the head
+
+    @abstractmethod
+    def examples(self, dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of a split's examples, and their labels."""
+
+    @abstractmethod
+    def scores(self, outputs: Tensor) -> Tensor:
+        """From the head's outputs, which lie along the last axis."""
+
+    @abstractmethod
+    def loss(
+        self, scores: Tensor, labels: Tensor, weights: Tensor | None = None, reduction: str = "mean"
+    ) -> Tensor:
+        """`scores` may have a first axis more than usual, over several views."""
+
+    @abstractmethod
+    def weights(self, labels: Tensor, like: Tensor | None = None) -> Tensor:
+        """Under which the labels have the shares that they have in `like`, or else equal ones."""
+
+    @abstractmethod
+    def probabilities(self, scores: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def decisions(self, scores: Array) -> Array: ...

@@ -1,0 +1,41 @@
+"""Yes or no, for each node."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fairsweep.data.dataset import Dataset
+from fairsweep.tasks.base import Array, Task
+
+
+class Binary(Task):
+    """A score is one logit."""
+
+    name, outputs = "binary", 1
+
+    def examples(self, dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
+        rows = dataset.rows(split)
+        return rows, dataset.labels[rows]
+
+    def scores(self, outputs: Tensor) -> Tensor:
+        return outputs.squeeze(-1)
+
+    def loss(
+        self, scores: Tensor, labels: Tensor, weights: Tensor | None = None, reduction: str = "mean"
+    ) -> Tensor:
+        labels = labels.expand_as(scores)
+        return F.binary_cross_entropy_with_logits(scores, labels, weights, reduction=reduction)
+
+    def weights(self, labels: Tensor, like: Tensor | None = None) -> Tensor:
+        share, found = 0.5 if like is None else like.mean(), labels.mean()
+        return torch.where(labels > 0, share / found, (1 - share) / (1 - found))
+
+    def probabilities(self, scores: Tensor) -> Tensor:
+        return scores.sigmoid()
+
+    def decisions(self, scores: Array) -> Array:
+        return scores > 0
+
+
+BINARY = Binary()

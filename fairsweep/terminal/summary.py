@@ -1,0 +1,172 @@
+"""The closing tables in the terminal."""
+
+import shlex
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import pandas as pd
+
+from fairsweep.config.arguments import spell
+from fairsweep.evaluation.metrics import mean_and_std, measure
+from fairsweep.evaluation.names import METRIC_NAMES
+from fairsweep.evaluation.objectives import GAP_NAMES, objectives
+from fairsweep.evaluation.protocols import protocol_note
+from fairsweep.evaluation.recommendation import flaw
+from fairsweep.files import Json
+from fairsweep.reports.boards import Board
+from fairsweep.reports.jobs import Job
+from fairsweep.results.labels import Labels
+from fairsweep.results.outcome import Outcome
+from fairsweep.results.sweep import Sweep
+from fairsweep.terminal.columns import Columns
+from fairsweep.terminal.progress import say
+
+BRIEF = {
+    key: METRIC_NAMES[key]
+    for key in ("auc", "balanced_accuracy", "positive_rate", "delta_sp", "delta_eo")
+}
+GROUP_RATES = {
+    "base_rate": "Base rate",
+    "positive_rate": "Positive rate",
+    "true_positive_rate": "True positive rate",
+}
+MAX_ROWS = 60
+
+
+def show(sweep: Sweep, labels: Labels) -> None:
+    if sweep.kind == "job":
+        for outcome in sweep.complete:
+            _show_job(outcome)
+    elif sweep.kind == "grid":
+        _show_grid(sweep, labels)
+    elif sweep.complete:
+        _show_search(sweep, labels)
+    for note in dict.fromkeys(protocol_note(each.result or {}) for each in sweep.complete):
+        say(note)
+    if sweep.failed:
+        say(f"\n{len(sweep.failed)} of {len(sweep.distinct)} jobs failed:", "red")
+    for outcome in sweep.failed:
+        say(f"  {labels.line(outcome)}: {outcome.error}", "red")
+        say(f"    details in {shown(outcome.folder / 'failure.json')}")
+
+
+def shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _show_job(outcome: Outcome) -> None:
+    assert outcome.result
+    runs, summary = outcome.result["runs"], outcome.result["summary"]
+    baseline = _approving_everyone(outcome)
+    table = Columns("%", "Validation", "Test", "95% interval", "Approve everyone")
+    for key, name in METRIC_NAMES.items():
+        test = summary["test"][key]
+        interval = "" if test.get("low") is None else f"{test['low']:.1f} to {test['high']:.1f}"
+        table.add_row(
+            name, _spread(summary["val"][key]), _spread(test), interval, _number(baseline[key])
+        )
+    table.show()
+    table = Columns("Test group", "Nodes", *GROUP_RATES.values())
+    for group in list(runs[0]["groups"]["test"])[:MAX_ROWS]:
+        rates = [run["groups"]["test"][group] for run in runs if group in run["groups"]["test"]]
+        means = [_number(mean_and_std(each[key] for each in rates)["mean"]) for key in GROUP_RATES]
+        table.add_row(group, f"{fmean(each['nodes'] for each in rates):.0f}", *means)
+    table.show()
+    if collapsed := sum(run["collapsed"] for run in runs):
+        say(
+            f"{collapsed} of {len(runs)} seeds collapsed: they give nearly everyone the same "
+            "decision, so their small gaps do not show fairness.",
+            "yellow",
+        )
+    if outcome.result.get("selected_on_test"):
+        say("Selected on test: the test nodes chose the epoch, so these are optimistic.", "yellow")
+    say(f"Results: {shown(outcome.folder)}")
+
+
+def _show_grid(sweep: Sweep, labels: Labels) -> None:
+    by_data = defaultdict(list)
+    for outcome in sweep.complete[:MAX_ROWS]:
+        assert outcome.result
+        by_data[outcome.result["dataset"]["fingerprint"]].append(outcome)
+    if not by_data:
+        return
+    say("\nTest results in percent, mean ± standard deviation over seeds:", "bold")
+    table = Columns("Job", *labels.headings, *BRIEF.values(), "")
+    numbers = {outcome.folder: str(place) for place, outcome in enumerate(sweep.distinct)}
+    for outcomes in by_data.values():
+        for outcome in outcomes:
+            assert outcome.result
+            test = outcome.result["summary"]["test"]
+            mark = "collapsed" if any(run["collapsed"] for run in outcome.result["runs"]) else ""
+            if flaw(outcome.result, sweep.gap) == "near chance":
+                mark = "near chance"
+            if outcome.result.get("selected_on_test"):
+                mark = ", ".join(filter(None, ["selected on test", mark]))
+            number = numbers[outcome.folder]
+            table.add_row(
+                number, *labels.cells(outcome), *(_spread(test[key]) for key in BRIEF), mark
+            )
+        _add_baseline(table, outcomes[0], len(labels.headings) + 1)
+    table.show()
+    if len(sweep.complete) > MAX_ROWS:
+        say(f"The report has all {len(sweep.complete)} jobs.")
+
+
+def _show_search(sweep: Sweep, labels: Labels) -> None:
+    front, best, gap = sweep.front(), sweep.recommended(), GAP_NAMES[sweep.gap]
+    if front:
+        say(f"\nPareto front of validation AUC and {gap}, with test means in percent:", "bold")
+        table = Columns("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
+        for outcome in front:
+            assert outcome.result
+            table.add_row(
+                f"{outcome.trial}{' *' if outcome is best else ''}",
+                *labels.cells(outcome),
+                *map(_number, objectives(outcome.result["runs"], sweep.gap)),
+                *(_number(outcome.result["summary"]["test"][key]["mean"]) for key in BRIEF),
+                style="bold" if outcome is best else None,
+            )
+        _add_baseline(table, front[0], len(labels.headings) + 3)
+        table.show()
+    _advise(sweep, best)
+
+
+def _advise(sweep: Sweep, best: Outcome | None) -> None:
+    """In the report's words."""
+    jobs = [Job(each.trial or 0, each.folder, each.result or {}) for each in sweep.complete]
+    board = Board(sweep.name, jobs, sweep.gap, sweep.max_gap)
+    if not (best and board.recommended):
+        return say(f"No recommendation. {board.reason()}", "yellow")
+    root = str(shown(sweep.root))
+    place = [] if root == "outputs" else [f"output_dir={spell(root)}"]
+    say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
+    say(f"  {board.reason()}")
+    for caution in board.cautions(board.recommended):
+        say(f"  {caution}", "yellow")
+    say(f"  {shlex.join(['fairsweep', *best.overrides, *place])}")
+    say(f"Model: {shown(best.model())}")
+
+
+def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:
+    baseline = _approving_everyone(outcome)
+    cells = ["Approve all", *[""] * (indent - 1), *(_number(baseline[key]) for key in BRIEF)]
+    table.add_row(*cells, style="dim")
+
+
+def _approving_everyone(outcome: Outcome) -> Json:
+    """The test metrics of the model that looks perfectly fair and is of no use."""
+    rows = [("split", "==", "test"), ("seed", "==", outcome.config["seeds"][0])]
+    nodes = pd.read_parquet(outcome.folder / "predictions.parquet", filters=rows)
+    nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"], consistency=1.0)
+    splits = [measure(split) for _, split in nodes.groupby("split_seed", dropna=False)]
+    return {key: mean_and_std(split[key] for split in splits)["mean"] for key in METRIC_NAMES}
+
+
+def _number(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.1f}"
+
+
+def _spread(estimate: Json) -> str:
+    spread = "" if estimate["std"] is None else f" ± {estimate['std']:.1f}"
+    return _number(estimate["mean"]) + spread

@@ -1,0 +1,1 @@
+"""Mirror result files to MLflow."""
