@@ -75,7 +75,7 @@ def main() -> None:
             words += [f"output_dir='{scratch}'", *arguments.words]
             words += [f"data_dir='{arguments.data_dir}'"] if arguments.data_dir else []
             job = plan(list({word.partition("=")[0]: word for word in words}.values()))[0].jobs[0]
-            found = measure(read_dataset(job.tasks[0].dataset), job.tasks[0].settings)
+            found = measure(read_dataset(job.runs[0].dataset), job.runs[0].settings)
         print(f"{name} on {job.dataset['name']}, in CPU time on one thread: {found}", flush=True)
 
 

@@ -14,7 +14,7 @@ from typing import Annotated, Any, ClassVar, get_type_hints
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from fairsweep.errors import UserError
-from fairsweep.files import Json
+from fairsweep.settings import Section
 
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -51,9 +51,13 @@ def locate(target: str) -> Any:
         raise UserError(f"_target_: cannot import {target}: {error}") from error
 
 
-def packages_of(sections: Mapping[str, Json]) -> list[str]:
+def targets_of(sections: Mapping[str, Any]) -> list[str]:
+    return [section["_target_"] for section in sections.values()]
+
+
+def packages_of(sections: Mapping[str, Any]) -> list[str]:
     """Where the classes that these sections name come from."""
-    return [re.split("[.:]", section["_target_"])[0] for section in sections.values()]
+    return [re.split("[.:]", target)[0] for target in targets_of(sections)]
 
 
 def check_value(key: str, value: Any, annotation: Any) -> Any:
@@ -69,7 +73,7 @@ def check_value(key: str, value: Any, annotation: Any) -> Any:
         raise UserError(f"{key}={shown}: {', or '.join(reasons)}") from None
 
 
-def check(group: str, section: Mapping[str, Any]) -> Json:
+def check(group: str, section: Mapping[str, Any]) -> Section:
     """The section as it takes effect: typed, in range, complete, and without its display name."""
     if "_target_" not in section:
         raise UserError(f"{group}: its YAML file needs a _target_, the class to build")

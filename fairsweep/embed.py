@@ -26,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def training_data(model: Path, words: list[str], keep: Path | None = None) -> "Dataset":
     """Prepare the job's dataset again, as this model's run saw it. `keep` must be no input."""
-    from fairsweep.config.arguments import key_of, spell
+    from fairsweep.config.arguments import key_of, write_value
     from fairsweep.data.cache import read_dataset
     from fairsweep.planning.plan import plan
 
@@ -38,13 +38,13 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
     given = set(map(key_of, words))
     earlier = [word for word in result["overrides"] if key_of(word) not in given]
     with tempfile.TemporaryDirectory() as scratch:
-        job = plan([*earlier, *words, f"output_dir={spell(scratch)}"])[0].jobs[0]
-        tasks = [task for task in job.tasks if job.model_name(task) == model.resolve().name]
-        if job.dataset["fingerprint"] != result["dataset"]["fingerprint"] or not tasks:
+        job = plan([*earlier, *words, f"output_dir={write_value(scratch)}"])[0].jobs[0]
+        runs = [run for run in job.runs if job.model_name(run) == model.resolve().name]
+        if job.dataset["fingerprint"] != result["dataset"]["fingerprint"] or not runs:
             raise UserError(f"The data has changed since {model} was trained")
         if keep:
             require_writable(keep, [str(job.config["dataset"].get(k)) for k in ("nodes", "edges")])
-        return read_dataset(tasks[0].dataset)
+        return read_dataset(runs[0].dataset)
 
 
 @exit_on_user_error

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from fairsweep.components import factory, packages_of
-from fairsweep.config.arguments import spell
+from fairsweep.config.arguments import write_value
 from fairsweep.data.cache import read_dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.learning import Predictor
@@ -28,7 +28,7 @@ def check_component(*overrides: str, epochs: int = 5) -> None:
     own_data = any(word.startswith("dataset=") for word in overrides)
     with tempfile.TemporaryDirectory() as scratch:
         words = [*([] if own_data else SMALL), *overrides, f"trainer.epochs={epochs}", "seeds=[0]"]
-        (run,) = plan([*words, "device=cpu", f"output_dir={spell(scratch)}"])[0].jobs[0].tasks
+        (run,) = plan([*words, "device=cpu", f"output_dir={write_value(scratch)}"])[0].jobs[0].runs
         settings, data = run.settings, read_dataset(run.dataset).for_fitting()
 
         def fitted() -> tuple[Predictor, np.ndarray]:

@@ -28,7 +28,7 @@ ROLES = ["dataset=custom", "dataset.id=person", "dataset.label=repaid", "dataset
 def train(folder, *words):
     """One seed as a worker trains it, without the processes and stores around that."""
     [job] = plan([*words, "trainer.epochs=3", "seeds=[0]", f"output_dir={folder}"])[0].jobs
-    settings, dataset = job.tasks[0].settings, read_dataset(job.datasets()[0])
+    settings, dataset = job.runs[0].settings, read_dataset(job.datasets()[0])
     graph = Graph(dataset, torch.device("cpu"))
     model = fit(graph, settings, 0).model
     save_network(folder / "model", model, settings, dataset)

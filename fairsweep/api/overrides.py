@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsweep.config.arguments import require_short, spell
+from fairsweep.config.arguments import require_short, write_value
 from fairsweep.errors import UserError
 
 
 def override(key: str, value: Any) -> str:
-    return f"{key}={spell(plain(key, value))}"
+    return f"{key}={write_value(plain(key, value))}"
 
 
 def plain(key: str, value: Any) -> Any:
-    """NumPy's values, tuples, ranges and paths, as what the command line can spell."""
+    """NumPy's values, tuples, ranges and paths, as what the command line can hold."""
     if isinstance(value, Mapping):
         return {name: plain(key, item) for name, item in value.items()}
     if isinstance(value, pd.Series):

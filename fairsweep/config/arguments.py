@@ -109,11 +109,11 @@ def _parse_line(line: str) -> Override:
         if value.startswith("{"):  # Hydra's grammar has no quotes for keys
             with suppress(yaml.YAMLError, HydraException):
                 mapping = yaml.safe_load(value.replace(":", ": "))
-                return _grammar().parse_overrides([f"{key}={spell(mapping)}"])[0]
+                return _grammar().parse_overrides([f"{key}={write_value(mapping)}"])[0]
         listed = value.startswith("[") and value.endswith("]")
         meant = [item.strip() for item in value[1:-1].split(",")] if listed else value
-        spelled = f"{key}={spell(meant)}"
-        typed = shlex.quote(spelled) if set(spelled) & set('"$`\\!') else f'"{spelled}"'
+        quoted = f"{key}={write_value(meant)}"
+        typed = shlex.quote(quoted) if set(quoted) & set('"$`\\!') else f'"{quoted}"'
         raise UserError(f"{key}: this value needs quotes inside the shell's own: {typed}") from None
 
 
@@ -176,21 +176,21 @@ def read_value(text: str) -> Any:
     return _grammar().parse_overrides([f"key={text}"])[0].value()
 
 
-def spell(value: Any) -> str:
+def write_value(value: Any) -> str:
     """The text that Hydra reads as `value`."""
     if isinstance(value, list):
-        return f"[{','.join(map(spell, value))}]"
+        return f"[{','.join(map(write_value, value))}]"
     if isinstance(value, Mapping):
         if not all(re.fullmatch(r"[\w -]+", str(key), re.ASCII) for key in value):
             text = json.dumps(value, ensure_ascii=False).replace("'", r"\u0027")
-            return spell(f"${{oc.create:'{text}'}}")
-        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+            return write_value(f"${{oc.create:'{text}'}}")
+        return "{" + ",".join(f"{key}:{write_value(item)}" for key, item in value.items()) + "}"
     if not isinstance(value, str):
         return "null" if value is None else repr(value).lower()
     return _quoted_if_needed(value)
 
 
-@lru_cache(maxsize=1024)  # Hydra's parser is slow, and every job spells the same names
+@lru_cache(maxsize=1024)  # Hydra's parser is slow, and every job writes the same names
 def _quoted_if_needed(text: str) -> str:
     with suppress(HydraException):
         if text and read_value(text) == text:

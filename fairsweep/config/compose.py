@@ -17,14 +17,14 @@ from hydra.types import RunMode
 from omegaconf import MISSING, DictConfig, ListConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from fairsweep.config.arguments import Arguments, Point, spell
+from fairsweep.config.arguments import Arguments, Point, write_value
 from fairsweep.config.idle import idle_settings
 from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.provenance import PACKAGE
+from fairsweep.settings import PARTS, SearchSettings, TrackingSettings
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
-PARTS = ("dataset", "fairness", "augmenter", "backbone", "postprocess", "task")
 GROUPS = (*PARTS, "search", "experiment")
 JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
 SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "permissions", "tracking")
@@ -32,8 +32,8 @@ PLAIN_PARTS = {"augmenter": "none", "backbone": "gcn"}  # for a method that name
 OTHER_NAMES = {"recidivism": "bail"}  # as some papers call it
 SEARCH_NEEDS = ("name", "gap", "max_gap", "minutes")
 SECTIONS = {
-    "search": (*SEARCH_NEEDS, "choices", "first"),
-    "tracking": ("uri", "experiment", "send_people"),
+    "search": SearchSettings.__annotations__,
+    "tracking": TrackingSettings.__annotations__,
 }
 
 OmegaConf.register_resolver(
@@ -73,7 +73,7 @@ class Composer:
         base, whole = self._groups(point, self.arguments.hydra)
         config = copy.deepcopy(base)
         used = _apply(point, config, self._added)
-        choices = {group: whole.hydra.runtime.choices[group] for group in PARTS}
+        choices: dict[str, str] = {group: whole.hydra.runtime.choices[group] for group in PARTS}
         with open_dict(config):
             config.pop("experiment", None)
         plain = _plain(config)
@@ -102,7 +102,9 @@ class Composer:
         ]
         folder = self.arguments.config_dir
         flags = [f"--config-dir={folder}"] if folder else []
-        lines = [f"{key}={spell(value)}" for key, value in [*composed.choices.items(), *changed]]
+        lines = [
+            f"{key}={write_value(value)}" for key, value in [*composed.choices.items(), *changed]
+        ]
         return [*flags, *self._search_lines, *lines]
 
     def options(self, group: str) -> list[str]:
@@ -150,8 +152,10 @@ def _choice(group: str, option: Any) -> str:
     if option is None and group not in PARTS:
         return f"{group}=null"
     if not isinstance(option, str | int):
-        raise UserError(f"{group}={spell(option)}: name one option, or several as -m {group}=a,b")
-    return f"{group}={spell(str(option))}"
+        raise UserError(
+            f"{group}={write_value(option)}: name one option, or several as -m {group}=a,b"
+        )
+    return f"{group}={write_value(str(option))}"
 
 
 def _require_known(config: DictConfig, keys: list[str]) -> None:
@@ -243,7 +247,7 @@ def _search_path(folder: Path | None) -> list[str]:
     for path in (path for group in GROUPS for path in (folder / group).glob("*.yaml")):
         if (CONF / path.relative_to(folder)).exists():
             raise UserError(f"{path} has the name of a built-in option; rename it")
-    return [f"hydra.searchpath={spell([f'file://{folder.resolve()}'])}"]
+    return [f"hydra.searchpath={write_value([f'file://{folder.resolve()}'])}"]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from multiprocessing.connection import Connection
 from fairsweep.execution.launchers import KILLED, Ended
 from fairsweep.execution.processes import Child, KilledError, end
 from fairsweep.execution.together import exchange
-from fairsweep.pipeline.seed import SeedTask
+from fairsweep.pipeline.seed import Run
 
 SIDE_BY_SIDE = 32  # seeds on one card, each on a stream of its own
 UNCAPTURED = 4  # of them, as each of those needs a process, and so a CUDA context
@@ -14,7 +14,7 @@ UNCAPTURED = 4  # of them, as each of those needs a process, and so a CUDA conte
 
 @dataclass(eq=False)
 class _Seed:
-    task: SeedTask
+    run: Run
     rerun: bool
     captured: bool
     limit: int = SIDE_BY_SIDE  # on the seeds of its card, itself included
@@ -48,17 +48,17 @@ class Cards:
     def connections(self) -> list[Connection]:
         return [worker.child.connection for worker in self._workers if worker.asked]
 
-    def open_to(self, task: SeedTask) -> list[int]:
+    def open_to(self, run: Run) -> list[int]:
         """The card that it names, or else all."""
         import torch
 
-        _, _, named = task.settings["trainer"]["device"].partition(":")
+        _, _, named = run.settings["trainer"]["device"].partition(":")
         return [int(named)] if named else list(range(torch.cuda.device_count()))
 
-    def start(self, tasks: list[SeedTask], rerun: bool) -> None:
+    def start(self, runs: list[Run], rerun: bool) -> None:
         from fairsweep.training.capture import can_capture
 
-        self._waiting += [_Seed(task, rerun, can_capture(task.settings)) for task in tasks]
+        self._waiting += [_Seed(run, rerun, can_capture(run.settings)) for run in runs]
         self._hand_out()
 
     def collect(self) -> Ended:
@@ -78,7 +78,7 @@ class Cards:
                     seed.limit, seed.most = seed.most // 2, 0
                     self._waiting.insert(0, seed)
                 else:
-                    ended.append((seed.task, failure))
+                    ended.append((seed.run, failure))
         self._hand_out()
         return ended
 
@@ -90,18 +90,18 @@ class Cards:
         self._waiting = [seed for seed in self._waiting if not self._place(seed)]
         for worker in self._workers:
             if worker.seeds and not worker.asked:
-                new = [(seed.task, seed.rerun) for seed in worker.unsent]
+                new = [(seed.run, seed.rerun) for seed in worker.unsent]
                 worker.child.submit(exchange, worker.card, new)
                 worker.unsent, worker.asked = [], True
 
     def _place(self, seed: _Seed) -> bool:
         """On the least busy card that has room, if there is one."""
-        for card in sorted(self.open_to(seed.task), key=lambda card: len(self._seeds_on(card))):
+        for card in sorted(self.open_to(seed.run), key=lambda card: len(self._seeds_on(card))):
             seeds = [*self._seeds_on(card), seed]
             uncaptured = sum(not each.captured for each in seeds)
             if len(seeds) <= min(each.limit for each in seeds) and uncaptured <= UNCAPTURED:
                 worker = self._worker_for(seed, card)
-                worker.seeds[seed.task.key] = seed
+                worker.seeds[seed.run.key] = seed
                 worker.unsent.append(seed)
                 for each in seeds:
                     each.most = max(each.most, len(seeds))

@@ -13,7 +13,8 @@ import joblib
 from fairsweep.errors import UserError
 from fairsweep.execution.launchers import WAIT_SECONDS, Ended, Launcher
 from fairsweep.files import Json
-from fairsweep.pipeline.seed import Failure, SeedTask, train_seed
+from fairsweep.pipeline.seed import Failure, Run, train_seed
+from fairsweep.settings import TrainerSettings
 
 QUEUE_CHECK_SECONDS = 10
 USERS_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT", "SBATCH_")  # no job sets these
@@ -42,15 +43,15 @@ class Submitit(Launcher):
         self._gpu |= "gpu" in (config.get("gres") or "")
         self._slurm = cluster == "slurm"
         self.capacity = config.get("array_parallelism", joblib.cpu_count())
-        self._jobs: dict[Any, SeedTask] = {}
+        self._jobs: dict[Any, Run] = {}
         self._gone: set[Any] = set()
         self._checked = time.monotonic()
 
-    def device(self, trainer: Json, dataset: Path) -> str:
+    def device(self, trainer: TrainerSettings, dataset: Path) -> str:
         automatic = "cuda" if self._gpu else "cpu"
         return automatic if trainer["device"] == "auto" else trainer["device"]
 
-    def start(self, tasks: list[SeedTask], rerun: bool) -> None:
+    def start(self, runs: list[Run], rerun: bool) -> None:
         from submitit.core.utils import FailedJobError
         from submitit.helpers import clean_env
 
@@ -58,10 +59,10 @@ class Submitit(Launcher):
         try:
             with clean_env():  # the command may be a Slurm job, whose sizes a seed would inherit
                 os.environ.update(kept)
-                jobs = self._executor.map_array(_Remote(), tasks, [rerun] * len(tasks))
+                jobs = self._executor.map_array(_Remote(), runs, [rerun] * len(runs))
         except FailedJobError as error:
             raise UserError(f"the job was not accepted: {' '.join(str(error).split())}") from None
-        self._jobs.update(zip(jobs, tasks, strict=True))
+        self._jobs.update(zip(jobs, runs, strict=True))
 
     def collect(self) -> Ended:
         time.sleep(WAIT_SECONDS)
@@ -98,10 +99,10 @@ class Submitit(Launcher):
 class _Remote:
     """What a job runs."""
 
-    def __call__(self, task: SeedTask, rerun: bool) -> Failure | OSError | None:
+    def __call__(self, run: Run, rerun: bool) -> Failure | OSError | None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore `scancel`
         try:
-            failure = train_seed(task, rerun)
+            failure = train_seed(run, rerun)
         except OSError as error:
             return error
         if failure and failure.error.startswith("UncompletedJobError"):  # from submitit's handler
@@ -109,11 +110,11 @@ class _Remote:
             return Failure(reason, failure.details, killed=True)
         return failure
 
-    def checkpoint(self, task: SeedTask, rerun: bool) -> Any:
+    def checkpoint(self, run: Run, rerun: bool) -> Any:
         """With this, submitit also requeues a job that timed out, `max_num_timeout` times."""
         from submitit.helpers import DelayedSubmission
 
-        return DelayedSubmission(self, task, rerun)
+        return DelayedSubmission(self, run, rerun)
 
 
 def _failure_of(job: Any) -> Failure | None:

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from fairsweep.files import Json
-from fairsweep.pipeline.seed import Failure, SeedTask
+from fairsweep.pipeline.seed import Failure, Run
+from fairsweep.settings import TrainerSettings
 
-Ended = list[tuple[SeedTask, Failure | None]]
+Ended = list[tuple[Run, Failure | None]]
 
 WAIT_SECONDS = 0.25
 KILLED = Failure(
@@ -18,14 +18,14 @@ class Launcher(ABC):
     capacity: int  # seeds at once
 
     @abstractmethod
-    def device(self, trainer: Json, dataset: Path) -> str:
+    def device(self, trainer: TrainerSettings, dataset: Path) -> str:
         """Where the seeds of a job with these settings and this cached dataset will train."""
 
-    def make_room(self, tasks: list[SeedTask]) -> None:  # noqa: B027 - a cluster sees to it
+    def make_room(self, runs: list[Run]) -> None:  # noqa: B027 - a cluster sees to it
         """Set the capacity to what the machine can hold of seeds like these."""
 
     @abstractmethod
-    def start(self, tasks: list[SeedTask], rerun: bool) -> None: ...
+    def start(self, runs: list[Run], rerun: bool) -> None: ...
 
     @abstractmethod
     def collect(self) -> Ended:

@@ -14,8 +14,8 @@ from fairsweep.components import Count, check_value, factory
 from fairsweep.execution.cards import SIDE_BY_SIDE, Cards
 from fairsweep.execution.launchers import KILLED, WAIT_SECONDS, Ended, Launcher
 from fairsweep.execution.processes import Child, KilledError, end
-from fairsweep.files import Json
-from fairsweep.pipeline.seed import SeedTask, train_seed
+from fairsweep.pipeline.seed import Run, train_seed
+from fairsweep.settings import TrainerSettings
 
 GPU_FROM_BYTES = 2**25  # of a cached dataset; below that, CPU cores train a sweep faster
 WORKER_BYTES, BYTES_PER_STORED = 2**29, 8  # a worker's rough peak, given the cached dataset's size
@@ -33,34 +33,34 @@ class Local(Launcher):
         self._n_jobs = check_value("hydra.launcher.n_jobs", n_jobs, limit)
         self.capacity = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
         self._workers = self.capacity  # on the CPU
-        self._waiting: deque[tuple[SeedTask, bool]] = deque()
+        self._waiting: deque[tuple[Run, bool]] = deque()
         self._idle: list[Child] = []
-        self._busy: dict[Child, SeedTask] = {}
+        self._busy: dict[Child, Run] = {}
         self._cards = Cards()
 
-    def device(self, trainer: Json, dataset: Path) -> str:
+    def device(self, trainer: TrainerSettings, dataset: Path) -> str:
         if trainer["device"] == "auto" and dataset.stat().st_size < GPU_FROM_BYTES:
             return "cpu"
         return str(factory(trainer)().resolve_device())
 
-    def make_room(self, tasks: list[SeedTask]) -> None:
+    def make_room(self, runs: list[Run]) -> None:
         if self._n_jobs > 0:
             return
-        largest = max(path.stat().st_size for path in {task.dataset for task in tasks})
-        threads = max(task.settings["trainer"]["threads"] for task in tasks)
+        largest = max(path.stat().st_size for path in {run.dataset for run in runs})
+        threads = max(run.settings["trainer"]["threads"] for run in runs)
         memory, per_seed = 0.8 * usable_memory(), BYTES_PER_STORED * largest
         fitting = int(memory / (WORKER_BYTES + per_seed))
         self._workers = max(1, min(self._workers, joblib.cpu_count() // threads, fitting))
-        on_gpus = [task for task in tasks if not _is_on_cpu(task)]
-        cards = {card for task in on_gpus for card in self._cards.open_to(task)}
+        on_gpus = [run for run in runs if not _is_on_cpu(run)]
+        cards = {card for run in on_gpus for card in self._cards.open_to(run)}
         self.capacity = max(1, min(SIDE_BY_SIDE * len(cards), int(memory / per_seed)))
-        if len(on_gpus) < len(tasks):
+        if len(on_gpus) < len(runs):
             self.capacity = self._workers + (self.capacity if cards else 0)
 
-    def start(self, tasks: list[SeedTask], rerun: bool) -> None:
-        self._waiting += [(task, rerun) for task in tasks if _is_on_cpu(task)]
+    def start(self, runs: list[Run], rerun: bool) -> None:
+        self._waiting += [(run, rerun) for run in runs if _is_on_cpu(run)]
         self._hand_out()
-        self._cards.start([task for task in tasks if not _is_on_cpu(task)], rerun)
+        self._cards.start([run for run in runs if not _is_on_cpu(run)], rerun)
 
     def collect(self) -> Ended:
         wait(
@@ -87,10 +87,10 @@ class Local(Launcher):
         end(dead)
         self._idle = [worker for worker in self._idle if worker not in dead]
         while self._waiting and len(self._busy) < self._workers:
-            task, rerun = self._waiting.popleft()
+            run, rerun = self._waiting.popleft()
             worker = self._idle.pop() if self._idle else Child()
-            self._busy[worker] = task
-            worker.submit(train_seed, task, rerun)
+            self._busy[worker] = run
+            worker.submit(train_seed, run, rerun)
 
 
 def usable_memory(root: Path = Path("/")) -> int:
@@ -107,5 +107,5 @@ def usable_memory(root: Path = Path("/")) -> int:
     return min(limits)
 
 
-def _is_on_cpu(task: SeedTask) -> bool:
-    return task.settings["trainer"]["device"] == "cpu"
+def _is_on_cpu(run: Run) -> bool:
+    return run.settings["trainer"]["device"] == "cpu"

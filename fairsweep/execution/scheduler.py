@@ -11,7 +11,7 @@ from fairsweep.execution.launchers import Launcher
 from fairsweep.files import Json, is_intact, read_json, remove
 from fairsweep.pipeline.gathering import write_failure, write_result
 from fairsweep.pipeline.job import Job
-from fairsweep.pipeline.seed import Failure, SeedTask
+from fairsweep.pipeline.seed import Failure, Run
 from fairsweep.results.outcome import Outcome
 
 
@@ -25,13 +25,13 @@ class _Open:
     failure: Failure | None = None
 
 
-def _is_finished(task: SeedTask) -> bool:
+def _is_finished(run: Run) -> bool:
     """What is damaged is deleted here, as a worker takes any folder that it finds for whole."""
-    if is_intact(task.folder):
+    if is_intact(run.folder):
         return True
-    for folder, key in ((task.folder, task.key), (task.trained, task.training_key)):
+    for folder, key in ((run.folder, run.key), (run.trained, run.training_key)):
         if folder.exists() and not is_intact(folder):
-            with task.workspace.lock(key):
+            with run.workspace.lock(key):
                 if not is_intact(folder):  # another sweep may have been replacing it
                     remove(folder)
     return False
@@ -52,25 +52,25 @@ class Scheduler:
         self.trained: set[str] = set()
         self.killed: set[Path] = set()  # the jobs that failed because a worker was killed
         self._retried: set[str] = set()
-        self._queue: deque[SeedTask] = deque()
-        self._running: dict[str, SeedTask] = {}
+        self._queue: deque[Run] = deque()
+        self._running: dict[str, Run] = {}
         self._waiting: dict[str, list[_Open]] = {}  # by seed
         self._ready: deque[_Open] = deque()
         self._partly_done: set[_Open] = set()
 
     def submit(self, job: Job, trial: int | None = None) -> None:
-        entry = _Open(job, trial, set(), len(job.tasks))
+        entry = _Open(job, trial, set(), len(job.runs))
         if not self.rerun and is_intact(job.folder):
             entry.result = read_json(job.folder / "result.json")
         else:
-            for task in job.tasks:
-                if task.key in self.trained or (not self.rerun and _is_finished(task)):
+            for run in job.runs:
+                if run.key in self.trained or (not self.rerun and _is_finished(run)):
                     continue
-                entry.missing.add(task.key)
-                if task.key not in self._waiting:
+                entry.missing.add(run.key)
+                if run.key not in self._waiting:
                     entry.reused -= 1
-                    self._queue.append(task)
-                self._waiting.setdefault(task.key, []).append(entry)
+                    self._queue.append(run)
+                self._waiting.setdefault(run.key, []).append(entry)
         if not entry.missing:
             self._ready.append(entry)
 
@@ -86,44 +86,44 @@ class Scheduler:
         while not self._ready:
             if time.monotonic() > deadline:
                 return None
-            for task, failure in self.launcher.collect():
-                self._end(task, failure)
+            for run, failure in self.launcher.collect():
+                self._end(run, failure)
             self._fill()
             self.on_progress(self._under_way())
         return self._finish(self._ready.popleft())
 
     def _fill(self) -> None:
-        tasks: list[SeedTask] = []
+        runs: list[Run] = []
         while self._queue and len(self._running) < self.launcher.capacity:
-            task = self._queue.popleft()
-            if any(entry.failure is None for entry in self._waiting[task.key]):
-                self._running[task.key] = task
-                tasks.append(task)
+            run = self._queue.popleft()
+            if any(entry.failure is None for entry in self._waiting[run.key]):
+                self._running[run.key] = run
+                runs.append(run)
             else:
-                del self._waiting[task.key]
-        if tasks:
-            self.launcher.start(tasks, self.rerun)
+                del self._waiting[run.key]
+        if runs:
+            self.launcher.start(runs, self.rerun)
 
-    def _end(self, task: SeedTask, failure: Failure | None) -> None:
-        del self._running[task.key]
+    def _end(self, run: Run, failure: Failure | None) -> None:
+        del self._running[run.key]
         if failure is None:
-            self.trained.add(task.key)
-        elif failure.killed and task.key not in self._retried:
-            self._retried.add(task.key)
-            return self._queue.appendleft(task)
-        for entry in (e for e in self._waiting.pop(task.key) if e.failure is None):
-            entry.missing.remove(task.key)
+            self.trained.add(run.key)
+        elif failure.killed and run.key not in self._retried:
+            self._retried.add(run.key)
+            return self._queue.appendleft(run)
+        for entry in (e for e in self._waiting.pop(run.key) if e.failure is None):
+            entry.missing.remove(run.key)
             self._partly_done.add(entry)
             if failure:
-                entry.failure = failure._replace(error=f"seed {task.seed}: {failure.error}")
+                entry.failure = failure._replace(error=f"seed {run.seed}: {failure.error}")
             if failure or not entry.missing:
                 self._ready.append(entry)
 
     def _under_way(self) -> float:
         """How many jobs' worth of work the open jobs have done."""
-        done = sum(1 - len(e.missing) / len(e.job.tasks) for e in self._partly_done)
-        for key, task in self._running.items():
-            done += task.progress() * sum(1 / len(e.job.tasks) for e in self._waiting[key])
+        done = sum(1 - len(e.missing) / len(e.job.runs) for e in self._partly_done)
+        for key, run in self._running.items():
+            done += run.progress() * sum(1 / len(e.job.runs) for e in self._waiting[key])
         return done
 
     def _finish(self, entry: _Open) -> Outcome:

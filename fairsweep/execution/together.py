@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from queue import Empty, SimpleQueue
 
-from fairsweep.pipeline.seed import Failure, SeedTask, seed_steps
+from fairsweep.pipeline.seed import Failure, Run, seed_steps
 from fairsweep.steps import Ready, Steps, nap
 
 ANSWER_SECONDS = 0.05
@@ -16,15 +16,15 @@ ANSWER_SECONDS = 0.05
 Outcome = Failure | OSError | None
 Running = dict[str, tuple[Steps[Failure | None], Ready]]  # by key
 
-_arrived: SimpleQueue[tuple[SeedTask, bool]] = SimpleQueue()
+_arrived: SimpleQueue[tuple[Run, bool]] = SimpleQueue()
 _ended: SimpleQueue[tuple[str, Outcome]] = SimpleQueue()
 
 
-def exchange(card: int, tasks: list[tuple[SeedTask, bool]]) -> dict[str, Failure | None]:
+def exchange(card: int, runs: list[tuple[Run, bool]]) -> dict[str, Failure | None]:
     """Take on these seeds, wait a moment, and return by key those that have ended."""
     _start(card)
-    for task in tasks:
-        _arrived.put(task)
+    for run in runs:
+        _arrived.put(run)
     ended: dict[str, Failure | None] = {}
     with suppress(Empty):
         while True:
@@ -51,8 +51,8 @@ def _work(card: int) -> None:
         since = time.monotonic()
         while True:
             with suppress(Empty):  # one at a time, so that the GPU is fed while seeds set up
-                task, rerun = _arrived.get(block=not running)
-                running[task.key] = seed_steps(task, rerun), lambda: True
+                run, rerun = _arrived.get(block=not running)
+                running[run.key] = seed_steps(run, rerun), lambda: True
             due = [key for key, (_, ready) in running.items() if _is_due(ready)]
             for key in due:
                 _advance(key, running)

@@ -7,7 +7,7 @@ import pandas as pd
 from fairsweep.evaluation.summary import summarise
 from fairsweep.files import Json, atomic, read_json, seal, write_json, write_text
 from fairsweep.pipeline.job import Job
-from fairsweep.pipeline.seed import Failure, SeedTask
+from fairsweep.pipeline.seed import Failure, Run
 from fairsweep.provenance import versions
 from fairsweep.results.workspace import FORMAT
 
@@ -16,19 +16,19 @@ JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
 
 def write_result(job: Job) -> Json:
     """`result.json` is the last file that readers see, and the seal vouches for them all."""
-    runs = [_identity(task) | read_json(task.folder / "run.json") for task in job.tasks]
+    records = [_identity(run) | read_json(run.folder / "run.json") for run in job.runs]
     predictions, curves = _stacked(job, "nodes.parquet"), _stacked(job, "curve.parquet")
-    result = _described(job) | {"runs": runs, "summary": summarise(runs, predictions)}
-    printed = [path for task in job.tasks for path in task.folder.glob("output.txt")]
-    with job.tasks[0].workspace.lock(job.folder.name):
+    result = _described(job) | {"runs": records, "summary": summarise(records, predictions)}
+    printed = [path for run in job.runs for path in run.folder.glob("output.txt")]
+    with job.runs[0].workspace.lock(job.folder.name):
         for name, table in (("predictions", predictions), ("curves", curves)):
             with atomic(job.folder / f"{name}.parquet") as scratch:
                 table.to_parquet(scratch, index=False)
         with atomic(job.folder / "models", sealed=False) as scratch:
-            for task in job.tasks:
-                target = scratch / job.model_name(task)
+            for run in job.runs:
+                target = scratch / job.model_name(run)
                 target.mkdir(parents=True)
-                for path in (task.folder / "model").iterdir():
+                for path in (run.folder / "model").iterdir():
                     shutil.copyfile(path, target / path.name)
         if printed:
             write_text(job.folder / "output.txt", "".join(p.read_text("utf-8") for p in printed))
@@ -55,13 +55,13 @@ def _described(job: Job) -> Json:
     }
 
 
-def _identity(task: SeedTask) -> Json:
-    return {"seed": task.seed, "split_seed": task.split_seed}
+def _identity(run: Run) -> Json:
+    return {"seed": run.seed, "split_seed": run.split_seed}
 
 
 def _stacked(job: Job, name: str) -> pd.DataFrame:
     tables = []
-    for task in job.tasks:
-        table = pd.read_parquet(task.folder / name)
-        tables.append(table.assign(**_identity(task))[[*_identity(task), *table.columns]])
+    for run in job.runs:
+        table = pd.read_parquet(run.folder / name)
+        tables.append(table.assign(**_identity(run))[[*_identity(run), *table.columns]])
     return pd.concat(tables, ignore_index=True)

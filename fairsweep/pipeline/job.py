@@ -6,21 +6,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, cast
 
 from pydantic import Field
 
-from fairsweep.components import Seed, check, check_value, locate
-from fairsweep.config.compose import PARTS, Composed, Composer
+from fairsweep.components import Seed, check, check_value, locate, targets_of
+from fairsweep.config.compose import Composed, Composer
 from fairsweep.errors import Damaged, UserError
 from fairsweep.files import Json, digest, read_json, write_json
-from fairsweep.pipeline.seed import SeedTask
+from fairsweep.pipeline.seed import Run
 from fairsweep.provenance import code_digest
 from fairsweep.results.outcome import Outcome, model_name
 from fairsweep.results.workspace import Workspace
+from fairsweep.settings import PARTS, JobConfig, RunSettings, Section, TrainerSettings
 
 Seeds = Annotated[list[Seed], Field(min_length=1, max_length=10_000)]
-TRAINING = ("task", "augmenter", "backbone", "fairness", "trainer")
 AUDIT_TAU = 0.09
 
 
@@ -28,19 +28,19 @@ AUDIT_TAU = 0.09
 class Job:
     folder: Path
     overrides: list[str]
-    config: Json
+    config: JobConfig
     dataset: Json  # name, size and fingerprint
     homophily: float
     selected_on_test: bool
     protocol: str
-    tasks: list[SeedTask]
+    runs: list[Run]
 
     def datasets(self) -> list[Path]:
         """The cached dataset of each split, and of each draw of hidden nodes."""
-        return list(dict.fromkeys(task.dataset for task in self.tasks))
+        return list(dict.fromkeys(run.dataset for run in self.runs))
 
-    def model_name(self, task: SeedTask) -> str:
-        return model_name(self.config, task.seed, task.split_seed)
+    def model_name(self, run: Run) -> str:
+        return model_name(self.config, run.seed, run.split_seed)
 
     def outcome(self, result: Json | None, error: str | None, trial: int | None) -> Outcome:
         return Outcome(self.folder, self.overrides, self.config, result, error, trial)
@@ -55,7 +55,7 @@ class _Prepared(NamedTuple):
     protocol: str
 
 
-def checked(config: Json) -> Json:
+def checked(config: Json) -> JobConfig:
     """The job's settings as they take effect, with the names of its parts."""
     settings: Json = {
         part: {"name": str(config[part].get("name", part)), **check(part, config[part])}
@@ -71,7 +71,7 @@ def checked(config: Json) -> Json:
             raise UserError(f"{key}: {mode(listed)} is repeated; each may come only once")
     if settings["splits"] and "split_seed" not in settings["dataset"]:
         raise UserError("splits: this dataset has no split_seed to vary")
-    return settings
+    return cast(JobConfig, settings)
 
 
 def slug(*names: str) -> str:
@@ -80,7 +80,10 @@ def slug(*names: str) -> str:
 
 class JobBuilder:
     def __init__(
-        self, composer: Composer, workspace: Workspace, device: Callable[[Json, Path], str]
+        self,
+        composer: Composer,
+        workspace: Workspace,
+        device: Callable[[TrainerSettings, Path], str],
     ) -> None:
         self.composer, self.workspace, self.device = composer, workspace, device
         self._prepared: dict[str, _Prepared] = {}
@@ -94,18 +97,16 @@ class JobBuilder:
         splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
-        settings = {part: _unnamed(config[part]) for part in (*TRAINING, "postprocess")}
-        settings["trainer"]["device"] = self.device(config["trainer"], splits[0].path)
-        training = {part: settings[part] for part in TRAINING}
-        training_code = code_digest(*(section["_target_"] for section in training.values()))
-        code = code_digest(*(section["_target_"] for section in settings.values()))
-        runs = [
+        settings = _run_settings(config, self.device(config["trainer"], splits[0].path))
+        training = {part: section for part, section in settings.items() if part != "postprocess"}
+        training_code, code = code_digest(*targets_of(training)), code_digest(*targets_of(settings))
+        prepared = [
             (self._prepare(_drawn(source, seed), composed.config), source, seed)
             for source in sources
             for seed in config["seeds"]
         ]
-        tasks = [
-            SeedTask(
+        runs = [
+            Run(
                 self.workspace,
                 digest(data.fingerprint, settings, seed, code),
                 digest(data.fingerprint, training, seed, training_code),
@@ -115,9 +116,9 @@ class JobBuilder:
                 source.get("split_seed"),
                 code,
             )
-            for data, source, seed in runs
+            for data, source, seed in prepared
         ]
-        first = runs[0][0]
+        first = prepared[0][0]
         self._require(first.path, config["fairness"]["_target_"], config["backbone"]["_target_"])
         prints = [split.fingerprint for split in splits]
         fingerprint = digest(sorted(prints)) if prints[1:] else prints[0]
@@ -126,17 +127,17 @@ class JobBuilder:
         self._audit(first.path, fingerprint, config)
         names = (config["dataset"]["name"], config["fairness"]["name"])
         return Job(
-            self.workspace.jobs / f"{slug(*names)}-{digest(config, [task.key for task in tasks])}",
+            self.workspace.jobs / f"{slug(*names)}-{digest(config, [run.key for run in runs])}",
             self.composer.overrides(composed),
             config,
             {"name": names[0], **first.size, "fingerprint": fingerprint},
             first.homophily,
             first.selected_on_test,
             first.protocol,
-            tasks,
+            runs,
         )
 
-    def _prepare(self, source: Json, config: Json) -> _Prepared:
+    def _prepare(self, source: Section, config: Json) -> _Prepared:
         from fairsweep.data.cache import prepare, read_dataset
         from fairsweep.data.download import DataFolder
 
@@ -165,7 +166,7 @@ class JobBuilder:
             locate(method).require(read_dataset(dataset).for_fitting(), locate(backbone))
             self._runnable.add((dataset, method, backbone))
 
-    def _audit(self, dataset: Path, fingerprint: str, config: Json) -> None:
+    def _audit(self, dataset: Path, fingerprint: str, config: JobConfig) -> None:
         from fairsweep.audits.findings import audit
         from fairsweep.data.cache import read_dataset
 
@@ -177,6 +178,17 @@ class JobBuilder:
         self._audited.add(path)
 
 
+def _run_settings(config: JobConfig, device: str) -> RunSettings:
+    return RunSettings(
+        task=_unnamed(config["task"]),
+        augmenter=_unnamed(config["augmenter"]),
+        backbone=_unnamed(config["backbone"]),
+        fairness=_unnamed(config["fairness"]),
+        trainer={**config["trainer"], "device": device},
+        postprocess=_unnamed(config["postprocess"]),
+    )
+
+
 def _audit_basis(path: Path) -> Json | None:
     """None if the audit is absent or damaged, since it can be made again."""
     with suppress(FileNotFoundError, Damaged, LookupError, TypeError):
@@ -184,18 +196,18 @@ def _audit_basis(path: Path) -> Json | None:
     return None
 
 
-def _complete(source: Json) -> Json:
+def _complete(source: Section) -> Section:
     """The recipe with nothing hidden."""
     if not source.get("missing_rate"):
         return source
     return source | {"missing_rate": 0.0, "missing_seed": None}
 
 
-def _drawn(source: Json, seed: int) -> Json:
+def _drawn(source: Section, seed: int) -> Section:
     """The recipe for one run, whose seed picks the hidden nodes unless another is given."""
     follows_run = source.get("missing_rate") and source["missing_seed"] is None
     return source | {"missing_seed": seed} if follows_run else source
 
 
-def _unnamed(section: Json) -> Json:
+def _unnamed(section: Section) -> Section:
     return {key: value for key, value in section.items() if key != "name"}

@@ -11,11 +11,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairsweep.components import packages_of
+from fairsweep.components import packages_of, targets_of
 from fairsweep.errors import UserError
-from fairsweep.files import Json, atomic, read_json, write_json
+from fairsweep.files import atomic, read_json, write_json
 from fairsweep.provenance import code_digest
 from fairsweep.results.workspace import Workspace
+from fairsweep.settings import RunSettings
 from fairsweep.steps import Steps, finish, locked, within
 
 if TYPE_CHECKING:
@@ -36,12 +37,14 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SeedTask:
+class Run:
+    """One seed of a job, on one split."""
+
     workspace: Workspace
     key: str  # of the data, the settings, the seed and the code
     training_key: str  # the same, without the post-processing
     dataset: Path
-    settings: dict[str, Json]
+    settings: RunSettings
     seed: int
     split_seed: int | None
     code: str
@@ -66,12 +69,12 @@ class SeedTask:
         return 0.0
 
 
-def train_seed(task: SeedTask, rerun: bool) -> Failure | None:
+def train_seed(run: Run, rerun: bool) -> Failure | None:
     """A failure to train is returned. A failure to write is raised, as it would hit every job."""
-    return finish(seed_steps(task, rerun))
+    return finish(seed_steps(run, rerun))
 
 
-def seed_steps(task: SeedTask, rerun: bool) -> Steps[Failure | None]:
+def seed_steps(run: Run, rerun: bool) -> Steps[Failure | None]:
     """`train_seed`, for a worker that keeps several seeds going."""
     printed = io.StringIO()
 
@@ -80,18 +83,18 @@ def seed_steps(task: SeedTask, rerun: bool) -> Steps[Failure | None]:
         with redirect_stdout(printed), redirect_stderr(printed):
             yield
 
-    return locked(task.workspace.lock(task.key), within(redirected, _attempt(task, rerun, printed)))
+    return locked(run.workspace.lock(run.key), within(redirected, _attempt(run, rerun, printed)))
 
 
-def _attempt(task: SeedTask, rerun: bool, printed: io.StringIO) -> Steps[Failure | None]:
-    if task.folder.exists() and not rerun:  # another sweep was first
+def _attempt(run: Run, rerun: bool, printed: io.StringIO) -> Steps[Failure | None]:
+    if run.folder.exists() and not rerun:  # another sweep was first
         return None
     try:
-        with atomic(task.folder) as scratch:
-            yield from _finish(task, scratch, rerun, printed)
+        with atomic(run.folder) as scratch:
+            yield from _finish(run, scratch, rerun, printed)
             _keep(printed, scratch)
     except (Exception, SystemExit) as error:
-        if isinstance(error, OSError) and str(error.filename).startswith(str(task.workspace.root)):
+        if isinstance(error, OSError) and str(error.filename).startswith(str(run.workspace.root)):
             raise
         if isinstance(error, SystemExit) and _is_preemption(error):
             raise
@@ -100,7 +103,7 @@ def _attempt(task: SeedTask, rerun: bool, printed: io.StringIO) -> Steps[Failure
         crowded = any(words in reason for words in NO_GPU_MEMORY)
         return Failure(reason, printed.getvalue() + traceback.format_exc(), crowded=crowded)
     finally:
-        task.progress_file.unlink(missing_ok=True)
+        run.progress_file.unlink(missing_ok=True)
     return None
 
 
@@ -110,7 +113,7 @@ def _is_preemption(error: SystemExit) -> bool:
     return list(frames)[-1].f_globals.get("__name__", "").startswith("submitit.")
 
 
-def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
+def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
     """Post-process and measure the trained model, which is trained first if it must be."""
     from fairsweep.components import factory, locate
     from fairsweep.evaluation.metrics import collapsed, measure, measure_groups, one_sided
@@ -119,39 +122,39 @@ def _finish(task: SeedTask, folder: Path, rerun: bool, printed: io.StringIO) -> 
     from fairsweep.postprocess.offsets import Offsets
     from fairsweep.predictors.saved import save_offsets
 
-    targets = [section["_target_"] for section in task.settings.values()]
+    targets = targets_of(run.settings)
     for target in targets:
         locate(target)
-    if code_digest(*targets) != task.code:
+    if code_digest(*targets) != run.code:
         raise UserError("the code or its libraries changed since this sweep started; run it again")
-    dataset = _dataset(task.dataset)
-    copying = _copy_trained(task, dataset, folder, rerun, printed)
-    scores = yield from locked(task.workspace.lock(task.training_key), copying)
+    dataset = _dataset(run.dataset)
+    copying = _copy_trained(run, dataset, folder, rerun, printed)
+    scores = yield from locked(run.workspace.lock(run.training_key), copying)
 
     start = time.perf_counter()
-    adjustment = adjust(factory(task.settings["postprocess"])(), scores[0], dataset, task.seed)
-    kind, run = factory(task.settings["task"])(), read_json(folder / "run.json")
-    run["collapsed"] = False
+    adjustment = adjust(factory(run.settings["postprocess"])(), scores[0], dataset, run.seed)
+    kind, record = factory(run.settings["task"])(), read_json(folder / "run.json")
+    record["collapsed"] = False
     if adjustment:
         rows = dataset.rows(dataset.validating)  # they get other offsets than the saved model has
         as_saved = kind.decisions(scores[0, rows] + adjustment.fits[0, dataset.groups[rows]])
-        run["collapsed"] = one_sided(dataset.labels[rows] > 0, as_saved)
-        run["train_seconds"] += time.perf_counter() - start
+        record["collapsed"] = one_sided(dataset.labels[rows] > 0, as_saved)
+        record["train_seconds"] += time.perf_counter() - start
         save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
     nodes = tabulate(kind, scores, dataset, adjustment.offsets if adjustment else None)
     splits = {"val": dataset.validating, "test": "test"}
     parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
-    run |= {
-        "collapsed": run["collapsed"] or collapsed(parts["val"]),
+    record |= {
+        "collapsed": record["collapsed"] or collapsed(parts["val"]),
         **{part: measure(rows) for part, rows in parts.items()},
         "groups": {part: measure_groups(rows) for part, rows in parts.items()},
     }
-    write_json(folder / "run.json", run)
+    write_json(folder / "run.json", record)
     nodes.to_parquet(folder / "nodes.parquet", index=False)
 
 
 def _copy_trained(
-    task: SeedTask, dataset: "Dataset", folder: Path, rerun: bool, printed: io.StringIO
+    run: Run, dataset: "Dataset", folder: Path, rerun: bool, printed: io.StringIO
 ) -> Steps["np.ndarray"]:
     """Returns the trained model's scores."""
     import numpy as np
@@ -159,17 +162,17 @@ def _copy_trained(
     from fairsweep.components import factory
     from fairsweep.training.capture import on_own_stream
 
-    if rerun or not task.trained.exists():
-        device = factory(task.settings["trainer"])().resolve_device()
-        with atomic(task.trained) as scratch:
+    if rerun or not run.trained.exists():
+        device = factory(run.settings["trainer"])().resolve_device()
+        with atomic(run.trained) as scratch:
             scratch.mkdir()
-            yield from on_own_stream(device, _train(task, dataset, device, scratch))
+            yield from on_own_stream(device, _train(run, dataset, device, scratch))
             _keep(printed, scratch)
-    shutil.copytree(task.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
-    return np.load(task.trained / "scores.npy")
+    shutil.copytree(run.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
+    return np.load(run.trained / "scores.npy")
 
 
-def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: Path) -> Steps[None]:
+def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -> Steps[None]:
     import numpy as np
     import pandas as pd
 
@@ -180,30 +183,30 @@ def _train(task: SeedTask, dataset: "Dataset", device: "torch.device", folder: P
     from fairsweep.training.fit import learner_of
 
     present, inductive = _for_fitting(dataset), dataset.protocol == "inductive"
-    graph = Graph(present, device, task.workspace.cache, factory(task.settings["task"])())
-    learner, report = learner_of(task.settings), _Reporter(task.progress_file)
+    graph = Graph(present, device, run.workspace.cache, factory(run.settings["task"])())
+    learner, report = learner_of(run.settings), _Reporter(run.progress_file)
     shown = graph.blind() if inductive else graph
-    predictor, history, seconds = yield from learner.fitting(shown, task.seed, report)
-    save_model(folder / "model", predictor, task.settings["task"], present, dataset.adjacency)
+    predictor, history, seconds = yield from learner.fitting(shown, run.seed, report)
+    save_model(folder / "model", predictor, run.settings["task"], present, dataset.adjacency)
     scores = score(predictor, graph)
     if inductive:  # Test nodes now join the graph. Validation scores choose, so they stay.
         validation = scores[:, present.rows("val")]
-        scores = _as_saved(task, folder / "model", dataset)
+        scores = _as_saved(run, folder / "model", dataset)
         scores[:, dataset.rows("val")] = validation
     np.save(folder / "scores.npy", scores)
-    run = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
-    write_json(folder / "run.json", run)
+    record = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
+    write_json(folder / "run.json", record)
     curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
     curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)
 
 
-def _as_saved(task: SeedTask, folder: Path, dataset: "Dataset") -> "np.ndarray":
+def _as_saved(run: Run, folder: Path, dataset: "Dataset") -> "np.ndarray":
     """The scores of the model once it is loaded again, which are those that new people get."""
     from fairsweep.pipeline.predictions import score
     from fairsweep.predictors.saved import load_model
 
     try:
-        saved = load_model(folder, packages_of(task.settings))
+        saved = load_model(folder, packages_of(run.settings))
         return score(saved.predictor, saved.graph(dataset))
     except UserError as error:
         reason = " ".join(str(error.__cause__ or error).split())[:200]

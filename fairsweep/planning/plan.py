@@ -19,12 +19,11 @@ from fairsweep.config.arguments import (
     parse,
     points,
     read_arguments,
-    spell,
     values,
+    write_value,
 )
 from fairsweep.config.compose import (
     GROUPS,
-    PARTS,
     SWEEP_KEYS,
     Composed,
     Composer,
@@ -39,6 +38,7 @@ from fairsweep.files import Json
 from fairsweep.pipeline.job import Job, JobBuilder, checked
 from fairsweep.provenance import forget_changed_code
 from fairsweep.results.workspace import Workspace
+from fairsweep.settings import PARTS
 
 
 @dataclass(eq=False)
@@ -187,8 +187,10 @@ def _refuse_bare_lists(overrides: Overrides, defaults: DictConfig) -> None:
         if is_swept(key, override) and isinstance(OmegaConf.select(defaults, key), ListConfig):
             items = values(key, override)
             if not any(isinstance(item, list) for item in items):
-                each = ",".join(spell([item]) for item in items)
-                raise UserError(f"{key} is a list: write {spell(items)}, or {each} for a job each")
+                each = ",".join(write_value([item]) for item in items)
+                raise UserError(
+                    f"{key} is a list: write {write_value(items)}, or {each} for a job each"
+                )
 
 
 def _refuse_sweeps(overrides: Overrides) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from fairsweep.config.arguments import key_of, spell
-from fairsweep.config.compose import PARTS, flatten
+from fairsweep.config.arguments import key_of, write_value
+from fairsweep.config.compose import flatten
 from fairsweep.files import Json
 from fairsweep.results.outcome import Outcome
+from fairsweep.settings import PARTS, JobConfig
 
 SYMBOLS = {
     "delta": "δ",
@@ -78,7 +79,7 @@ class Labels:
         return " ".join(f"{self._names[k]}={_brief(settings[k])}" for k in keys if k in settings)
 
 
-class ContestLabels(Labels):
+class MethodLabels(Labels):
     """For a search in which each method has a space of its own."""
 
     def __init__(self, fixed: Iterable[str]) -> None:
@@ -103,11 +104,11 @@ class ContestLabels(Labels):
         return Labels(own)._pairs(own, _settings(outcome.config))
 
 
-def _settings(config: Json) -> Json:
+def _settings(config: JobConfig) -> Json:
     return dict(flatten(config)) | {part: config[part]["name"] for part in PARTS}
 
 
 def _brief(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3g}"
-    return value if isinstance(value, str) else spell(value)
+    return value if isinstance(value, str) else write_value(value)

@@ -12,17 +12,18 @@ from optuna.trial import Trial
 
 from fairsweep.components import check_value
 from fairsweep.config.arguments import Point, parse, points
-from fairsweep.config.compose import PARTS, Composed, flatten
+from fairsweep.config.compose import Composed, flatten
 from fairsweep.errors import UserError
 from fairsweep.files import digest
 from fairsweep.pipeline.job import Job
 from fairsweep.planning.plan import Plan
 from fairsweep.search.space import Space, fix, holds, point_of, read_space, suggest, sweeper_config
+from fairsweep.settings import PARTS
 
 ROUND = 4  # trials
 
 
-class Contest:
+class MethodSearch:
     """Decides which method a trial goes to. Optuna samples the rest.
 
     The candidates of `search.first` open. Each round after them starts with the next method in
@@ -45,7 +46,7 @@ class Contest:
         self.own = {method: self._own_space(method, job) for method, job in defaults.items()}
         first = self._first()
         opened = {point["fairness"] for point in first}
-        self.rivals = sorted(self.own, key=lambda method: method in opened)
+        self.turns = sorted(self.own, key=lambda method: method in opened)
         self.opening, self.given = len(first), dict(enumerate(first))
         for turn, method in enumerate(method for method in self.own if method not in opened):
             self.given[self.opening + turn * ROUND] = self._fitted(method, {})
@@ -86,7 +87,7 @@ class Contest:
         turn, place = divmod(trial.number - self.opening, ROUND)
         front = sorted(trial.study.best_trials, key=lambda best: best.values[1] - best.values[0])
         if not (place and front):
-            return {"fairness": self.rivals[turn % len(self.rivals)]}
+            return {"fairness": self.turns[turn % len(self.turns)]}
         leader = random.Random(trial.number).choice(front[: math.ceil(len(front) / 2)])
         point = self.point(leader.params, leader.number)
         return point if place < ROUND - 1 else {"fairness": point["fairness"]}

@@ -21,7 +21,7 @@ from fairsweep.files import Json, digest
 from fairsweep.pipeline.job import Job, slug
 from fairsweep.planning.plan import Plan
 from fairsweep.results.outcome import Outcome
-from fairsweep.search.methods import Contest
+from fairsweep.search.methods import MethodSearch
 from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config
 from fairsweep.search.study import DIRECTIONS, KILLED, StudyStore
 from fairsweep.terminal.progress import say
@@ -57,24 +57,24 @@ class Search:
         self.extender = locate(extender) if extender else None
         typed = plan.choices | (plan.swept or {})
         self.space = read_space(plan, sweeper["params"], typed, plan.composed)
-        self.contest = Contest(plan, self.space) if "choices" in search else None
-        if not (self.space or extender or self.contest):
+        self.methods = MethodSearch(plan, self.space) if "choices" in search else None
+        if not (self.space or extender or self.methods):
             raise UserError(f"search={search['name']}: this job has none of its keys left to vary")
         self.name = slug(str(sweeper["study_name"] or search["name"]), plan.jobs[0].dataset["name"])
         jobs = [job.folder.name for job in plan.jobs]
-        turns = self.contest and (self.contest.own, list(self.contest.given.items()))
+        turns = self.methods and (self.methods.own, list(self.methods.given.items()))
         self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler)
         self.store = StudyStore(plan.workspace, storage, f"{self.name}-{self.key}")
 
     def job(self, params: dict[str, Any], number: int = 0) -> Job:
         """That of the trial with these parameters and this number."""
-        point = self.contest.point(params, number) if self.contest else point_of(params)
+        point = self.methods.point(params, number) if self.methods else point_of(params)
         return self.plan.builder.build(self.plan.composer.compose(self.plan.fixed | point))
 
     def run(self, scheduler: Scheduler) -> Iterator[Outcome]:
         """Yield the trials of earlier runs again, and go on until `n_trials` are complete."""
         deadline = time.monotonic() + 60 * (self.minutes or math.inf)
-        for method, reason in (self.contest.refused if self.contest else {}).items():
+        for method, reason in (self.methods.refused if self.methods else {}).items():
             say(f"Leaving out {method}: {reason}")
         with self.store.explained():
             study = self.store.open(retry_killed=self.sampler.get("seed") is not None)
@@ -99,7 +99,7 @@ class Search:
         complete: int,
         deadline: float,
     ) -> Iterator[Outcome]:
-        busy = math.ceil(scheduler.launcher.capacity / len(self.plan.jobs[0].tasks)) + 1
+        busy = math.ceil(scheduler.launcher.capacity / len(self.plan.jobs[0].runs)) + 1
         width = self.n_jobs if self.n_jobs > 0 else busy
         window: deque[Trial] = deque()
         ended: dict[int | None, Outcome] = {}
@@ -145,7 +145,7 @@ class Search:
         if study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
             say(f"search.minutes={self.minutes:g} is used up. The same command goes on from here.")
         tried = {trial.params.get("fairness") for trial in done}
-        if self.contest and (untried := [m for m in self.contest.own if m not in tried]):
+        if self.methods and (untried := [m for m in self.methods.own if m not in tried]):
             say(f"Not yet tried: {', '.join(untried)}.")
 
     def _completed(self, trial: Trial) -> Trial:
@@ -162,8 +162,8 @@ class Search:
         trial.study.sampler = instantiate(config, _execution_whitelist_=SAMPLERS)
         if known:
             fix(trial, known)
-        if self.contest:
-            self.contest.sample(trial)
+        if self.methods:
+            self.methods.sample(trial)
         else:
             for key, distribution in self.space.items():
                 suggest(trial, key, distribution)

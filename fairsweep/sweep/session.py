@@ -14,7 +14,7 @@ from fairsweep.files import Json, digest
 from fairsweep.passwords import redact
 from fairsweep.pipeline.job import slug
 from fairsweep.planning.plan import Plan
-from fairsweep.results.labels import ContestLabels, Labels
+from fairsweep.results.labels import Labels, MethodLabels
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.sweep import Sweep
 from fairsweep.terminal import summary
@@ -41,7 +41,7 @@ class Session:
             self.search = search = Search(plan)
             self.sweep = Sweep("search", search.name, search.key, root, command)
             self.sweep.gap, self.sweep.max_gap = search.gap, search.max_gap
-            self.labels = ContestLabels(plan.fixed) if search.contest else Labels([*search.space])
+            self.labels = MethodLabels(plan.fixed) if search.methods else Labels([*search.space])
         else:
             datasets = dict.fromkeys(job.dataset["name"] for job in self.jobs)
             named = OmegaConf.select(plan.whole, "experiment.name")
@@ -87,7 +87,7 @@ class Session:
 
     def _train(self) -> None:
         sweep, launcher = self.sweep, self.plan.launcher
-        launcher.make_room([task for job in self.jobs for task in job.tasks])
+        launcher.make_room([run for job in self.jobs for run in job.runs])
         total = self.search.n_trials if self.search else len(self.jobs)
         minutes = self.search.minutes if self.search else None
         with closing(launcher), Progress(sweep, self.labels, total, minutes) as progress:

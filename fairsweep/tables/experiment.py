@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 from omegaconf import OmegaConf
 from pydantic import BaseModel
 
-from fairsweep.config.arguments import read_arguments, spell
+from fairsweep.config.arguments import read_arguments, write_value
 from fairsweep.config.compose import CONF, Composer
 from fairsweep.errors import UserError
 
@@ -56,7 +56,7 @@ class Experiment(BaseModel, extra="forbid", frozen=True):
 
 def chosen(name: str, grids: list[str]) -> list[str]:
     """The arguments that run these of an experiment's grids, or all of them if none is given."""
-    return [f"experiment={name}", *([f"experiment.grids={spell(grids)}"] if grids else [])]
+    return [f"experiment={name}", *([f"experiment.grids={write_value(grids)}"] if grids else [])]
 
 
 def load(name: str) -> Experiment:

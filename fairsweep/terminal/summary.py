@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from fairsweep.config.arguments import spell
+from fairsweep.config.arguments import write_value
 from fairsweep.evaluation.metrics import mean_and_std, measure
 from fairsweep.evaluation.names import METRIC_NAMES
 from fairsweep.evaluation.objectives import GAP_NAMES, objectives
@@ -139,7 +139,7 @@ def _advise(sweep: Sweep, best: Outcome | None) -> None:
     if not (best and board.recommended):
         return say(f"No recommendation. {board.reason()}", "yellow")
     root = str(shown(sweep.root))
-    place = [] if root == "outputs" else [f"output_dir={spell(root)}"]
+    place = [] if root == "outputs" else [f"output_dir={write_value(root)}"]
     say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
     say(f"  {board.reason()}")
     for caution in board.cautions(board.recommended):

@@ -20,12 +20,13 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.store.db.db_types import DATABASE_ENGINES
 
-from fairsweep.config.arguments import spell
-from fairsweep.config.compose import PARTS, flatten
+from fairsweep.config.arguments import write_value
+from fairsweep.config.compose import flatten
 from fairsweep.disclosure import disclosable
 from fairsweep.errors import UserError
 from fairsweep.evaluation.protocols import protocol
 from fairsweep.files import Json, atomic, read_json
+from fairsweep.settings import PARTS
 from fairsweep.tracking import own_runs
 from fairsweep.tracking.outbox import Tracking
 from fairsweep.tracking.own_runs import KEY_TAG, PEOPLE_TAG, STORE
@@ -220,14 +221,14 @@ def _create_store(path: Path) -> None:
 
 def _params(content: Json) -> dict[str, str]:
     config = content["config"]
-    params = {part: config[part]["name"] for part in PARTS}
+    params: dict[str, str] = {part: config[part]["name"] for part in PARTS}
     params["dataset.fingerprint"] = content["dataset"]["fingerprint"]
     params["protocol"] = protocol(content)
     if content.get("selected_on_test"):
         params["selected_on_test"] = "true"
     for key, value in flatten(config):
         if not key.endswith((".name", "._target_")):
-            params[key] = value if isinstance(value, str) else spell(value)
+            params[key] = value if isinstance(value, str) else write_value(value)
     return params
 
 

@@ -6,15 +6,15 @@ An epoch is hundreds of tiny kernels, and launching them takes far longer than r
 import gc
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
 import torch
 from torch import Tensor
 
 from fairsweep.components import locate
-from fairsweep.files import Json
 from fairsweep.graph.repeatable import distinct_indices
+from fairsweep.settings import RunSettings
 from fairsweep.steps import Ready, Steps, T, within
 
 STREAMS = 32  # torch has no more per card, and a recording needs one to itself
@@ -24,8 +24,9 @@ _unused_streams: dict[int, list[torch.cuda.Stream]] = defaultdict(list)
 _recordings = itertools.count(1)
 
 
-def can_capture(settings: Mapping[str, Json]) -> bool:
-    parts = [locate(settings[part]["_target_"]) for part in ("fairness", "backbone", "augmenter")]
+def can_capture(settings: RunSettings) -> bool:
+    sections = (settings["fairness"], settings["backbone"], settings["augmenter"])
+    parts = [locate(section["_target_"]) for section in sections]
     promised = all(getattr(part, "capturable", False) for part in parts)
     return settings["trainer"]["capture"] and promised and parts[0].capturable_with(parts[1])
 

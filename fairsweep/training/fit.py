@@ -1,7 +1,7 @@
 """Train one seed."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,12 +13,12 @@ from torch.nn.utils import parametrize
 from fairsweep.backbones.base import Model
 from fairsweep.components import factory, locate
 from fairsweep.fairness.base import Method, Parts
-from fairsweep.files import Json
 from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import repeatable
 from fairsweep.learning import Fit, History, Learner, Predictor, Progress
 from fairsweep.predictors.network import Network
+from fairsweep.settings import RunSettings
 from fairsweep.steps import Steps, finish, within
 from fairsweep.training.capture import can_capture, on_own_stream
 from fairsweep.training.trainer import Trainer
@@ -30,7 +30,7 @@ class Fitted(NamedTuple):
     seconds: float
 
 
-def learner_of(settings: Mapping[str, Json]) -> Learner:
+def learner_of(settings: RunSettings) -> Learner:
     """From the checked sections of a job."""
     if issubclass(locate(settings["fairness"]["_target_"]), Learner):
         return factory(settings["fairness"])()
@@ -41,7 +41,7 @@ def learner_of(settings: Mapping[str, Json]) -> Learner:
 class NetworkLearner(Learner):
     """Trains a backbone by the epochs of a `Method`."""
 
-    settings: Mapping[str, Json]
+    settings: RunSettings
 
     def fit(self, graph: Graph, seed: int) -> Predictor:
         return finish(on_own_stream(graph.device, self.fitting(graph, seed))).predictor
@@ -51,15 +51,13 @@ class NetworkLearner(Learner):
         return Fit(Network(model, self.settings["backbone"]), history, seconds)
 
 
-def fit(
-    graph: Graph, settings: Mapping[str, Json], seed: int, progress: Progress | None = None
-) -> Fitted:
+def fit(graph: Graph, settings: RunSettings, seed: int, progress: Progress | None = None) -> Fitted:
     """`settings` holds the checked `augmenter`, `backbone`, `fairness` and `trainer` sections."""
     return finish(on_own_stream(graph.device, fitting(graph, settings, seed, progress)))
 
 
 def fitting(
-    graph: Graph, settings: Mapping[str, Json], seed: int, progress: Progress | None = None
+    graph: Graph, settings: RunSettings, seed: int, progress: Progress | None = None
 ) -> Steps[Fitted]:
     """`fit`, for a caller that keeps several runs going, each `on_own_stream`."""
     capture = is_accelerator(graph.device) and can_capture(settings)
@@ -75,7 +73,7 @@ def fitting(
     return within(_Isolation(seed, trainer.threads, graph.device), steps())
 
 
-def build_method(graph: Graph, settings: Mapping[str, Json], rng: np.random.Generator) -> Method:
+def build_method(graph: Graph, settings: RunSettings, rng: np.random.Generator) -> Method:
     parts = Parts(graph, rng, factory(settings["backbone"]), factory(settings["augmenter"]))
     return factory(settings["fairness"])(parts).to(graph.device)
 

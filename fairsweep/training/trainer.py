@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import torch
 from pydantic import BeforeValidator, Field
@@ -14,6 +14,7 @@ from fairsweep.components import Count, NonNegative, as_list
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Method
 from fairsweep.learning import History, Progress
+from fairsweep.settings import Selection
 from fairsweep.steps import Steps, finish
 from fairsweep.training.epochs import Epochs, state_of
 from fairsweep.training.selection import Judge, Rule, Utility, fairest, gap_limit, judge, tradeoff
@@ -25,7 +26,7 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 class Trainer:
     epochs: Count
     patience: Count | None
-    selection: Literal["val_loss", "tradeoff", "gap_limit", "fairest", "last"]
+    selection: Selection
     utility: Annotated[list[Utility], Field(min_length=1), BeforeValidator(as_list)]
     gap_weight: NonNegative
     max_gap: NonNegative

@@ -78,14 +78,14 @@ def test_the_run_s_seed_draws_and_jobs_still_share_a_fingerprint(tmp_path):
         return plan(["dataset.nodes=100", f"output_dir={tmp_path}", *words])[0].jobs[0]
 
     def draws(job):
-        return [tuple(read_dataset(task.dataset).missing) for task in job.tasks]
+        return [tuple(read_dataset(run.dataset).missing) for run in job.runs]
 
     rate = "dataset.missing_rate=0.3"
     plain, fairac = job(rate, "fairness=none"), job(rate, "fairness=fairac", "seeds=[2,7]")
     assert len(set(draws(plain))) == 3
     assert draws(plain)[2] == draws(fairac)[0]
     assert plain.dataset == fairac.dataset
-    assert plain.tasks[2].key == job(rate, "fairness=none", "seeds=[2]").tasks[0].key
+    assert plain.runs[2].key == job(rate, "fairness=none", "seeds=[2]").runs[0].key
     fixed = job(rate, "dataset.missing_seed=1")
     assert set(draws(fixed)) == {draws(plain)[1]}
     others = (plain, fixed, job(), job("dataset.missing_rate=0.4"))

@@ -30,7 +30,7 @@ def finish(folder, *words, rerun=False):
     tables = {"nodes": NODES, "edges": EDGES}
     files = [f"dataset.{k}={save(table, folder / f'{k}.csv')}" for k, table in tables.items()]
     [job] = plan([*WORDS, *files, *words, f"output_dir={folder}"])[0].jobs
-    assert train_seed(job.tasks[0], rerun) is None
+    assert train_seed(job.runs[0], rerun) is None
     write_result(job)
     return job.folder
 

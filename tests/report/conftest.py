@@ -1,7 +1,6 @@
 from subprocess import CompletedProcess
 
 import pytest
-
 from fairsweep.report.__main__ import main
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairsweep.config.arguments import points, read_arguments, read_value, spell
+from fairsweep.config.arguments import points, read_arguments, read_value, write_value
 from fairsweep.errors import UserError
 from fairsweep.passwords import redact
 
@@ -18,7 +18,7 @@ def grid(*words):
 
 @given(SCALARS | st.lists(SCALARS, max_size=3))
 def test_a_spelled_value_reads_back(value):
-    assert repr(read_value(spell(value))) == repr(value)
+    assert repr(read_value(write_value(value))) == repr(value)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 @pytest.fixture
 def train(tmp_path, monkeypatch):
-    """Gives each seed's task and failure."""
+    """Gives each seed's run and failure."""
     prepare(fresh=False)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
@@ -28,11 +28,11 @@ def train(tmp_path, monkeypatch):
 
     def run(*words, cards=1):
         monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
-        tasks = [task for job in plan([*common, *words])[0].jobs for task in job.tasks]
+        runs = [each for job in plan([*common, *words])[0].jobs for each in job.runs]
         ended = []
         with closing(Cards()) as launcher:
-            launcher.start(tasks, rerun=False)
-            while len(ended) < len(tasks):
+            launcher.start(runs, rerun=False)
+            while len(ended) < len(runs):
                 assert wait(launcher.connections, 120)
                 ended += launcher.collect()
         return sorted(ended, key=lambda pair: pair[0].seed)
@@ -50,12 +50,12 @@ def company(folder):
 def test_seeds_share_a_process_and_keep_their_own_results_and_output(train, tmp_path):
     together = train("seeds=range(4)")
     assert company(tmp_path) == [4]
-    assert [(task.folder / "output.txt").read_text() for task, _ in together] == [
+    assert [(run.folder / "output.txt").read_text() for run, _ in together] == [
         f"seed {seed}\n" for seed in range(4)
     ]
     ((alone, _),) = train("seeds=[0]", "output_dir=alone")
     for name in ("curve.parquet", "nodes.parquet"):
-        tables = (pd.read_parquet(task.folder / name) for task in (together[0][0], alone))
+        tables = (pd.read_parquet(run.folder / name) for run in (together[0][0], alone))
         pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
@@ -99,6 +99,6 @@ def test_one_that_does_not_fit_alone_fails_with_the_cause(train):
 )
 def test_trouble_costs_only_its_own_seed(train, trouble, words):
     ended = train("seeds=range(4)", f"fairness.trouble={trouble}")
-    assert [task.seed for task, failure in ended if failure] == [2]
+    assert [run.seed for run, failure in ended if failure] == [2]
     assert re.search(words, ended[2][1].error)
-    assert [task.folder.exists() for task, _ in ended] == [True, True, False, True]
+    assert [run.folder.exists() for run, _ in ended] == [True, True, False, True]

@@ -45,7 +45,7 @@ def test_a_command_that_is_a_slurm_job_submits_to_a_hidden_partition(tmp_path, m
     for name in ("SLURM_MEM_PER_CPU", "SLURM_CONF", "SBATCH_ACCOUNT"):
         monkeypatch.setenv(name, "1")
     (job,) = plan([*SMALL, "seeds=[0]", "hydra/launcher=slurm", f"output_dir={tmp_path}"])
-    job.launcher.start(job.jobs[0].tasks, rerun=False)
+    job.launcher.start(job.jobs[0].runs, rerun=False)
     assert [job.launcher.collect() for _ in range(3)] == [[]] * 3
     inherited = set((tmp_path / "submitted").read_text().splitlines())
     assert {"SLURM_CONF=1", "SBATCH_ACCOUNT=1"} <= inherited

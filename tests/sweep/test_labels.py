@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from fairsweep.results.labels import ContestLabels, Labels
+from fairsweep.results.labels import Labels, MethodLabels
 
 
 def job(method, backbone, postprocess, trial=None, **own):
@@ -33,8 +33,8 @@ def test_a_mix_of_methods_takes_few_columns():
 
 def test_a_trial_is_named_after_its_method_where_methods_compete():
     trial = job("penalty", "sign", "none", trial=7, lr=0.1, ridge=2)
-    contest, alone = ContestLabels(fixed=["fairness.ridge"]), Labels(["fairness.lr"])
-    assert contest.name(trial) == "trial 7: penalty+sign"
-    assert contest.line(trial) == "trial 7: penalty+sign lr=0.1"
-    assert contest.cells(trial) == ["penalty+sign", "lr=0.1"]
+    methods, alone = MethodLabels(fixed=["fairness.ridge"]), Labels(["fairness.lr"])
+    assert methods.name(trial) == "trial 7: penalty+sign"
+    assert methods.line(trial) == "trial 7: penalty+sign lr=0.1"
+    assert methods.cells(trial) == ["penalty+sign", "lr=0.1"]
     assert (alone.name(trial), alone.line(trial)) == ("trial 7", "trial 7: lr=0.1")

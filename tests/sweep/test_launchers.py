@@ -19,7 +19,7 @@ def working_in(folder):
 def test_auto_takes_a_gpu_for_large_graphs_only(tmp_path, monkeypatch):
     def device(*words):
         (only,) = plan([*words, "dataset.nodes=200", f"output_dir={tmp_path}"])
-        return only.jobs[0].tasks[0].settings["trainer"]["device"]
+        return only.jobs[0].runs[0].settings["trainer"]["device"]
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
@@ -37,9 +37,9 @@ def test_closing_ends_busy_workers_and_leaves_nothing_behind(tmp_path, monkeypat
     monkeypatch.setattr(sys, "path", [*sys.path])
     (tmp_path / "gate").write_text("0")
     (job,) = plan([*add_plugin(tmp_path), "seeds=[0]", f"hydra/launcher={launcher}"])
-    (task,) = job.jobs[0].tasks
+    (run,) = job.jobs[0].runs
     try:
-        job.launcher.start([task], rerun=False)
+        job.launcher.start([run], rerun=False)
         wait_until(lambda: trainings(tmp_path))
         assert working_in(tmp_path)
     finally:
@@ -47,8 +47,8 @@ def test_closing_ends_busy_workers_and_leaves_nothing_behind(tmp_path, monkeypat
         del sys.modules["troubled"]
     wait_until(lambda: not working_in(tmp_path), 30)  # the gate is still shut
     job.workspace.tidy()
-    assert not task.folder.exists()
-    assert not scratch_in(task.folder.parent) | scratch_in(task.trained.parent)
+    assert not run.folder.exists()
+    assert not scratch_in(run.folder.parent) | scratch_in(run.trained.parent)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_equal_effective_settings_share_their_seeds():
         jobs("augmenter=biased_edges", "augmenter.delta=0"),
         jobs("augmenter=random"),
     )
-    assert [task.key for task in biased.tasks] == [task.key for task in plain.tasks]
+    assert [run.key for run in biased.runs] == [run.key for run in plain.runs]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_equal_effective_settings_share_their_seeds():
 )
 def test_any_other_setting_gives_other_seeds(change):
     before, after = jobs()[0], jobs(change)[0]
-    assert not {task.key for task in before.tasks} & {task.key for task in after.tasks}
+    assert not {run.key for run in before.runs} & {run.key for run in after.runs}
 
 
 def test_a_jobs_overrides_give_the_same_job(tmp_path):
@@ -200,7 +200,7 @@ def test_editing_a_module_that_a_component_imports_gives_other_seeds(tmp_path):
     keys = set()
     for weight in ("1", "-1", "1"):
         (tmp_path / "its_helper.py").write_text(f"WEIGHT = {weight}")
-        keys.add(jobs(*method)[0].tasks[0].key)
+        keys.add(jobs(*method)[0].runs[0].key)
         assert int(weight) == sys.modules["its_helper"].WEIGHT
     assert len(keys) == 2
 
@@ -216,10 +216,10 @@ def test_column_names_outside_ascii_can_be_keys():
 
 def test_workers_are_as_many_as_fit_in_memory():
     (only,) = plan(SMALL)
-    only.launcher.make_room(only.jobs[0].tasks)
+    only.launcher.make_room(only.jobs[0].runs)
     assert only.launcher.capacity >= min(joblib.cpu_count(), 2)
     os.truncate(
         only.jobs[0].datasets()[0], psutil.virtual_memory().total // 10
     )  # sparse, so it takes no space
-    only.launcher.make_room(only.jobs[0].tasks)
+    only.launcher.make_room(only.jobs[0].runs)
     assert only.launcher.capacity == 1

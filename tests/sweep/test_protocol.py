@@ -48,13 +48,13 @@ def seed(folder, words, nodes=NODES, edges=EDGES):
     if edges is not None:
         data += [f"dataset.edges={save(edges, folder / 'e.csv')}", "dataset.edge_only_nodes=true"]
     run = ["dataset.split_column=part", "trainer.epochs=3", "seeds=[0]", f"output_dir={folder}"]
-    [task] = plan([*ROLES, *data, *run, *words.split()])[0].jobs[0].tasks
-    few = {key: BRIEF.get(key, value) for key, value in task.settings["fairness"].items()}
-    task = replace(task, settings=task.settings | {"fairness": few})
-    task.workspace.running.mkdir(exist_ok=True)
-    if failure := train_seed(task, rerun=False):
+    [one] = plan([*ROLES, *data, *run, *words.split()])[0].jobs[0].runs
+    few = {key: BRIEF.get(key, value) for key, value in one.settings["fairness"].items()}
+    one = replace(one, settings=one.settings | {"fairness": few})
+    one.workspace.running.mkdir(exist_ok=True)
+    if failure := train_seed(one, rerun=False):
         raise UserError(failure.error)
-    return task.folder
+    return one.folder
 
 
 def weights(folder):

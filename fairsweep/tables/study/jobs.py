@@ -52,7 +52,9 @@ def run_available(experiment: Experiment, words: list[str]) -> Found:
         outcomes = run([*chosen(experiment.name, runnable), *usable])[0].outcomes
     results = {outcome.folder: outcome.result for outcome in outcomes}
     entries = [
-        Entry(job.config, job, results[job.folder]) if isinstance(job, Job) else Entry(job.config)
+        Entry({**job.config}, job, results[job.folder])
+        if isinstance(job, Job)
+        else Entry(job.config)
         for jobs in grids.values()
         for job in jobs
     ]

@@ -69,7 +69,7 @@ def _estimate(entry: Entry, metric: str) -> Estimate:
     if metric == "study_consistency":
         tests = pd.read_parquet(entry.job.folder / "predictions.parquet")
         scores = tests["score"].where(tests["split"] == "test").to_numpy()
-        runs = zip(entry.job.tasks, np.split(scores, len(entry.job.tasks)), strict=True)
+        runs = zip(entry.job.runs, np.split(scores, len(entry.job.runs)), strict=True)
         values = [study_consistency(read_dataset(t.dataset).adjacency, s) for t, s in runs]
         return Estimate(**mean_and_std(values))
     parts = ["delta_sp", "delta_eo"] if metric == "sp_eo" else [metric]

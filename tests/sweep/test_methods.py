@@ -46,7 +46,7 @@ def test_by_default_it_tries_every_method_that_anyone_may_deploy_and_no_other():
     methods = {path.stem for path in CONF.glob("fairness/*.yaml")}
     assert set(names(asked, "fairness")) == methods - {"edits"}
     assert set(names(asked, "postprocess")) == {"none"}
-    assert all(found.contest.own.values())
+    assert all(found.methods.own.values())
 
 
 @pytest.mark.parametrize("key", ["postprocess={}", "search.choices.postprocess=[{}]"])
@@ -57,13 +57,13 @@ def test_thresholds_and_edits_join_when_they_are_named(key):
 
 
 def test_a_method_that_cannot_run_is_left_out():
-    contest = search("fairness=none,edits", "dataset.nodes=60000", "dataset.degree=2").contest
-    assert (list(contest.own), list(contest.refused)) == (["none"], ["edits"])
+    methods = search("fairness=none,edits", "dataset.nodes=60000", "dataset.degree=2").methods
+    assert (list(methods.own), list(methods.refused)) == (["none"], ["edits"])
 
 
 def test_the_candidates_open_each_rival_gets_turns_and_the_leader_the_rest():
     found = search(FEW)
-    opening = found.contest.opening
+    opening = found.methods.opening
     asked = configs(found, opening + 12, best="nifty")
     methods = names(asked, "fairness")
     assert set(methods[:opening]) == {"penalty", "none"}

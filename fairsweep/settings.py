@@ -1,0 +1,58 @@
+"""The shapes of checked settings. A class's constructor says which its own section holds."""
+
+from typing import Any, Literal, TypedDict
+
+Section = dict[str, Any]  # a `_target_`, and the settings of that class
+Part = Literal["dataset", "fairness", "augmenter", "backbone", "postprocess", "task"]
+Selection = Literal["val_loss", "tradeoff", "gap_limit", "fairest", "last"]
+
+PARTS: tuple[Part, ...] = ("dataset", "fairness", "augmenter", "backbone", "postprocess", "task")
+
+
+class TrainerSettings(TypedDict):
+    _target_: str
+    epochs: int
+    patience: int | None
+    selection: Selection
+    utility: list[str]
+    gap_weight: float
+    max_gap: float
+    min_accuracy: float
+    min_auc: float
+    threads: int
+    device: str
+    capture: bool
+
+
+class RunSettings(TypedDict):
+    """With the data and the seed, all that decides one run."""
+
+    task: Section
+    augmenter: Section
+    backbone: Section
+    fairness: Section
+    trainer: TrainerSettings
+    postprocess: Section
+
+
+class JobConfig(RunSettings):
+    """A job's settings as they take effect. Here each part's section also has its `name`."""
+
+    dataset: Section
+    seeds: list[int]
+    splits: list[int] | None
+
+
+class SearchSettings(TypedDict, total=False):
+    name: str
+    gap: str
+    max_gap: float | None
+    minutes: float | None
+    choices: dict[str, list[str]]
+    first: list[str]
+
+
+class TrackingSettings(TypedDict):
+    uri: str | None
+    experiment: str
+    send_people: bool
