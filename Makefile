@@ -36,7 +36,7 @@ lint: install ## Run ruff on all code, and mypy and import-linter on the source
 	$(BIN)/lint-imports --no-logo
 
 ui: install ## Open the MLflow UI on the local store
-	$(BIN)/python -m fairsweep.ui "$(OUTPUT_DIR)" --port $(PORT)
+	$(BIN)/fairsweep ui "$(OUTPUT_DIR)" --port $(PORT)
 
 bench: install ## Time every feature; PARTS= picks from nifty backbones components scaling limits commands
 	$(BIN)/python -m benchmarks $(PARTS) $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
@@ -48,25 +48,25 @@ bench-missing: install ## Time FairGNN and FairAC; needs NBA, Bail and Credit
 	$(BIN)/python -m benchmarks.missing $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
 
 tables: install ## Build every table and figure of the thesis
-	$(BIN)/python -m fairsweep.tables $(SETTINGS)
+	$(BIN)/fairsweep tables $(SETTINGS)
 
 table-%: install ## Build one table, as in table-5.11
-	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+	$(BIN)/fairsweep tables $@ $(SETTINGS)
 
 figure-%: install ## Build one figure, as in figure-5.5
-	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+	$(BIN)/fairsweep tables $@ $(SETTINGS)
 
 thesis-question: install ## Test over 10 seeds whether the thesis's extensions beat NIFTY
-	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+	$(BIN)/fairsweep tables $@ $(SETTINGS)
 
 study-tables: install ## Build the tables and figures of the study of FairAC
-	$(BIN)/python -m fairsweep.tables study $(SETTINGS)
+	$(BIN)/fairsweep tables study $(SETTINGS)
 
 leaderboard: install ## Compare every method on five graphs
-	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+	$(BIN)/fairsweep tables $@ $(SETTINGS)
 
 leaderboard-%: install ## The same on one, as in leaderboard-german
-	$(BIN)/python -m fairsweep.tables $@ $(SETTINGS)
+	$(BIN)/fairsweep tables $@ $(SETTINGS)
 
 soak: install ## Kill a grid of 200 jobs 20 times, and compare it with an undisturbed one
 	$(BIN)/pytest -q -s tests/long/test_soak.py

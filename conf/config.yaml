@@ -58,8 +58,16 @@ hydra:
 
       A search also takes search.minutes, search.gap and search.max_gap.
       Add a choice to see its settings, as in: fairsweep fairness=penalty --help
-      Other commands: python -m fairsweep.audit, .predict, .report, .ui, .tables and .embed
-      Delete the files about single people with: fairsweep clean OUTPUT_DIR --people
+
+      == Commands (fairsweep COMMAND --help) ==
+
+      audit     Look at a dataset's groups, proxies and leaks, without training
+      predict   Score a graph with a saved model
+      report    Write report.html, and compare jobs with a baseline
+      ui        Serve MLflow's UI
+      tables    Build the published tables and figures, or the leaderboard
+      embed     Export a FairAC model's embeddings
+      clean     Delete the files about single people
 
       == Groups (group=option) ==
 

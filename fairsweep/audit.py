@@ -1,4 +1,4 @@
-"""`python -m fairsweep.audit`: audit the datasets that a `fairsweep` command would train on."""
+"""Audit the datasets that a `fairsweep` command would train on."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fairsweep.pipeline.job import Job
 
 USAGE = """\
-usage: python -m fairsweep.audit dataset=NAME [key=value ...]
+usage: fairsweep audit dataset=NAME [key=value ...]
 
 Shows groups, homophily, proxy columns, label leaks and the smallest measurable gap, without
 training. Takes the same arguments as fairsweep; augmenter.tau sets the threshold for proxies."""

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pyarrow import parquet
-
 from fairsweep.disclosure import disclosable
 from fairsweep.errors import Damaged, UserError
+from fairsweep.exits import exit_on_user_error
 from fairsweep.files import SCRATCH, permitted, read_json, reading, scratch_in, write_json
 from fairsweep.results.workspace import Workspace
 from fairsweep.tracking import own_runs
@@ -20,7 +19,8 @@ PER_PERSON = ("predictions.parquet", "output.txt")  # a method may print anythin
 WITHOUT_PEOPLE = {"model.json", "model.safetensors"}
 
 
-def main(words: list[str]) -> None:
+@exit_on_user_error
+def main() -> None:
     parser = argparse.ArgumentParser(prog="fairsweep clean", description=__doc__)
     parser.add_argument("output_dir", type=Path, metavar="OUTPUT_DIR")
     parser.add_argument(
@@ -30,7 +30,7 @@ def main(words: list[str]) -> None:
         help="delete predictions, cached data, copied inputs, and models that list their nodes",
     )
     parser.add_argument("--models", action="store_true", help="delete all other models too")
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_args()
     workspace = Workspace(arguments.output_dir.expanduser().resolve())
     if not (workspace.running.is_dir() or any(_ours(*_folders(workspace)))):
         raise UserError(f"{arguments.output_dir} holds nothing of fairsweep's. Name an output_dir.")
@@ -62,6 +62,8 @@ def clean(workspace: Workspace, *, models: bool) -> None:
 
 def _uploads(root: Path) -> Iterator[Path]:
     """The artifacts of its runs. Their columns tell those whose store has been moved away."""
+    from pyarrow import parquet
+
     for path in list(root.glob("artifacts/*/artifacts/predictions.parquet")):
         with suppress(Damaged), reading(path):
             if parquet.read_schema(path).names[:3] == ["seed", "split_seed", "node"]:
@@ -108,3 +110,7 @@ def _delete(path: Path) -> int:
         path.unlink()
         return 1
     return 0
+
+
+if __name__ == "__main__":
+    main()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m fairsweep.embed", description=__doc__)
+    parser = argparse.ArgumentParser(prog="fairsweep embed", description=__doc__)
     add = parser.add_argument
     add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/models/seed-0")
     add("words", nargs="*", metavar="key=value", help="where the data is now, if it has moved")

@@ -1,6 +1,7 @@
 """Score a graph with a saved model."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -9,16 +10,16 @@ from fairsweep.export import as_text, inert, require_writable, write
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m fairsweep.predict", description=__doc__)
+    parser = argparse.ArgumentParser(prog="fairsweep predict", description=__doc__)
     add = parser.add_argument
     add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/models/seed-0")
     add("--nodes", required=True, help="a table with the id and the model's columns, in any order")
     add("--edges", help="not needed if the model's edges were built by similarity")
     add("--out", type=Path, help="a .csv, .tsv or .parquet file; by default, CSV is printed")
-    add("--edge_columns", type=_names, metavar="A,B", help="the two ends of an edge")
-    add("--edge_only_nodes", action="store_true", help="also score ids that only --edges holds")
+    add("--edge-columns", type=_names, metavar="A,B", help="the two ends of an edge")
+    add("--edge-only-nodes", action="store_true", help="also score ids that only --edges holds")
     add("--decimal", choices=["point", "comma"], help="where the file leaves it open")
-    add("--text_encoding", default="utf-8", metavar="NAME")
+    add("--text-encoding", default="utf-8", metavar="NAME")
     add(
         "--allow",
         action="append",
@@ -30,6 +31,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _hyphenated(word: str) -> str:
+    """A flag may be written like the setting that it stands for, as in `--edge_columns`."""
+    return re.sub(r"^--\w+", lambda flag: flag[0].replace("_", "-"), word)
+
+
 def _names(text: str) -> list[str]:
     names = text.strip("[]").split(",")
     if len(names) != 2:
@@ -39,7 +45,7 @@ def _names(text: str) -> list[str]:
 
 @exit_on_user_error
 def main() -> None:
-    args = _parser().parse_args()
+    args = _parser().parse_args(list(map(_hyphenated, sys.argv[1:])))
     if args.out:
         require_writable(args.out, [args.nodes, args.edges])
     from fairsweep.predictors.saved import load_model

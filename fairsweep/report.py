@@ -1,4 +1,4 @@
-"""python -m fairsweep.report OUTPUT_DIR"""
+"""Write report.html, which opens offline."""
 
 import argparse
 import math
@@ -37,9 +37,7 @@ def main() -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m fairsweep.report", description="Write report.html, which opens offline."
-    )
+    parser = argparse.ArgumentParser(prog="fairsweep report", description=__doc__)
     add = parser.add_argument
     add(
         "folder", type=Path, metavar="OUTPUT_DIR", help="an output_dir, or one sweep's folder in it"

@@ -1,4 +1,4 @@
-"""`python -m fairsweep.ui OUTPUT_DIR`: MLflow's UI, for this machine only."""
+"""Serve MLflow's UI, for this machine only."""
 
 import argparse
 import os
@@ -23,8 +23,10 @@ SECLUDED = {
 
 @exit_on_user_error
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m fairsweep.ui", description=__doc__)
-    parser.add_argument("output_dir", type=Path, nargs="?", default=Path("outputs"))
+    parser = argparse.ArgumentParser(prog="fairsweep ui", description=__doc__)
+    parser.add_argument(
+        "output_dir", metavar="OUTPUT_DIR", type=Path, nargs="?", default=Path("outputs")
+    )
     parser.add_argument("--port", type=int, default=5000)
     arguments = parser.parse_args()
     store = arguments.output_dir.expanduser().resolve() / own_runs.STORE

@@ -72,7 +72,7 @@ def require_one_kind(table: Table, ends: list[str], ids: pd.Series | None) -> No
         f"{table.name}: the columns {' and '.join(ends)} {sign}, so they may number different "
         "things, such as people and products. An edge joins two people: link those who share a "
         "product, or, if both columns do hold people, add "
-        + typed(f"{table.dialect.prefix}edge_columns", ends)
+        + typed(table.dialect.setting("edge_columns"), ends)
     )
 
 

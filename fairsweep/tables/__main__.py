@@ -9,7 +9,7 @@ from fairsweep.exits import exit_on_user_error
 
 @exit_on_user_error
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m fairsweep.tables", description=__doc__)
+    parser = argparse.ArgumentParser(prog="fairsweep tables", description=__doc__)
     parser.add_argument(
         "words",
         nargs="*",

@@ -35,7 +35,7 @@ class Source:
             if key.partition(".")[0] in ("experiment", "search") or is_swept(key, override):
                 raise UserError(
                     f"{override.input_line}: a table has its own grid; "
-                    "use python -m fairsweep for other grids and searches"
+                    "use fairsweep for other grids and searches"
                 )
         self.words = words
         self._dataset = values("dataset", overrides["dataset"])[0] if "dataset" in overrides else ""

@@ -1,7 +1,10 @@
+import re
 import subprocess
 import sys
 
 import pytest
+
+from fairsweep.cli.main import COMMANDS
 
 WITHOUT_TORCH = (
     "import runpy, sys; sys.modules['torch'] = None; "
@@ -15,11 +18,29 @@ def without_torch(*words):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("module", ["", ".audit", ".predict", ".embed", ".report", ".tables"])
-def test_help_needs_no_torch(module):
-    done = without_torch(f"fairsweep{module}", "--help")
+def test_help_lists_every_command_and_needs_no_torch():
+    done = without_torch("fairsweep", "--help")
     assert (done.returncode, done.stderr) == (0, "")
-    assert f"fairsweep{module}" in done.stdout
+    assert set(COMMANDS) <= {line.partition(" ")[0] for line in done.stdout.splitlines()}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_equals_its_module_and_has_hyphens_in_its_flags(name):
+    done, module = without_torch("fairsweep", name, "-h"), without_torch(f"fairsweep.{name}", "-h")
+    assert (done.returncode, done.stderr, done.stdout) == (0, "", module.stdout)
+    assert done.stdout.startswith(f"usage: fairsweep {name} ")
+    assert not re.search(r"--[\w-]*_", done.stdout)
+
+
+@pytest.mark.parametrize("flag", ["--edge-columns", "--edge_columns"])
+def test_a_flag_may_have_underscores(flag):
+    done = without_torch("fairsweep", "predict", "model", "--nodes=a", f"{flag}=one_end")
+    assert "argument --edge-columns: name two columns" in done.stderr
+
+
+def test_a_mistyped_command_is_named():
+    done = without_torch("fairsweep", "predcit", "--help")
+    assert (done.returncode, done.stderr.endswith("Did you mean predict?\n")) == (2, True)
 
 
 @pytest.mark.parametrize("flags", [[], ["--cfg", "job"], ["--help"]])

@@ -58,7 +58,7 @@ def _has_numbers_for_names(
         return True
     if (((one == "0") & (other == "1")) | ((one == "1") & (other == "0"))).any():
         return False  # the edge comes again, so either reading gives the same graph
-    setting = f"{table.dialect.prefix}edge_columns"
+    setting = table.dialect.setting("edge_columns")
     raise UserError(
         f"{table.name} starts with {','.join(first)}, which may be an edge or the header that "
         f"pandas writes. Add {typed(setting, '12')} if it is an edge, or "
@@ -112,7 +112,7 @@ def named_ends(header: Iterable[str]) -> list[str]:
 
 
 def _end_columns(table: Table, known: pa.Array, names: Sequence[str] | None) -> list[str]:
-    setting = f"{table.dialect.prefix}edge_columns"
+    setting = table.dialect.setting("edge_columns")
     if names:
         return [table.find(name, setting) for name in names]
     if len(ends := named_ends(table.columns) or table.columns) == 2:

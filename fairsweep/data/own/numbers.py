@@ -83,7 +83,7 @@ def _by_style(table: Table, column: str, spellings: pd.Series, codes: np.ndarray
     elsewhere = _table_evidence(table)
     if len(elsewhere) == 1:
         return point if "point" in elsewhere else comma
-    setting = f"{table.dialect.prefix}decimal"
+    setting = table.dialect.setting("decimal")
     table.refuse(
         unclear & (not dotted or table.delimiter == ";" or bool(elsewhere)),
         column,

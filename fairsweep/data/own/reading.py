@@ -83,7 +83,8 @@ def read_table(
     except UnicodeError:
         raise UserError(
             f"{path} is not {dialect.text_encoding} text. Save it as CSV UTF-8, or name its "
-            f"encoding: {dialect.prefix}text_encoding=cp1252 for Excel's plain CSV, or utf-16."
+            f"encoding: {dialect.setting('text_encoding')}=cp1252 for Excel's plain CSV, or "
+            "utf-16."
         ) from None
     except (*_BROKEN, lzma.LZMAError) as error:
         raise UserError(f"Cannot read {path}: {' '.join(str(error).split())}") from error

@@ -38,6 +38,9 @@ class Dialect:
     header: bool = True  # of a node table
     prefix: str = "dataset."  # how the user spells a setting, for messages
 
+    def setting(self, name: str) -> str:
+        return self.prefix + (name.replace("_", "-") if self.prefix == "--" else name)
+
     @property
     def missing_words(self) -> list[str]:
         return ["", *(MISSING if self.missing is None else self.missing)]
