@@ -26,9 +26,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def training_data(model: Path, words: list[str], keep: Path | None = None) -> "Dataset":
     """Prepare the job's dataset again, as this model's run saw it. `keep` must be no input."""
-    from fairsweep.config.arguments import key_of, write_value
+    from fairsweep.config.arguments import write_value
     from fairsweep.data.cache import read_dataset
     from fairsweep.planning.plan import plan
+    from fairsweep.settings import key_of
 
     path = model.resolve().parents[1] / "result.json"
     if not path.is_file():

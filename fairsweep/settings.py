@@ -1,6 +1,9 @@
 """The shapes of checked settings. A class's constructor says which its own section holds."""
 
-from typing import Any, Literal, TypedDict
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from typing_extensions import TypedDict  # which pydantic needs before Python 3.12
 
 Section = dict[str, Any]  # a `_target_`, and the settings of that class
 Part = Literal["dataset", "fairness", "augmenter", "backbone", "postprocess", "task"]
@@ -56,3 +59,16 @@ class TrackingSettings(TypedDict):
     uri: str | None
     experiment: str
     send_people: bool
+
+
+def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each setting under the key that users type, such as `fairness.lr`."""
+    for key, value in section.items():
+        if isinstance(value, dict) and value and prefix.count(".") < 1:
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")

@@ -9,12 +9,11 @@ import pandas as pd
 from fairsweep.api.graphs import Tables
 from fairsweep.api.overrides import override
 from fairsweep.config.arguments import is_swept, read_arguments, values
-from fairsweep.config.compose import flatten
 from fairsweep.errors import UserError
 from fairsweep.files import Json, permitted, reading
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.sweep import Sweep
-from fairsweep.settings import PARTS
+from fairsweep.settings import PARTS, flatten
 from fairsweep.sweep.run import run as run_command
 
 if TYPE_CHECKING:

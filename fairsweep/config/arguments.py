@@ -127,10 +127,6 @@ def _grammar() -> OverridesParser:
     return OverridesParser.create()
 
 
-def key_of(line: str) -> str:
-    return line.partition("=")[0].lstrip("+")
-
-
 def is_swept(key: str, override: Override) -> bool:
     return override.is_sweep_override() and key not in LISTS
 

@@ -2,7 +2,7 @@
 
 import copy
 import difflib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from fairsweep.config.idle import idle_settings
 from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.provenance import PACKAGE
-from fairsweep.settings import PARTS, SearchSettings, TrackingSettings
+from fairsweep.settings import PARTS, SearchSettings, TrackingSettings, flatten
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
 GROUPS = (*PARTS, "search", "experiment")
@@ -199,14 +199,6 @@ def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
         if group == "search" and not any("search" in job.config for job in jobs):
             owner = "only a search uses this; add search=methods"
         raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
-
-
-def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in section.items():
-        if isinstance(value, dict) and value and prefix.count(".") < 1:
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _apply(point: Point, config: DictConfig, added: set[str]) -> set[str]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from fairsweep.config.arguments import key_of, write_value
-from fairsweep.config.compose import flatten
+from fairsweep.config.arguments import write_value
 from fairsweep.files import Json
 from fairsweep.results.outcome import Outcome
-from fairsweep.settings import PARTS, JobConfig
+from fairsweep.settings import PARTS, JobConfig, flatten, key_of
 
 SYMBOLS = {
     "delta": "δ",

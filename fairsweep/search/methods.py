@@ -12,13 +12,13 @@ from optuna.trial import Trial
 
 from fairsweep.components import check_value
 from fairsweep.config.arguments import Point, parse, points
-from fairsweep.config.compose import Composed, flatten
+from fairsweep.config.compose import Composed
 from fairsweep.errors import UserError
 from fairsweep.files import digest
 from fairsweep.pipeline.job import Job
 from fairsweep.planning.plan import Plan
 from fairsweep.search.space import Space, fix, holds, point_of, read_space, suggest, sweeper_config
-from fairsweep.settings import PARTS
+from fairsweep.settings import PARTS, flatten
 
 ROUND = 4  # trials
 

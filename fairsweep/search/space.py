@@ -18,11 +18,12 @@ from optuna.samplers import PartialFixedSampler
 from optuna.trial import Trial
 
 from fairsweep.config.arguments import Overrides, Point, read_value
-from fairsweep.config.compose import Composed, explained, flatten
+from fairsweep.config.compose import Composed, explained
 from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.pipeline.job import Job, checked
 from fairsweep.planning.plan import Plan
+from fairsweep.settings import flatten
 
 Space = dict[str, BaseDistribution]
 

@@ -21,12 +21,11 @@ from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.store.db.db_types import DATABASE_ENGINES
 
 from fairsweep.config.arguments import write_value
-from fairsweep.config.compose import flatten
 from fairsweep.disclosure import disclosable
 from fairsweep.errors import UserError
 from fairsweep.evaluation.protocols import protocol
 from fairsweep.files import Json, atomic, read_json
-from fairsweep.settings import PARTS
+from fairsweep.settings import PARTS, flatten
 from fairsweep.tracking import own_runs
 from fairsweep.tracking.outbox import Tracking
 from fairsweep.tracking.own_runs import KEY_TAG, PEOPLE_TAG, STORE
