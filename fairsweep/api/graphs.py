@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairsweep.api.copies import in_memory, write_copies
 from fairsweep.api.overrides import override, plain
-from fairsweep.audit.command import audits
+from fairsweep.audit import audits
 from fairsweep.components import as_list
 from fairsweep.data.graphs import as_array, is_network
 from fairsweep.data.own.reading import Input
