@@ -104,14 +104,16 @@ def commands(folder: Path) -> dict[str, Cost]:
 
 def calls(folder: Path) -> dict[str, Callable[[], object]]:
     import fairsweep
-    from fairsweep.reports.baseline import compare_boards
+    from fairsweep.reports.baseline import compare_tradeoffs
     from fairsweep.reports.page import read_report, write_page
 
     nodes, edges = folder / "nodes.csv", folder / "edges.csv"
 
     def report() -> None:
         found = read_report(folder / "outputs")
-        write_page(found, compare_boards(found.boards, ["fairness.lr=0.01"], ["delta_sp"], []))
+        write_page(
+            found, compare_tradeoffs(found.tradeoffs, ["fairness.lr=0.01"], ["delta_sp"], [])
+        )
 
     return {
         "Load and audit": fairsweep.from_frames(nodes, edges, **ROLES).audit,

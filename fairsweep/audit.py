@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fairsweep.exits import exit_on_user_error
-from fairsweep.files import Json, permitted, read_json
+from fairsweep.files import permitted
 
 if TYPE_CHECKING:
     from fairsweep.pipeline.job import Job
+    from fairsweep.results.records import Audit
 
 USAGE = """\
 usage: fairsweep audit dataset=NAME [key=value ...]
@@ -17,12 +18,13 @@ Shows groups, homophily, proxy columns, label leaks and the smallest measurable 
 training. Takes the same arguments as fairsweep; augmenter.tau sets the threshold for proxies."""
 
 
-def audits(words: Sequence[str]) -> Iterator[tuple["Job", Json]]:
+def audits(words: Sequence[str]) -> Iterator[tuple["Job", "Audit"]]:
     """A job and the audit of each dataset and τ that the arguments lead to."""
     from fairsweep.audits.findings import audit
     from fairsweep.data.cache import read_dataset
     from fairsweep.pipeline.job import AUDIT_TAU
     from fairsweep.planning.plan import plan
+    from fairsweep.results.reading import read_audit
 
     wanted = {}
     for each in plan(["-m", *words]):
@@ -33,13 +35,13 @@ def audits(words: Sequence[str]) -> Iterator[tuple["Job", Json]]:
             stored = each.workspace.audits / f"{job.dataset['fingerprint']}.json"
             wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job, stored
     for (path, tau), (job, stored) in wanted.items():
-        found = read_json(stored)  # preparing a job audits its data, but keeps one τ only
-        if found.pop("basis") != {"tau": tau, "data": path.stem}:
+        found = read_audit(stored)  # preparing a job audits its data, but keeps one τ only
+        if found.pop("basis", None) != {"tau": tau, "data": path.stem}:
             found = audit(read_dataset(path), tau)
         yield job, found
 
 
-def show(job: "Job", audit: Json) -> None:
+def show(job: "Job", audit: "Audit") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

@@ -3,14 +3,16 @@
 import argparse
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from fairsweep.disclosure import disclosable
 from fairsweep.errors import Damaged, UserError
 from fairsweep.exits import exit_on_user_error
-from fairsweep.files import SCRATCH, permitted, read_json, reading, scratch_in, write_json
+from fairsweep.files import SCRATCH, permitted, reading, scratch_in, write_json
+from fairsweep.results.disclosure import without_details, without_small_cells
+from fairsweep.results.reading import Record, read_record
+from fairsweep.results.records import FailureRecord, Result
 from fairsweep.results.workspace import Workspace
 from fairsweep.tracking import own_runs
 
@@ -46,7 +48,8 @@ def clean(workspace: Workspace, *, models: bool) -> None:
     for job in _ours(jobs):
         doomed += [*(job / name for name in PER_PERSON), *scratch_in(job)]
         doomed += [model for model in job.glob("models/*") if models or _lists_nodes(model)]
-        _drop_small_cells(job)
+        _rewrite(job / "result.json", Result, without_small_cells)
+        _rewrite(job / "failure.json", FailureRecord, without_details)
     count = sum(map(_delete, doomed))
     for copies in _uploads(workspace.root):
         count += _delete(copies / "models") + _delete(copies / "predictions.parquet")
@@ -88,16 +91,15 @@ def _lists_nodes(model: Path) -> bool:
     return any(path.name not in WITHOUT_PEOPLE for path in model.glob("[!.]*"))
 
 
-def _drop_small_cells(job: Path) -> None:
-    for path in (job / "result.json", job / "failure.json"):
-        try:
-            with suppress(FileNotFoundError):
-                record, mode = read_json(path), path.stat().st_mode
-                if (kept := disclosable(record)) != record:
-                    write_json(path, kept)
-                    path.chmod(mode)
-        except Damaged:
-            path.unlink()
+def _rewrite(path: Path, shape: type[Record], disclosable: Callable[[Record], Record]) -> None:
+    try:
+        with suppress(FileNotFoundError):
+            record, mode = read_record(path, shape), path.stat().st_mode
+            if (disclosed := disclosable(record)) != record:
+                write_json(path, disclosed)
+                path.chmod(mode)
+    except Damaged:
+        path.unlink()
 
 
 def _delete(path: Path) -> int:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from fairsweep.errors import UserError
 from fairsweep.exits import exit_on_user_error
 from fairsweep.export import require_writable, write
-from fairsweep.files import read_json
 
 if TYPE_CHECKING:
     from fairsweep.data.dataset import Dataset
@@ -29,12 +28,13 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
     from fairsweep.config.arguments import write_value
     from fairsweep.data.cache import read_dataset
     from fairsweep.planning.plan import plan
+    from fairsweep.results.reading import read_result
     from fairsweep.settings import key_of
 
     path = model.resolve().parents[1] / "result.json"
     if not path.is_file():
         raise UserError(f"{model} is not in its job's folder, which says what it was trained on")
-    result = read_json(path)
+    result = read_result(path.parent)
     words = [*words, "trainer.device=cpu"]
     given = set(map(key_of, words))
     earlier = [word for word in result["overrides"] if key_of(word) not in given]

@@ -5,10 +5,11 @@ import math
 from pathlib import Path
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import COMPARABLE, METRICS
-from fairsweep.evaluation.objectives import GAP_NAMES
+from fairsweep.evaluation.comparison import COMPARABLE
+from fairsweep.evaluation.metrics import HEADLINE
+from fairsweep.evaluation.objectives import GAPS
 from fairsweep.exits import exit_on_user_error
-from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.page import read_report, write_page
 from fairsweep.reports.terminal import print_findings
 
@@ -23,16 +24,16 @@ def main() -> None:
     sweep = args.folder if (args.folder / "sweep.json").exists() else None
     output_dir = sweep.resolve().parents[1] if sweep else args.folder
     report = read_report(output_dir, sweep, args.gap, args.max_gap)
-    if not report.boards:
+    if not report.tradeoffs:
         why = f" {write_page(report).resolve()} says why." if report.jobs else ""
         raise UserError(f"There are no finished jobs in {args.folder}.{why}")
     comparisons = []
     if args.baseline:
         metrics = list(dict.fromkeys(args.metrics))
-        comparisons = compare_boards(report.boards, args.baseline, metrics, args.only)
+        comparisons = compare_tradeoffs(report.tradeoffs, args.baseline, metrics, args.only)
     path = write_page(report, comparisons)
 
-    print_findings(report.boards, comparisons)
+    print_findings(report.tradeoffs, comparisons)
     print(f"Report: {path.resolve()}")
 
 
@@ -42,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "folder", type=Path, metavar="OUTPUT_DIR", help="an output_dir, or one sweep's folder in it"
     )
-    add("--gap", choices=GAP_NAMES, help="the gap to choose on (default: the sweep's, else sp_eo)")
+    add("--gap", choices=GAPS, help="the gap to choose on (default: the sweep's, else sp_eo)")
     add("--max-gap", type=float, help="the largest validation gap to recommend, in points")
     add(
         "--baseline",
@@ -62,9 +63,9 @@ def _parser() -> argparse.ArgumentParser:
         "--metrics",
         nargs="+",
         choices=COMPARABLE,
-        default=METRICS,
+        default=HEADLINE,
         metavar="METRIC",
-        help=f"what to compare on (default: {' '.join(METRICS)})",
+        help=f"what to compare on (default: {' '.join(HEADLINE)})",
     )
     return parser
 

@@ -33,9 +33,9 @@ def reported(cli, folder):
     data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
     assert not data["failures"]
     return {
-        job["folder"]: job | {"recommended": job["number"] == board["recommended"]}
-        for board in data["boards"]
-        for job in board["jobs"]
+        job["folder"]: job | {"recommended": job["number"] == tradeoff["recommended"]}
+        for tradeoff in data["tradeoffs"]
+        for job in tradeoff["jobs"]
     }
 
 
@@ -113,8 +113,8 @@ def test_a_new_job_is_compared_with_an_old_one(cli, outputs):
     data = json.loads(
         re.search(r'id="data">(.*?)</script>', (outputs / "report.html").read_text())[1]
     )
-    [board] = (b for b in data["boards"] if "fairgb" in b["jobs"][0]["folder"])
-    assert "auc" in board["comparison"]["rows"][0]["found"]
+    [tradeoff] = (b for b in data["tradeoffs"] if "fairgb" in b["jobs"][0]["folder"])
+    assert "auc" in tradeoff["comparison"]["rows"][0]["found"]
 
 
 @pytest.mark.parametrize("protocol", ["transductive", "inductive"])

@@ -10,10 +10,11 @@ from fairsweep.api.graphs import Tables
 from fairsweep.api.overrides import override
 from fairsweep.config.arguments import is_swept, read_arguments, values
 from fairsweep.errors import UserError
-from fairsweep.files import Json, permitted, reading
+from fairsweep.evaluation.summary import MEASURED, Split
+from fairsweep.files import permitted, reading
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.settings import flat_settings
 from fairsweep.results.sweep import Sweep
-from fairsweep.settings import PARTS, flatten
 from fairsweep.sweep.run import run as run_command
 
 if TYPE_CHECKING:
@@ -43,16 +44,13 @@ class Results:
             raise UserError("No single job qualifies for a recommendation. Pick one of .jobs")
         return best
 
-    def table(self, split: str = "val") -> pd.DataFrame:
+    def table(self, split: Split = "val") -> pd.DataFrame:
         """One row per job: the settings that vary, and its mean metrics on `val` or `test`."""
-        if split not in ("val", "test"):
+        if split not in MEASURED:
             raise UserError(f"split={split}: should be val or test")
-        settings = pd.DataFrame([dict(flatten(job.config)) for job in self.jobs])
-        settings = settings.rename(columns={f"{part}.name": part for part in PARTS})
-        varying = (settings.astype("str").nunique() > 1) & ~settings.columns.str.endswith("_")
-        summaries: list[Json] = [
-            job.result["summary"][split] if job.result else {} for job in self.jobs
-        ]
+        settings = pd.DataFrame([flat_settings(job.config) for job in self.jobs])
+        varying = settings.astype("str").nunique() > 1
+        summaries = [job.result["summary"][split] if job.result else {} for job in self.jobs]
         means = [{name: value["mean"] for name, value in each.items()} for each in summaries]
         table = settings.loc[:, varying].join(pd.DataFrame(means, dtype=float))
         if any(marks := [_selected_on_test(job) for job in self.jobs]):

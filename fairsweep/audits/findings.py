@@ -14,15 +14,13 @@ from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.data.own.encoding import Encoding, Feature
 from fairsweep.data.own.table import listed
 from fairsweep.data.proxies import sensitive_correlations
-from fairsweep.disclosure import FEWEST, SMALL_GROUPS
-from fairsweep.files import Json
+from fairsweep.results.disclosure import FEWEST, count, group_rows
+from fairsweep.results.records import FORMAT, Audit, AuditTable
 
-FORMAT = 1
 MAX_CELLS = 5_000_000  # column statistics of a larger table come from a sample of its rows
 MIN_SAMPLE = 5_000
 LEAK_AUC = 90
 SHOWN = 5  # columns that are listed even when nothing is wrong with them
-FEW = f"<{FEWEST}"
 LOTTERIES = 20_000
 READINGS = {
     "number": "Numbers",
@@ -34,7 +32,7 @@ READINGS = {
 }
 
 
-def audit(dataset: Dataset, tau: float) -> Json:
+def audit(dataset: Dataset, tau: float) -> Audit:
     seen = np.concatenate([dataset.rows("train"), dataset.rows("val")])
     parts = (dataset.rows("train"), dataset.rows("val"))
     train, val = (_sample(dataset, rows[dataset.observed[rows]]) for rows in parts)
@@ -53,16 +51,12 @@ def audit(dataset: Dataset, tau: float) -> Json:
     return {"format": FORMAT, "sections": sections, "copies": copies}
 
 
-def _section(title: str, note: str, columns: list[str], rows: list[list[Any]]) -> Json:
+def _section(title: str, note: str, columns: list[str], rows: list[list[Any]]) -> AuditTable:
     return {"title": title, "note": note, "columns": columns, "rows": rows}
 
 
 def _percent(share: float) -> float:
     return round(100 * float(share), 1)
-
-
-def _count(people: int) -> int | str:
-    return FEW if 0 < people < FEWEST else int(people)
 
 
 def _rare_features(dataset: Dataset) -> set[str]:
@@ -81,7 +75,7 @@ def _sample(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     return rows if len(rows) <= size else np.random.default_rng(0).choice(rows, size, replace=False)
 
 
-def _graph(dataset: Dataset) -> Json:
+def _graph(dataset: Dataset) -> AuditTable:
     counts = {
         "Nodes": len(dataset.ids),
         "Edges": int(dataset.adjacency.edges),
@@ -92,7 +86,7 @@ def _graph(dataset: Dataset) -> Json:
         "No group": (dataset.groups == UNKNOWN).sum(),
     }
     note = f"The sensitive attribute is {'a' if dataset.sensitive_columns else 'not a'} feature."
-    row = [n if what in ("Edges", "Features") else _count(n) for what, n in counts.items()]
+    row = [n if what in ("Edges", "Features") else count(n) for what, n in counts.items()]
     return _section("Graph", note, list(counts), [row])
 
 
@@ -100,7 +94,7 @@ def _features(dataset: Dataset) -> list[Feature]:
     return Encoding.model_validate(dataset.encoding).inputs if dataset.encoding else []
 
 
-def _readings(dataset: Dataset) -> Json:
+def _readings(dataset: Dataset) -> AuditTable:
     columns: dict[str, dict[str, None]] = defaultdict(dict)
     for feature in _features(dataset):
         columns[feature.kind][feature.column] = None
@@ -118,32 +112,26 @@ def _readings(dataset: Dataset) -> Json:
     )
 
 
-def _groups(dataset: Dataset, seen: np.ndarray) -> Json:
-    rows, small = [], []
+def _groups(dataset: Dataset, seen: np.ndarray) -> AuditTable:
+    groups = []
     for group, name in [*enumerate(dataset.group_names), (UNKNOWN, "unknown")]:
-        members = dataset.groups == group
-        if members.sum() >= FEWEST:
+        if (members := dataset.groups == group).any():
             labels = dataset.labels[seen[members[seen]]]
-            sizes = np.bincount(dataset.split[members], minlength=len(SPLITS))
-            parts = list(map(_count, sizes[:3]))
-            if FEW in map(_count, sizes):  # or the others would give it away
-                parts = [FEW if part == FEW else "-" for part in parts]
-            common = np.bincount(labels, minlength=2).min() >= FEWEST
-            base_rate = _percent(labels.mean()) if common else "-"
-            rows.append([name, int(members.sum()), _percent(members.mean()), *parts, base_rate])
-        elif members.any():
-            small = [[SMALL_GROUPS, *"-" * 6]]
+            parts = np.bincount(dataset.split[members], minlength=len(SPLITS))[:3].tolist()
+            base_rate = _percent(labels.mean()) if len(labels) else "-"
+            row = [name, int(members.sum()), _percent(members.mean()), *parts, base_rate]
+            groups.append((row, int(labels.sum())))
     return _section(
         "Groups",
         "The base rate is the share of positive labels among training and validation nodes. "
         "Where base rates differ, a perfectly accurate model has that difference as its ΔSP. "
         f"A dash withholds what would tell of fewer than {FEWEST} people.",
         ["Group", "Nodes", "Share (%)", "Train", "Val", "Test", "Base rate (%)"],
-        rows + small,
+        group_rows(groups),
     )
 
 
-def _homophily(dataset: Dataset) -> Json:
+def _homophily(dataset: Dataset) -> AuditTable:
     known = dataset.groups[dataset.groups != UNKNOWN]
     shares = np.bincount(known) / len(dataset.groups)
     entries = dataset.adjacency.entries
@@ -160,7 +148,7 @@ def _homophily(dataset: Dataset) -> Json:
     )
 
 
-def _proxies(dataset: Dataset, tau: float, rare: set[str]) -> Json:
+def _proxies(dataset: Dataset, tau: float, rare: set[str]) -> AuditTable:
     observed = np.flatnonzero(dataset.observed)
     rows = _sample(dataset, observed)
     found = sensitive_correlations(dataset.x[rows], dataset.groups[rows], dataset.sensitive_columns)
@@ -181,7 +169,7 @@ def _proxies(dataset: Dataset, tau: float, rare: set[str]) -> Json:
     )
 
 
-def _leaks(found: list[Leak]) -> Json:
+def _leaks(found: list[Leak]) -> AuditTable:
     suspects = [leak.name for leak in found if leak.auc >= LEAK_AUC]
     verdict = (
         f"Nearly the label itself: {', '.join(suspects)}. Leave out what is only known after the "
@@ -200,7 +188,7 @@ def _leaks(found: list[Leak]) -> Json:
     )
 
 
-def _resolution(dataset: Dataset, seen: np.ndarray) -> Json:
+def _resolution(dataset: Dataset, seen: np.ndarray) -> AuditTable:
     tested = dataset.groups[dataset.rows("test")]
     sizes = np.bincount(tested[tested != UNKNOWN], minlength=len(dataset.group_names))
     labels = pd.Series(dataset.labels[seen])
@@ -214,7 +202,7 @@ def _resolution(dataset: Dataset, seen: np.ndarray) -> Json:
         "ΔEO counts positive nodes only, estimated from the base rates.",
         ["Gap", "Nodes in the smallest group", "Smallest gap (points)"],
         [
-            [name, _count(counts.min()), _chance_gap(counts[counts > 0], rate)]
+            [name, count(counts.min()), _chance_gap(counts[counts > 0], rate)]
             for name, counts in (("ΔSP", sizes), ("ΔEO", positives))
         ],
     )

@@ -1,6 +1,9 @@
 """Settings that a job has, but that its other settings leave without effect."""
 
-from fairsweep.files import Json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from fairsweep.settings import JobConfig, key_of
 
 RULE_SETTINGS = {
     "tradeoff": ("utility", "gap_weight"),
@@ -9,7 +12,7 @@ RULE_SETTINGS = {
 }
 
 
-def idle_settings(config: Json) -> dict[str, str]:
+def idle_settings(config: Mapping[str, Any]) -> dict[str, str]:
     """The settings that do nothing in this job, and what each of them needs."""
     idle = {
         f"trainer.{key}": f"trainer.selection={rule}"
@@ -22,3 +25,31 @@ def idle_settings(config: Json) -> dict[str, str]:
     if config.get("splits") and "split_seed" in config["dataset"]:
         idle["dataset.split_seed"] = "splits=null, as splits replaces it"
     return idle
+
+
+def unlisted_settings(config: JobConfig, overrides: Iterable[str]) -> set[str]:
+    """What a report leaves out: the idle settings, and those that a command may still give.
+
+    δ 0 or τ null that a user chose is one end of that setting's range, and stays.
+    """
+    augmenter, backbone = config["augmenter"], config["backbone"]
+    name, typed, no_tau = (
+        augmenter["name"],
+        set(map(key_of, overrides)),
+        augmenter.get("tau", 0) is None,
+    )
+    absent = {
+        "augmenter.delta": name in ("random", "biased_attributes") and augmenter.get("delta") == 0,
+        "augmenter.tau": name in ("random", "biased_edges") and no_tau,
+    }
+    moot = {
+        "augmenter.delta": augmenter.get("edge_drop_rate") == 0,
+        "augmenter.beta": no_tau,
+        "backbone.width": backbone["name"] == "sign" and backbone.get("depth") == 0,
+        "dataset.verify": True,
+    }
+    return {
+        *idle_settings(config),
+        *filter(moot.get, moot),
+        *filter(absent.get, absent.keys() - typed),
+    }

@@ -11,13 +11,12 @@ from pyarrow.compute import equal
 from pyarrow.parquet import ParquetFile
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.influence import INFLUENCES, Numbering, Run, read_runs
+from fairsweep.evaluation.influence import Numbering, Run, read_runs
 from fairsweep.evaluation.intervals import ALPHA, RUN_KEYS, Estimate, estimate
+from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metric
 
 Verdict = Literal["better", "worse", "not distinguishable"]
-METRICS = ("auc", "balanced_accuracy", "delta_sp", "delta_eo")
-HIGHER_IS_BETTER = ("auc", "accuracy", "balanced_accuracy", "f1", "consistency")
-COMPARABLE = [metric for metric in INFLUENCES if metric != "positive_rate"]
+COMPARABLE = [name for name, metric in METRICS.items() if metric.better]
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Baseline:
         self._runs = self._by_key(tested)
 
     def compare(
-        self, predictions: pd.DataFrame, *, candidates: int, metrics: Sequence[str] = METRICS
+        self, predictions: pd.DataFrame, *, candidates: int, metrics: Sequence[str] = HEADLINE
     ) -> dict[str, Difference]:
         """Another table minus this one, as one of `candidates` such comparisons.
 
@@ -53,8 +52,8 @@ class Baseline:
         weights = np.repeat([1 / pairs, -1 / pairs], pairs)
         alpha = ALPHA / (candidates * len(metrics))
         return {
-            metric: _judge(metric, estimate(metric, runs, keys, weights, alpha), pairs)
-            for metric in metrics
+            metric.name: _judge(metric, estimate(metric, runs, keys, weights, alpha), pairs)
+            for metric in (METRICS[name] for name in metrics)
         }
 
     def _paired(self, predictions: pd.DataFrame) -> tuple[pd.DataFrame, list[Run]]:
@@ -80,7 +79,7 @@ def compare(
     baseline: pd.DataFrame,
     *,
     candidates: int,
-    metrics: Sequence[str] = METRICS,
+    metrics: Sequence[str] = HEADLINE,
 ) -> dict[str, Difference]:
     return Baseline(baseline).compare(predictions, candidates=candidates, metrics=metrics)
 
@@ -99,12 +98,12 @@ def _tested(predictions: pd.DataFrame) -> pd.DataFrame:
     return predictions if is_test.all() else predictions[is_test]
 
 
-def _judge(metric: str, found: Estimate, pairs: int) -> Difference:
+def _judge(metric: Metric, found: Estimate, pairs: int) -> Difference:
     if np.isnan(found.mean):
         return Difference(None, None, None, "not distinguishable", pairs)
     if pairs == 1:  # nothing tells the effect of the settings from the luck of the seed
         return Difference(found.mean, None, None, "not distinguishable", pairs)
     verdict: Verdict = "not distinguishable"
     if min(found.high, -found.low) < -1e-9:  # clear of zero, and of rounding errors around it
-        verdict = "better" if (found.mean > 0) == (metric in HIGHER_IS_BETTER) else "worse"
+        verdict = "better" if (found.mean > 0) == (metric.better == "higher") else "worse"
     return Difference(found.mean, max(found.low, -100.0), min(found.high, 100.0), verdict, pairs)

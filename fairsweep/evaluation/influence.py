@@ -1,4 +1,4 @@
-"""How much each node moves each metric of one run, from which its sampling error follows."""
+"""How much each node moves a metric of one run, from which its sampling error follows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,30 +7,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairsweep.evaluation.metrics import decisions_at_rate
+from fairsweep.evaluation.scored import Scored, read_scored
 
 PSEUDO_NODES = 3  # imagined dissenters, without which a rate of 0 or 1 would look certain
 
 
-@dataclass(frozen=True)
-class Run:
-    """One run's nodes in one split. Runs that are read together share node and group numbers."""
+Influence = Callable[["Run"], "Share | Rates"]
+
+
+@dataclass(frozen=True, eq=False)
+class Run(Scored):
+    """Runs that are read together share the numbers of their nodes and groups."""
 
     nodes: np.ndarray
-    groups: np.ndarray  # -1 where unknown
     group_count: int
-    labels: np.ndarray
-    decisions: np.ndarray
-    scores: np.ndarray
-    cf: np.ndarray
-    consistency: np.ndarray
-    _terms: "dict[str, Share | Rates]" = field(default_factory=dict, init=False, repr=False)
+    _terms: "dict[Influence, Share | Rates]" = field(default_factory=dict, init=False, repr=False)
 
-    def term(self, metric: str) -> "Share | Rates":
-        """Kept, since a baseline's runs are compared again and again."""
-        if metric not in self._terms:
-            self._terms[metric] = INFLUENCES[metric](self)
-        return self._terms[metric]
+    def term(self, influence: Influence) -> "Share | Rates":
+        """Cached, since a baseline's runs are compared again and again."""
+        if influence not in self._terms:
+            self._terms[influence] = influence(self)
+        return self._terms[influence]
 
     @cached_property
     def people(self) -> np.ndarray:
@@ -90,72 +87,39 @@ def read_runs(
 ) -> tuple[pd.DataFrame, list[Run]]:
     """Cut one split's rows of a predictions table into runs, and list their `keys`, -1 for none."""
     numbering = numbering or Numbering(nodes)
-    columns = {
-        "nodes": numbering.nodes(nodes["node"]),
-        "groups": numbering.groups(nodes["group"]),
-        "labels": nodes["label"].to_numpy(bool),
-        "decisions": nodes["decision"].to_numpy(bool),
-        "scores": nodes["score"].to_numpy(float),
-        "cf": nodes["cf"].to_numpy(float, na_value=np.nan),
-        "consistency": nodes["consistency"].to_numpy(float, na_value=np.nan),
-    }
+    whole = read_scored(nodes, numbering.groups(nodes["group"]))
+    ids, count = numbering.nodes(nodes["node"]), len(numbering.group_names)
     seeds = np.stack([nodes[key].to_numpy(np.int64, na_value=-1) for key in keys])
     order = np.lexsort(seeds[::-1])
     starts = np.flatnonzero(np.diff(seeds[:, order], prepend=-2).any(axis=0))
-    count = len(numbering.group_names)
-    runs = [
-        Run(group_count=count, **{name: column[rows] for name, column in columns.items()})
-        for rows in np.split(order, starts[1:])
-    ]
+
+    def run(rows: np.ndarray) -> Run:
+        scored = (whole.labels[rows], whole.scores[rows], whole.groups[rows], whole.decisions[rows])
+        parts = {name: column[rows] for name, column in whole.parts.items()}
+        return Run(*scored, ids[rows], count, parts=parts)
+
+    runs = [run(rows) for rows in np.split(order, starts[1:])]
     return pd.DataFrame(seeds[:, order[starts]].T, columns=keys), runs
 
 
-def _padding(rate: np.ndarray | float, count: np.ndarray | float) -> np.ndarray:
+def padding(rate: np.ndarray | float, count: np.ndarray | float) -> np.ndarray:
     return (1 - 2 * rate) * np.sqrt(PSEUDO_NODES / (count * (count + PSEUDO_NODES)))
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> Share:
+def of_ratio(above: np.ndarray, below: np.ndarray) -> Share:
     total = below.sum()
     if not total:
         return Share(np.nan, np.zeros(len(below)), 0.0)
     value = above.sum() / total
-    return Share(value, (above - value * below) / total, float(_padding(value, total)))
+    return Share(value, (above - value * below) / total, float(padding(value, total)))
 
 
-def _mean(values: np.ndarray) -> Share:
-    return _ratio(np.nan_to_num(values), ~np.isnan(values))
+def of_mean(values: np.ndarray) -> Share:
+    """NaN stands for a node that does not count."""
+    return of_ratio(np.nan_to_num(values), ~np.isnan(values))
 
 
-def _balanced_accuracy(run: Run) -> Share:
-    right = run.decisions == run.labels
-    one, zero = (_ratio(right & side, side) for side in (run.labels, ~run.labels))
-    padding = np.hypot(one.padding, zero.padding) / 2
-    return Share((one.value + zero.value) / 2, (one.influence + zero.influence) / 2, padding)
-
-
-def _auc(run: Run) -> Share:
-    """DeLong's method: a node's part is the share of the other class that it is ranked right on."""
-    positives, negatives = run.labels.sum(), (~run.labels).sum()
-    if not positives or not negatives:
-        return _mean(np.full(len(run.labels), np.nan))
-    level = np.unique(run.scores, return_inverse=True)[1]
-    counts = (np.bincount(level, weights=side) for side in (run.labels, ~run.labels))
-    positives_below, negatives_below = ((count.cumsum() - count / 2)[level] for count in counts)
-    right = np.where(run.labels, negatives_below / negatives, 1 - positives_below / positives)
-    value = right[run.labels].mean()
-    influence = (right - value) / np.where(run.labels, positives, negatives)
-    # Swapping two neighbours in the ranking matters little, unless the AUC is close to 0 or 1.
-    padding = _padding(value, min(positives, negatives)) * (1 - 2 * value) ** 2
-    return Share(value, influence, float(padding))
-
-
-def _consistency(run: Run) -> Share:
-    """A decision counts twice: in its node's own term, and in those of its neighbours."""
-    share = _mean(run.consistency)
-    return Share(share.value, 2 * share.influence, share.padding)
-
-
-def _rates(run: Run, values: np.ndarray, among: np.ndarray | bool, rationed: bool = False) -> Rates:
+def of_rates(run: Run, values: np.ndarray, among: np.ndarray | bool, at_base_rate: bool) -> Rates:
     counted = among & (run.groups >= 0)
     groups = run.groups[counted]
 
@@ -167,11 +131,11 @@ def _rates(run: Run, values: np.ndarray, among: np.ndarray | bool, rationed: boo
     influence = np.zeros(len(values))
     influence[counted] = (values[counted] - rates[groups]) / sizes[groups]
     approvals, slopes = np.zeros(len(values)), np.zeros(run.group_count)
-    if rationed:
+    if at_base_rate:
         near = _near_threshold(run)
         approvals, slopes = run.labels - values, per_group(near) / near.sum() / sizes
-    padding = np.nan_to_num(_padding(rates, sizes))
-    return Rates(rates, influence, padding, approvals, np.nan_to_num(slopes))
+    padded = np.nan_to_num(padding(rates, sizes))
+    return Rates(rates, influence, padded, approvals, np.nan_to_num(slopes))
 
 
 def _near_threshold(run: Run) -> np.ndarray:
@@ -180,23 +144,3 @@ def _near_threshold(run: Run) -> np.ndarray:
     ranks = count - run.labels.sum() + np.array([-1, 1]) * round(count ** (2 / 3) / 2)
     low, high = np.sort(run.scores)[ranks.clip(0, count - 1)]
     return (run.scores >= low) & (run.scores <= high)
-
-
-def _at_base_rate(run: Run, among: np.ndarray | bool) -> Rates:
-    return _rates(run, decisions_at_rate(run.scores, int(run.labels.sum())), among, rationed=True)
-
-
-INFLUENCES: dict[str, Callable[[Run], Share | Rates]] = {
-    "auc": _auc,
-    "accuracy": lambda run: _mean(1.0 * (run.labels == run.decisions)),
-    "balanced_accuracy": _balanced_accuracy,
-    "f1": lambda run: _ratio(run.labels & run.decisions, run.labels / 2 + run.decisions / 2),
-    "positive_rate": lambda run: _mean(1.0 * run.decisions),
-    "delta_sp": lambda run: _rates(run, run.decisions, True),
-    "delta_eo": lambda run: _rates(run, run.decisions, run.labels),
-    "delta_precision": lambda run: _rates(run, run.labels, run.decisions),
-    "delta_sp_at_base_rate": lambda run: _at_base_rate(run, True),
-    "delta_eo_at_base_rate": lambda run: _at_base_rate(run, run.labels),
-    "cf": lambda run: _mean(run.cf),
-    "consistency": _consistency,
-}

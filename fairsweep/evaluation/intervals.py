@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from fairsweep.evaluation.influence import Rates, Run, Share
+from fairsweep.evaluation.metrics import Metric
 
 RUN_KEYS = ["split_seed", "seed"]
 ALPHA = 0.05
@@ -28,13 +29,17 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    metric: str, runs: Sequence[Run], keys: pd.DataFrame, weights: np.ndarray, alpha: float = ALPHA
+    metric: Metric,
+    runs: Sequence[Run],
+    keys: pd.DataFrame,
+    weights: np.ndarray,
+    alpha: float = ALPHA,
 ) -> Estimate:
     """The weighted sum of `metric` over `runs`.
 
     For a difference, the second half of `runs` is subtracted, and has the `keys` of the first.
     """
-    terms = [run.term(metric) for run in runs]
+    terms = [run.term(metric.influence) for run in runs]
     parts = weights * [term.value for term in terms]
     if np.isnan(parts).any():
         return Estimate(np.nan, np.nan, np.nan)

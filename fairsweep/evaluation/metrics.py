@@ -1,94 +1,222 @@
-"""Accuracy and fairness metrics of one split, in percent. An undefined metric is None."""
+"""Every metric, defined once. Results, intervals, searches and reports all read `METRICS`."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from typing_extensions import TypedDict
 
-Metrics = dict[str, float | None]
+from fairsweep.evaluation.influence import (
+    Influence,
+    Rates,
+    Run,
+    Share,
+    of_mean,
+    of_rates,
+    of_ratio,
+    padding,
+)
+from fairsweep.evaluation.scored import Scored, read_scored
 
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """Nodes with boolean labels and decisions, and group numbers. Metrics are shares, or NaN."""
-
-    labels: np.ndarray
-    scores: np.ndarray
-    groups: np.ndarray
-    decisions: np.ndarray
-
-    @property
-    def rationed(self) -> np.ndarray:
-        """The decisions that approve as many nodes as are positive."""
-        return decisions_at_rate(self.scores, int(self.labels.sum()))
-
-    @property
-    def auc(self) -> float:
-        return auc(self.labels, self.scores)
-
-    @property
-    def accuracy(self) -> float:
-        return _mean(self.labels == self.decisions)
-
-    @property
-    def balanced_accuracy(self) -> float:
-        return (_mean(self.decisions[self.labels]) + _mean(~self.decisions[~self.labels])) / 2
-
-    @property
-    def f1(self) -> float:
-        claims = self.labels.sum() + self.decisions.sum()
-        return 2 * (self.labels & self.decisions).sum() / claims if claims else np.nan
-
-    @property
-    def collapsed(self) -> bool:
-        return one_sided(self.labels, self.decisions)
-
-    def gaps(self, decisions: np.ndarray) -> tuple[float, float]:
-        """ΔSP and ΔEO."""
-        return gap(decisions, self.groups), gap(decisions[self.labels], self.groups[self.labels])
+Metrics = dict[str, float | None]  # in percent, and None where undefined
 
 
-def measure(nodes: pd.DataFrame) -> Metrics:
+class GroupRates(TypedDict):
+    """In percent. None is undefined, or withheld."""
+
+    nodes: int | None
+    positives: int | None
+    base_rate: float | None
+    positive_rate: float | None
+    true_positive_rate: float | None
+    false_positive_rate: float | None
+    precision: float | None
+    accuracy: float | None
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str  # in files, settings and MLflow
+    label: str  # for people
+    better: Literal["higher", "lower"] | None  # with None, jobs are not compared on it
+    value: Callable[[Scored], float]  # a share, or NaN
+    influence: Influence  # of each node on the value, from which the intervals follow
+    _: KW_ONLY
+    tasks: tuple[str, ...] = ("binary",)
+    headline: bool = False  # in the tables of many jobs, and compared by default
+    objective: bool = False  # a gap that a search may minimise
+    guard: str | None = None  # the same gap at the base rate, which that search then minds too
+
+    def __post_init__(self) -> None:
+        if self.objective and self.better != "lower":
+            raise ValueError(f"{self.name}: a search can only aim at a gap, where lower is better")
+
+
+def group_gap(
+    name: str,
+    label: str,
+    rate: Callable[[Scored], tuple[np.ndarray, np.ndarray | bool]],
+    *,
+    at_base_rate: bool = False,
+    **options: Any,
+) -> Metric:
+    """The highest group's rate minus the lowest's. `rate` gives the values, and whose count."""
+
+    def value(nodes: Scored) -> float:
+        values, among = rate(nodes.at_base_rate if at_base_rate else nodes)
+        return gap(values, nodes.groups, among)
+
+    def influence(run: Run) -> Rates:
+        return of_rates(run, *rate(run.at_base_rate if at_base_rate else run), at_base_rate)
+
+    return Metric(name, label, "lower", value, influence, **options)
+
+
+def node_mean(
+    name: str,
+    label: str,
+    better: Literal["higher", "lower"] | None,
+    values: Callable[[Scored], np.ndarray],
+    **options: Any,
+) -> Metric:
+    """The mean of a value between 0 and 1, over the nodes where it is not NaN."""
+    return Metric(
+        name,
+        label,
+        better,
+        lambda nodes: _known_mean(values(nodes)),
+        lambda run: of_mean(1.0 * values(run)),
+        **options,
+    )
+
+
+def auc(labels: np.ndarray, scores: np.ndarray) -> float:
+    positives, negatives = np.sort(scores[labels]), np.sort(scores[~labels])
+    if not (len(positives) and len(negatives)):
+        return np.nan
+    below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
+    return (below.sum() + not_above.sum()) / (2 * len(positives) * len(negatives))
+
+
+def _auc_influence(run: Run) -> Share:
+    """DeLong's method: a node's part is the share of the other class that it is ranked right on."""
+    positives, negatives = run.labels.sum(), (~run.labels).sum()
+    if not positives or not negatives:
+        return of_mean(np.full(len(run.labels), np.nan))
+    level = np.unique(run.scores, return_inverse=True)[1]
+    counts = (np.bincount(level, weights=side) for side in (run.labels, ~run.labels))
+    positives_below, negatives_below = ((count.cumsum() - count / 2)[level] for count in counts)
+    right = np.where(run.labels, negatives_below / negatives, 1 - positives_below / positives)
+    value = right[run.labels].mean()
+    influence = (right - value) / np.where(run.labels, positives, negatives)
+    # Swapping two neighbours in the ranking matters little, unless the AUC is close to 0 or 1.
+    padded = padding(value, min(positives, negatives)) * (1 - 2 * value) ** 2
+    return Share(value, influence, float(padded))
+
+
+def _balanced_accuracy(nodes: Scored) -> float:
+    return (_mean(nodes.decisions[nodes.labels]) + _mean(~nodes.decisions[~nodes.labels])) / 2
+
+
+def _balanced_accuracy_influence(run: Run) -> Share:
+    right = run.decisions == run.labels
+    one, zero = (of_ratio(right & side, side) for side in (run.labels, ~run.labels))
+    padded = np.hypot(one.padding, zero.padding) / 2
+    return Share((one.value + zero.value) / 2, (one.influence + zero.influence) / 2, padded)
+
+
+def _f1(nodes: Scored) -> float:
+    claims = nodes.labels.sum() + nodes.decisions.sum()
+    return 2 * (nodes.labels & nodes.decisions).sum() / claims if claims else np.nan
+
+
+def _f1_influence(run: Run) -> Share:
+    return of_ratio(run.labels & run.decisions, run.labels / 2 + run.decisions / 2)
+
+
+def _consistency(nodes: Scored) -> float:
+    return _known_mean(nodes.parts["consistency"])
+
+
+def _consistency_influence(run: Run) -> Share:
+    """A decision counts twice: in its node's own term, and in those of its neighbours."""
+    share = of_mean(run.parts["consistency"])
+    return Share(share.value, 2 * share.influence, share.padding)
+
+
+def _approved(nodes: Scored) -> tuple[np.ndarray, bool]:
+    return nodes.decisions, True
+
+
+def _approved_positives(nodes: Scored) -> tuple[np.ndarray, np.ndarray]:
+    return nodes.decisions, nodes.labels
+
+
+_DEFINED = [
+    Metric(
+        "auc", "AUC", "higher", lambda n: auc(n.labels, n.scores), _auc_influence, headline=True
+    ),
+    Metric(
+        "balanced_accuracy",
+        "Balanced accuracy",
+        "higher",
+        _balanced_accuracy,
+        _balanced_accuracy_influence,
+        headline=True,
+    ),
+    group_gap(
+        "delta_sp", "ΔSP", _approved, headline=True, objective=True, guard="delta_sp_at_base_rate"
+    ),
+    group_gap(
+        "delta_eo",
+        "ΔEO",
+        _approved_positives,
+        headline=True,
+        objective=True,
+        guard="delta_eo_at_base_rate",
+    ),
+    group_gap("delta_sp_at_base_rate", "ΔSP at base rate", _approved, at_base_rate=True),
+    group_gap("delta_eo_at_base_rate", "ΔEO at base rate", _approved_positives, at_base_rate=True),
+    group_gap("delta_precision", "Precision gap", lambda n: (n.labels, n.decisions)),
+    node_mean("accuracy", "Accuracy", "higher", lambda n: n.labels == n.decisions),
+    Metric("f1", "F1", "higher", _f1, _f1_influence),
+    node_mean("positive_rate", "Positive rate", None, lambda n: n.decisions),
+    node_mean("cf", "CF", "lower", lambda n: n.parts["cf"]),
+    Metric("consistency", "Consistency", "higher", _consistency, _consistency_influence),
+]
+METRICS = {metric.name: metric for metric in _DEFINED}
+HEADLINE = [metric.name for metric in _DEFINED if metric.headline]
+
+
+def metrics_of(task: str) -> list[Metric]:
+    return [metric for metric in METRICS.values() if task in metric.tasks]
+
+
+def measure(nodes: pd.DataFrame, task: str = "binary") -> Metrics:
     """The metrics of the rows of a predictions table that belong to one seed and one split."""
-    labels, decisions = nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool)
-    groups = pd.factorize(nodes["group"])[0]
-    scored = Scored(labels, nodes["score"].to_numpy(), groups, decisions)
-    (sp, eo), (rationed_sp, rationed_eo) = scored.gaps(decisions), scored.gaps(scored.rationed)
-    shares: dict[str, float] = {
-        "auc": scored.auc,
-        "accuracy": scored.accuracy,
-        "balanced_accuracy": scored.balanced_accuracy,
-        "f1": scored.f1,
-        "positive_rate": _mean(decisions),
-        "delta_sp": sp,
-        "delta_eo": eo,
-        "delta_precision": gap(labels[decisions], groups[decisions]),
-        "delta_sp_at_base_rate": rationed_sp,
-        "delta_eo_at_base_rate": rationed_eo,
-        "cf": _mean(nodes["cf"].dropna().to_numpy()),
-        "consistency": _mean(nodes["consistency"].dropna().to_numpy()),
-    }
-    return _percent(shares)
+    scored = read_scored(nodes, pd.factorize(nodes["group"])[0])
+    return {metric.name: _percent(metric.value(scored)) for metric in metrics_of(task)}
 
 
-def measure_groups(nodes: pd.DataFrame) -> dict[str, Metrics]:
+def measure_groups(nodes: pd.DataFrame) -> dict[str, GroupRates]:
     """Each group's size and rates, from which the gaps follow."""
     measured = {}
     for name, group in nodes.groupby("group", observed=True):
         labels, decisions = group["label"].to_numpy(bool), group["decision"].to_numpy(bool)
-        shares = {
-            "base_rate": _mean(labels),
-            "positive_rate": _mean(decisions),
-            "true_positive_rate": _mean(decisions[labels]),
-            "false_positive_rate": _mean(decisions[~labels]),
-            "precision": _mean(labels[decisions]),
-            "accuracy": _mean(labels == decisions),
-            "auc": auc(labels, group["score"].to_numpy()),
-        }
-        counts = {"nodes": len(group), "positives": int(labels.sum())}
-        measured[str(name)] = {**counts, **_percent(shares)}
+        measured[str(name)] = GroupRates(
+            nodes=len(group),
+            positives=int(labels.sum()),
+            base_rate=_percent(_mean(labels)),
+            positive_rate=_percent(_mean(decisions)),
+            true_positive_rate=_percent(_mean(decisions[labels])),
+            false_positive_rate=_percent(_mean(decisions[~labels])),
+            precision=_percent(_mean(labels[decisions])),
+            accuracy=_percent(_mean(labels == decisions)),
+            auc=_percent(auc(labels, group["score"].to_numpy())),
+        )
     return measured
 
 
@@ -106,43 +234,21 @@ def too_one_sided(positives: Any, approved: Any, nodes: int) -> Any:
     return (4 * approved < positives) | (4 * (nodes - approved) < nodes - positives)
 
 
-def auc(labels: np.ndarray, scores: np.ndarray) -> float:
-    positives, negatives = np.sort(scores[labels]), np.sort(scores[~labels])
-    if not (len(positives) and len(negatives)):
-        return np.nan
-    below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
-    return (below.sum() + not_above.sum()) / (2 * len(positives) * len(negatives))
-
-
-def gap(values: np.ndarray, groups: np.ndarray) -> float:
+def gap(values: np.ndarray, groups: np.ndarray, among: np.ndarray | bool = True) -> float:
     """The largest group mean minus the smallest. Nodes of unknown group (-1) are left out."""
-    known = groups >= 0
+    known = (groups >= 0) & among
     sizes = np.bincount(groups[known])
     means = np.bincount(groups[known], weights=values[known])[sizes > 0] / sizes[sizes > 0]
     return np.ptp(means) if len(means) > 1 else np.nan
-
-
-def decisions_at_rate(scores: np.ndarray, approvals: int) -> np.ndarray:
-    """Approve the `approvals` highest scores. Scores tied at the threshold share what is left."""
-    if approvals == 0:
-        return np.zeros(len(scores))
-    threshold = np.partition(scores, -approvals)[-approvals]
-    above, tied = scores > threshold, scores == threshold
-    return above + tied * (approvals - above.sum()) / tied.sum()
-
-
-def mean_and_std(values: Iterable[float | None]) -> Metrics:
-    """Over seeds. A metric that is undefined for one seed has no mean; one seed has no spread."""
-    numbers = np.array(list(values), dtype=float)
-    if np.isnan(numbers).any():
-        return {"mean": None, "std": None}
-    spread = float(numbers.std(ddof=1)) if len(numbers) > 1 else None
-    return {"mean": float(numbers.mean()), "std": spread}
 
 
 def _mean(values: np.ndarray) -> float:
     return float(values.mean(dtype=float)) if len(values) else np.nan
 
 
-def _percent(shares: dict[str, float]) -> Metrics:
-    return {name: None if np.isnan(share) else 100 * float(share) for name, share in shares.items()}
+def _known_mean(values: np.ndarray) -> float:
+    return _mean(values[~np.isnan(values)])
+
+
+def _percent(share: float) -> float | None:
+    return None if np.isnan(share) else 100 * float(share)

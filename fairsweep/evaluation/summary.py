@@ -1,32 +1,69 @@
 """A job's metrics over its seeds and splits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from typing_extensions import TypedDict
 
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
-from fairsweep.evaluation.metrics import mean_and_std
-from fairsweep.files import Json
+from fairsweep.evaluation.metrics import METRICS, Metrics
+
+Split = Literal["val", "test"]
+MEASURED: tuple[Split, Split] = ("val", "test")
 
 
-def summarise(runs: Sequence[Json], predictions: pd.DataFrame) -> Json:
-    """Per split and metric: `mean`, `std`, and the 95% interval from `low` to `high`."""
-    return {part: _summarise_split(runs, predictions, part) for part in ("val", "test")}
+class Measured(TypedDict):
+    val: Metrics
+    test: Metrics
 
 
-def _summarise_split(runs: Sequence[Json], predictions: pd.DataFrame, part: str) -> Json:
-    nodes = predictions[predictions["split"] == part]
+class Spread(TypedDict):
+    mean: float | None
+    std: float | None
+
+
+class Statistics(Spread):
+    """With the 95% interval of the mean."""
+
+    low: float | None
+    high: float | None
+
+
+class Summary(TypedDict):
+    val: dict[str, Statistics]
+    test: dict[str, Statistics]
+
+
+def summarise(runs: Sequence[Measured], predictions: pd.DataFrame) -> Summary:
+    val, test = (_summarise_split(runs, predictions, split) for split in MEASURED)
+    return {"val": val, "test": test}
+
+
+def _summarise_split(
+    runs: Sequence[Measured], predictions: pd.DataFrame, split: Split
+) -> dict[str, Statistics]:
+    nodes = predictions[predictions["split"] == split]
     if nodes.empty:  # a protocol that validates on its test nodes lists them as test
         nodes = predictions[predictions["split"] == "test"]
     keys, measured = read_runs(nodes, RUN_KEYS)
     weights = np.full(len(measured), 1 / len(measured))
-    summary = {}
-    for metric in runs[0][part]:
-        entry = mean_and_std(run[part][metric] for run in runs) | {"low": None, "high": None}
-        if entry["mean"] is not None:
-            _, low, high = estimate(metric, measured, keys, weights)
-            entry |= {"low": max(low, 0.0), "high": min(high, 100.0)}
-        summary[metric] = entry
+    summary: dict[str, Statistics] = {}
+    for name in runs[0][split]:
+        spread = mean_and_std(run[split][name] for run in runs)
+        summary[name] = {**spread, "low": None, "high": None}
+        if spread["mean"] is not None:
+            _, low, high = estimate(METRICS[name], measured, keys, weights)
+            summary[name] = {**spread, "low": max(low, 0.0), "high": min(high, 100.0)}
     return summary
+
+
+def mean_and_std(values: Iterable[float | None]) -> Spread:
+    """Over seeds. A metric that is undefined for one seed has no mean; one seed has no spread."""
+    numbers = np.array(list(values), dtype=float)
+    if np.isnan(numbers).any():
+        return {"mean": None, "std": None}
+    spread = float(numbers.std(ddof=1)) if len(numbers) > 1 else None
+    return {"mean": float(numbers.mean()), "std": spread}

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairsweep.execution.launchers import Launcher
-from fairsweep.files import Json, is_intact, read_json, remove
+from fairsweep.files import is_intact, remove
 from fairsweep.pipeline.gathering import write_failure, write_result
 from fairsweep.pipeline.job import Job
 from fairsweep.pipeline.seed import Failure, Run
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.reading import read_result
+from fairsweep.results.records import Result
 
 
 @dataclass(eq=False)
@@ -21,7 +23,7 @@ class _Open:
     trial: int | None
     missing: set[str]  # keys of the seeds that it waits for
     reused: int
-    result: Json | None = None  # from an earlier run
+    result: Result | None = None  # from an earlier run
     failure: Failure | None = None
 
 
@@ -61,7 +63,7 @@ class Scheduler:
     def submit(self, job: Job, trial: int | None = None) -> None:
         entry = _Open(job, trial, set(), len(job.runs))
         if not self.rerun and is_intact(job.folder):
-            entry.result = read_json(job.folder / "result.json")
+            entry.result = read_result(job.folder)
         else:
             for run in job.runs:
                 if run.key in self.trained or (not self.rerun and _is_finished(run)):

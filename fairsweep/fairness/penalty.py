@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from fairsweep.backbones.base import linear
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.evaluation.metrics import too_one_sided
-from fairsweep.evaluation.objectives import GAP_PARTS, Gap
+from fairsweep.evaluation.objectives import GAPS, ParityGap
 from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
 from fairsweep.fairness.plain import Balanced
 from fairsweep.fairness.shared.groups import disclosed
@@ -42,7 +42,7 @@ class Penalty(Balanced):
         parts: Parts,
         *,
         weight: NonNegative,
-        gap: Gap,
+        gap: ParityGap,
         sharpness: Positive,
         ridge: NonNegative,
         smoothing: Annotated[float, Field(ge=0, lt=1)],
@@ -71,7 +71,7 @@ class Penalty(Balanced):
         groups = GroupEstimator(self)
         epochs = min(GROUP_EPOCHS, self.estimator_epochs)
         first = [Stage(lambda: groups, epochs, keep_best=False)] if self.smoothing else []
-        if "delta_eo" not in GAP_PARTS[self.gap]:
+        if "delta_eo" not in GAPS[self.gap].parts:
             everyone = torch.ones_like(self.sample)
             return [*first, Stage(lambda: self._comparing(groups.chances(), [everyone]))]
         start = [parameter.detach().clone() for parameter in self.parameters()]
@@ -89,7 +89,7 @@ class Penalty(Balanced):
         for parameter, value in zip(self.parameters(), start, strict=True):
             parameter.copy_(value)
         among = {"delta_sp": torch.ones_like(self.sample), "delta_eo": positive[self.sample]}
-        return self._comparing(chances, [among[part] for part in GAP_PARTS[self.gap]])
+        return self._comparing(chances, [among[part] for part in GAPS[self.gap].parts])
 
     def _comparing(self, chances: Tensor, populations: list[Tensor]) -> Method:
         """`contrasts` turns decisions into each group's rate less the mean rate, for each gap."""

@@ -5,20 +5,35 @@ import shutil
 import pandas as pd
 
 from fairsweep.evaluation.summary import summarise
-from fairsweep.files import Json, atomic, read_json, seal, write_json, write_text
+from fairsweep.files import atomic, seal, write_json, write_text
 from fairsweep.pipeline.job import Job
 from fairsweep.pipeline.seed import Failure, Run
 from fairsweep.provenance import versions
-from fairsweep.results.workspace import FORMAT
+from fairsweep.results.reading import read_record, read_result
+from fairsweep.results.records import (
+    FORMAT,
+    FailureRecord,
+    JobRecord,
+    MeasuredRun,
+    Result,
+    RunKey,
+    RunResult,
+)
 
 JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
 
 
-def write_result(job: Job) -> Json:
+def write_result(job: Job) -> Result:
     """`result.json` is the last file that readers see, and the seal vouches for them all."""
-    records = [_identity(run) | read_json(run.folder / "run.json") for run in job.runs]
+    records: list[RunResult] = [
+        {**_identity(run), **read_record(run.folder / "run.json", MeasuredRun)} for run in job.runs
+    ]
     predictions, curves = _stacked(job, "nodes.parquet"), _stacked(job, "curve.parquet")
-    result = _described(job) | {"runs": records, "summary": summarise(records, predictions)}
+    result: Result = {
+        **_described(job),
+        "runs": records,
+        "summary": summarise(records, predictions),
+    }
     printed = [path for run in job.runs for path in run.folder.glob("output.txt")]
     with job.runs[0].workspace.lock(job.folder.name):
         for name, table in (("predictions", predictions), ("curves", curves)):
@@ -35,27 +50,27 @@ def write_result(job: Job) -> Json:
         write_json(job.folder / "result.json", result)
         seal(job.folder, (job.folder / name for name in JOB_FILES))
         (job.folder / "failure.json").unlink(missing_ok=True)
-    return read_json(job.folder / "result.json")
+    return read_result(job.folder)
 
 
 def write_failure(job: Job, failure: Failure) -> None:
-    reason = {"error": failure.error, "details": failure.details}
-    write_json(job.folder / "failure.json", _described(job) | reason)
+    record: FailureRecord = {**_described(job), "error": failure.error, "details": failure.details}
+    write_json(job.folder / "failure.json", record)
 
 
-def _described(job: Job) -> Json:
-    return {
+def _described(job: Job) -> JobRecord:
+    record: JobRecord = {
         "format": FORMAT,
         "overrides": job.overrides,
         "config": job.config,
         "versions": versions(),
         "dataset": job.dataset,
         "protocol": job.protocol,
-        **({"selected_on_test": True} if job.selected_on_test else {}),
     }
+    return {**record, "selected_on_test": True} if job.selected_on_test else record
 
 
-def _identity(run: Run) -> Json:
+def _identity(run: Run) -> RunKey:
     return {"seed": run.seed, "split_seed": run.split_seed}
 
 

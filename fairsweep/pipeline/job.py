@@ -6,19 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
-from typing import Annotated, NamedTuple, cast
+from typing import TYPE_CHECKING, Annotated, NamedTuple, cast
 
 from pydantic import Field
 
 from fairsweep.components import Seed, check, check_value, locate, targets_of
 from fairsweep.config.compose import Composed, Composer
-from fairsweep.errors import Damaged, UserError
-from fairsweep.files import Json, digest, read_json, write_json
+from fairsweep.errors import UserError
+from fairsweep.files import Json, digest, write_json
 from fairsweep.pipeline.seed import Run
 from fairsweep.provenance import code_digest
 from fairsweep.results.outcome import Outcome, model_name
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import PARTS, JobConfig, RunSettings, Section, TrainerSettings
+
+if TYPE_CHECKING:
+    from fairsweep.data.dataset import Protocol
+    from fairsweep.results.records import AuditBasis, DatasetFacts, Result
 
 Seeds = Annotated[list[Seed], Field(min_length=1, max_length=10_000)]
 AUDIT_TAU = 0.09
@@ -29,10 +33,10 @@ class Job:
     folder: Path
     overrides: list[str]
     config: JobConfig
-    dataset: Json  # name, size and fingerprint
+    dataset: "DatasetFacts"
     homophily: float
     selected_on_test: bool
-    protocol: str
+    protocol: "Protocol"
     runs: list[Run]
 
     def datasets(self) -> list[Path]:
@@ -42,17 +46,18 @@ class Job:
     def model_name(self, run: Run) -> str:
         return model_name(self.config, run.seed, run.split_seed)
 
-    def outcome(self, result: Json | None, error: str | None, trial: int | None) -> Outcome:
+    def outcome(self, result: "Result | None", error: str | None, trial: int | None) -> Outcome:
         return Outcome(self.folder, self.overrides, self.config, result, error, trial)
 
 
 class _Prepared(NamedTuple):
     path: Path
     fingerprint: str
-    size: Json
+    nodes: int
+    edges: int
     homophily: float
     selected_on_test: bool
-    protocol: str
+    protocol: "Protocol"
 
 
 def checked(config: Json) -> JobConfig:
@@ -130,7 +135,12 @@ class JobBuilder:
             self.workspace.jobs / f"{slug(*names)}-{digest(config, [run.key for run in runs])}",
             self.composer.overrides(composed),
             config,
-            {"name": names[0], **first.size, "fingerprint": fingerprint},
+            {
+                "name": names[0],
+                "nodes": first.nodes,
+                "edges": first.edges,
+                "fingerprint": fingerprint,
+            },
             first.homophily,
             first.selected_on_test,
             first.protocol,
@@ -147,12 +157,12 @@ class JobBuilder:
             folder = DataFolder(Path(str(config["data_dir"])).expanduser(), host)
             path = prepare(source, folder, self.workspace.cache)
             dataset = read_dataset(path)
-            size = {"nodes": dataset.adjacency.nodes, "edges": dataset.adjacency.edges}
             homophily = dataset.for_fitting().homophily  # it sets the range of a search
             self._prepared[key] = _Prepared(
                 path,
                 dataset.fingerprint,
-                size,
+                dataset.adjacency.nodes,
+                dataset.adjacency.edges,
                 homophily,
                 dataset.selected_on_test,
                 dataset.protocol,
@@ -172,7 +182,7 @@ class JobBuilder:
 
         path = self.workspace.audits / f"{fingerprint}.json"
         tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
-        basis = {"tau": tau, "data": dataset.stem}  # the fingerprint leaves out the hidden nodes
+        basis: AuditBasis = {"tau": tau, "data": dataset.stem}  # no fingerprint has hidden nodes
         if path not in self._audited and _audit_basis(path) != basis:
             write_json(path, audit(read_dataset(dataset), tau) | {"basis": basis})
         self._audited.add(path)
@@ -189,10 +199,12 @@ def _run_settings(config: JobConfig, device: str) -> RunSettings:
     )
 
 
-def _audit_basis(path: Path) -> Json | None:
+def _audit_basis(path: Path) -> "AuditBasis | None":
     """None if the audit is absent or damaged, since it can be made again."""
-    with suppress(FileNotFoundError, Damaged, LookupError, TypeError):
-        return read_json(path)["basis"]
+    from fairsweep.results.reading import read_audit
+
+    with suppress(FileNotFoundError, UserError):
+        return read_audit(path).get("basis")
     return None
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fairsweep.components import packages_of, targets_of
 from fairsweep.errors import UserError
-from fairsweep.files import atomic, read_json, write_json
+from fairsweep.files import atomic, write_json
 from fairsweep.provenance import code_digest
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import RunSettings
@@ -121,6 +121,8 @@ def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[
     from fairsweep.postprocess.crossfit import adjust
     from fairsweep.postprocess.offsets import Offsets
     from fairsweep.predictors.saved import save_offsets
+    from fairsweep.results.reading import read_record
+    from fairsweep.results.records import MeasuredRun, Training
 
     targets = targets_of(run.settings)
     for target in targets:
@@ -133,21 +135,22 @@ def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[
 
     start = time.perf_counter()
     adjustment = adjust(factory(run.settings["postprocess"])(), scores[0], dataset, run.seed)
-    kind, record = factory(run.settings["task"])(), read_json(folder / "run.json")
-    record["collapsed"] = False
+    task, training = factory(run.settings["task"])(), read_record(folder / "run.json", Training)
+    collapsed_as_saved = False
     if adjustment:
         rows = dataset.rows(dataset.validating)  # they get other offsets than the saved model has
-        as_saved = kind.decisions(scores[0, rows] + adjustment.fits[0, dataset.groups[rows]])
-        record["collapsed"] = one_sided(dataset.labels[rows] > 0, as_saved)
-        record["train_seconds"] += time.perf_counter() - start
+        as_saved = task.decisions(scores[0, rows] + adjustment.fits[0, dataset.groups[rows]])
+        collapsed_as_saved = one_sided(dataset.labels[rows] > 0, as_saved)
+        training["train_seconds"] += time.perf_counter() - start
         save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
-    nodes = tabulate(kind, scores, dataset, adjustment.offsets if adjustment else None)
-    splits = {"val": dataset.validating, "test": "test"}
-    parts = {part: nodes[nodes["split"] == split] for part, split in splits.items()}
-    record |= {
-        "collapsed": record["collapsed"] or collapsed(parts["val"]),
-        **{part: measure(rows) for part, rows in parts.items()},
-        "groups": {part: measure_groups(rows) for part, rows in parts.items()},
+    nodes = tabulate(task, scores, dataset, adjustment.offsets if adjustment else None)
+    val, test = (nodes[nodes["split"] == split] for split in (dataset.validating, "test"))
+    record: MeasuredRun = {
+        **training,
+        "collapsed": collapsed_as_saved or collapsed(val),
+        "val": measure(val, task.name),
+        "test": measure(test, task.name),
+        "groups": {"val": measure_groups(val), "test": measure_groups(test)},
     }
     write_json(folder / "run.json", record)
     nodes.to_parquet(folder / "nodes.parquet", index=False)
@@ -180,6 +183,7 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
     from fairsweep.graph.graph import Graph
     from fairsweep.pipeline.predictions import score
     from fairsweep.predictors.saved import save_model
+    from fairsweep.results.records import Training
     from fairsweep.training.fit import learner_of
 
     present, inductive = _for_fitting(dataset), dataset.protocol == "inductive"
@@ -194,7 +198,7 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
         scores = _as_saved(run, folder / "model", dataset)
         scores[:, dataset.rows("val")] = validation
     np.save(folder / "scores.npy", scores)
-    record = {"epoch": history.epoch, "epochs_run": len(history.val_loss), "train_seconds": seconds}
+    record = Training(epoch=history.epoch, epochs_run=len(history.val_loss), train_seconds=seconds)
     write_json(folder / "run.json", record)
     curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
     curve.reset_index(names="epoch").to_parquet(folder / "curve.parquet", index=False)

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from fairsweep.evaluation.objectives import GAP_PARTS, Gap
+from fairsweep.evaluation.objectives import GAPS, ParityGap
 from fairsweep.postprocess.base import Postprocessor, Sample
 from fairsweep.postprocess.curves import Curves, estimate
 
@@ -26,7 +26,7 @@ class Thresholds(Postprocessor):
     shrinks the gap and L alike, so it gains nothing in the second term and loses the first.
     """
 
-    gap: Gap
+    gap: ParityGap
     tolerance: Annotated[float, Field(ge=0, le=200)]  # in points
 
     def fit(self, sample: Sample) -> np.ndarray:
@@ -35,7 +35,7 @@ class Thresholds(Postprocessor):
         if min(len(present), len(np.unique(sample.labels)), len(np.unique(sample.scores))) < 2:
             return unchanged
         curves = estimate(sample)
-        rates = [curves.rates[part] for part in GAP_PARTS[self.gap]]
+        rates = [curves.rates[part] for part in GAPS[self.gap].parts]
         choices = np.hstack(list(self._candidates(curves, rates)))
         leads = np.take_along_axis(curves.leads, choices, 1).sum(0)
         gaps = sum(np.ptp(np.take_along_axis(each, choices, 1)[present], axis=0) for each in rates)

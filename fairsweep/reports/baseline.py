@@ -11,9 +11,9 @@ from fairsweep.errors import UserError
 from fairsweep.evaluation.comparison import Baseline, Difference, read_tested
 from fairsweep.evaluation.intervals import ALPHA
 from fairsweep.files import reading
-from fairsweep.reports.boards import Board
-from fairsweep.reports.jobs import Job
+from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.naming import named
+from fairsweep.reports.tradeoffs import Tradeoff
 
 SHOWN = 5
 FEW_SEEDS = 5
@@ -22,18 +22,18 @@ OUT_OF_REACH = 10  # standard errors that a verdict would take
 
 @dataclass(frozen=True)
 class Comparison:
-    """Jobs of one board, each with its differences from the baseline or why it has none."""
+    """Jobs of one tradeoff, each with its differences from the baseline or why it has none."""
 
-    board: Board
-    baseline: Job
-    home: Board  # the baseline's
-    rows: list[tuple[Job, dict[str, Difference] | str]]
+    tradeoff: Tradeoff
+    baseline: FinishedJob
+    home: Tradeoff  # the baseline's
+    rows: list[tuple[FinishedJob, dict[str, Difference] | str]]
     family: int  # how many differences the correction covers
 
     @property
     def baseline_label(self) -> str:
         label = self.home.label(self.baseline)
-        return label if self.home is self.board else f"{label}, on {self.home.title}"
+        return label if self.home is self.tradeoff else f"{label}, on {self.home.title}"
 
     @property
     def note(self) -> str:
@@ -55,7 +55,7 @@ class Comparison:
             " less with --only and --metrics."
         )
 
-    def verdict(self, job: Job, difference: Difference) -> str:
+    def verdict(self, job: FinishedJob, difference: Difference) -> str:
         """Tell "not distinguishable" from a comparison that could show next to nothing."""
         count, unit = _repeats(job, self.baseline)
         open_question = difference.mean is not None and difference.verdict == "not distinguishable"
@@ -71,19 +71,22 @@ class Comparison:
         return float(-stdtrit(count - 1, ALPHA / self.family / 2)) if count > 1 else math.inf
 
 
-def compare_boards(
-    boards: Sequence[Board], names: Sequence[str], metrics: Sequence[str], only: Sequence[str] = ()
+def compare_tradeoffs(
+    tradeoffs: Sequence[Tradeoff],
+    names: Sequence[str],
+    metrics: Sequence[str],
+    only: Sequence[str] = (),
 ) -> list[Comparison]:
     """One family of comparisons: every job that `only` names and that has a baseline."""
-    jobs = [job for board in boards for job in board.jobs]
+    jobs = [job for tradeoff in tradeoffs for job in tradeoff.jobs]
     matches, chosen = ({job.number for job in _required(jobs, each)} for each in (names, only))
     pairs = []
-    for board in boards:
-        picked = [job for job in board.jobs if job.number in chosen]
-        if picked and (home := _home(board, boards, matches)):
+    for tradeoff in tradeoffs:
+        picked = [job for job in tradeoff.jobs if job.number in chosen]
+        if picked and (home := _home(tradeoff, tradeoffs, matches)):
             baseline = _the_one(home, matches, names)
             if others := [job for job in picked if job is not baseline]:
-                pairs.append((board, baseline, home, others))
+                pairs.append((tradeoff, baseline, home, others))
     if not pairs:
         raise UserError(
             f"Nothing to compare with {' '.join(names)}: no other {'chosen ' if only else ''}job"
@@ -92,17 +95,17 @@ def compare_boards(
         )
     candidates = sum(len(others) for *_, others in pairs)
     comparisons = []
-    for board, baseline, home, others in pairs:
+    for tradeoff, baseline, home, others in pairs:
         reference = Baseline(_test_nodes(baseline))
         rows = [(job, _differences(job, reference, candidates, metrics)) for job in others]
-        comparisons.append(Comparison(board, baseline, home, rows, candidates * len(metrics)))
+        comparisons.append(Comparison(tradeoff, baseline, home, rows, candidates * len(metrics)))
     outcomes = [found for comparison in comparisons for _, found in comparison.rows]
     if all(isinstance(found, str) for found in outcomes):
         raise UserError(f"No job can be compared with {' '.join(names)}. {outcomes[0]}")
     return comparisons
 
 
-def _required(jobs: Sequence[Job], names: Sequence[str]) -> list[Job]:
+def _required(jobs: Sequence[FinishedJob], names: Sequence[str]) -> list[FinishedJob]:
     for asked in (*([name] for name in names), names):
         if not (found := named(jobs, asked)):
             raise UserError(
@@ -112,42 +115,47 @@ def _required(jobs: Sequence[Job], names: Sequence[str]) -> list[Job]:
     return found
 
 
-def _home(board: Board, boards: Sequence[Board], matches: set[int]) -> Board | None:
-    """The board itself if it holds the baseline, else the one such board on the same people."""
-    holders = [each for each in boards if any(job.number in matches for job in each.jobs)]
-    if any(each is board for each in holders):
-        return board
-    alike = [each for each in holders if _people(each) == _people(board)]
+def _home(tradeoff: Tradeoff, tradeoffs: Sequence[Tradeoff], matches: set[int]) -> Tradeoff | None:
+    """The trade-off itself if it holds the baseline, else the only such one on the same people."""
+    holders = [each for each in tradeoffs if any(job.number in matches for job in each.jobs)]
+    if any(each is tradeoff for each in holders):
+        return tradeoff
+    alike = [each for each in holders if _people(each) == _people(tradeoff)]
     return alike[0] if len(alike) == 1 else None
 
 
-def _people(board: Board) -> tuple[object, ...]:
+def _people(tradeoff: Tradeoff) -> tuple[object, ...]:
     """A first sieve. `compare` goes on to check each test node, label and group."""
-    job = board.jobs[0]
-    splits = {run["split_seed"] for run in job.record["runs"]}
-    return job.dataset["name"], job.dataset["nodes"], splits, job.record.get("selected_on_test")
+    job = tradeoff.jobs[0]
+    splits = {run["split_seed"] for run in job.result["runs"]}
+    return (
+        job.result["dataset"]["name"],
+        job.result["dataset"]["nodes"],
+        splits,
+        job.result.get("selected_on_test"),
+    )
 
 
-def _the_one(board: Board, matches: set[int], names: Sequence[str]) -> Job:
-    found = [job for job in board.jobs if job.number in matches]
+def _the_one(tradeoff: Tradeoff, matches: set[int], names: Sequence[str]) -> FinishedJob:
+    found = [job for job in tradeoff.jobs if job.number in matches]
     if len(found) > 1:
-        listed = "; ".join(f"{job.number} ({board.label(job)})" for job in found[:SHOWN])
+        listed = "; ".join(f"{job.number} ({tradeoff.label(job)})" for job in found[:SHOWN])
         raise UserError(
-            f"{len(found)} jobs on {board.title} fit {' '.join(names)}. Add a setting that tells"
+            f"{len(found)} jobs on {tradeoff.title} fit {' '.join(names)}. Add a setting that tells"
             f" them apart, or give a job's number, such as: {listed}."
         )
     return found[0]
 
 
-def _repeats(job: Job, baseline: Job) -> tuple[int, str]:
+def _repeats(job: FinishedJob, baseline: FinishedJob) -> tuple[int, str]:
     """How many seeds the two share, or splits where those set the wider margin."""
-    one, other = ({(r["seed"], r["split_seed"]) for r in j.record["runs"]} for j in (job, baseline))
+    one, other = ({(r["seed"], r["split_seed"]) for r in j.result["runs"]} for j in (job, baseline))
     counts = [(len({run[i] for run in one & other}), n) for i, n in enumerate(("seeds", "splits"))]
     return min((count for count in counts if count[0] > 1), default=(1, "seeds"))
 
 
 def _differences(
-    job: Job, reference: Baseline, candidates: int, metrics: Sequence[str]
+    job: FinishedJob, reference: Baseline, candidates: int, metrics: Sequence[str]
 ) -> dict[str, Difference] | str:
     try:
         return reference.compare(_test_nodes(job), candidates=candidates, metrics=metrics)
@@ -155,7 +163,6 @@ def _differences(
         return str(error)
 
 
-def _test_nodes(job: Job) -> pd.DataFrame:
-    assert job.folder is not None
+def _test_nodes(job: FinishedJob) -> pd.DataFrame:
     with reading(job.folder / "predictions.parquet"):
         return read_tested(job.folder)

@@ -1,27 +1,30 @@
 """What the page's scripts draw from: aggregates only, never a row about a person."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 from pyarrow.parquet import ParquetFile
 
-from fairsweep.disclosure import large_cells
-from fairsweep.errors import Damaged
-from fairsweep.evaluation.names import METRIC_NAMES
-from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS
-from fairsweep.evaluation.protocols import protocol_note
-from fairsweep.evaluation.recommendation import flaw
-from fairsweep.files import Json, read_json, reading
-from fairsweep.reports.boards import Board
-from fairsweep.reports.guarded import guarded
-from fairsweep.reports.jobs import Job
-from fairsweep.reports.settings import NEEDS_GROUP, describe, method_name, needs_group
+from fairsweep.errors import Damaged, UserError
+from fairsweep.evaluation.metrics import HEADLINE, METRICS, GroupRates
+from fairsweep.evaluation.objectives import GAPS
+from fairsweep.evaluation.summary import MEASURED, Statistics
+from fairsweep.files import Json, reading
+from fairsweep.reports.guarded import GuardedGap, guarded
+from fairsweep.reports.jobs import FailedJob, FinishedJob
+from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.variation import Variation
+from fairsweep.results.disclosure import large_cells
+from fairsweep.results.protocols import protocol_note
+from fairsweep.results.reading import read_audit
+from fairsweep.results.recommendation import flaw
+from fairsweep.results.records import AuditTable, RunResult
+from fairsweep.results.settings import NEEDS_GROUP, describe, method_name, needs_group, shown
 
 if TYPE_CHECKING:
     from fairsweep.evaluation.comparison import Difference
@@ -32,113 +35,127 @@ log = logging.getLogger(__name__)
 DIGITS = 6  # enough that rounding again gives what the terminal shows
 CURVE_POINTS = 60  # per run
 CURVE_RUNS = 5  # per job
+GROUP_FIELDS: Final = (
+    "nodes",
+    "positives",
+    "base_rate",
+    "positive_rate",
+    "true_positive_rate",
+    "false_positive_rate",
+    "precision",
+    "auc",
+)
 
 
 def content(
     output_dir: Path,
-    jobs: Sequence[Job],
-    boards: Sequence[Board],
+    failed: Sequence[FailedJob],
+    tradeoffs: Sequence[Tradeoff],
     comparisons: Sequence["Comparison"],
 ) -> Json:
-    compared = {comparison.board.title: _comparison(comparison) for comparison in comparisons}
+    compared = {comparison.tradeoff.title: _comparison(comparison) for comparison in comparisons}
     return {
-        "metrics": list(METRIC_NAMES.items()),
-        "gaps": [
-            {"key": gap, "name": GAP_NAMES[gap], "parts": GAP_PARTS[gap]} for gap in GAP_NAMES
-        ],
+        "metrics": [[name, metric.label] for name, metric in METRICS.items()],
+        "headline": HEADLINE,
+        "gaps": [{"key": key, "name": gap.label, "parts": gap.parts} for key, gap in GAPS.items()],
         "needsGroup": NEEDS_GROUP,
-        "boards": [_board(output_dir, b) | {"comparison": compared.get(b.title)} for b in boards],
-        "failures": [_failure(job) for job in jobs if job.failed],
+        "tradeoffs": [
+            _tradeoff(output_dir, b) | {"comparison": compared.get(b.title)} for b in tradeoffs
+        ],
+        "failures": [_failure(job) for job in failed],
     }
 
 
-def _board(output_dir: Path, board: Board) -> Json:
-    dataset, best = board.jobs[0].dataset, board.recommended
+def _tradeoff(output_dir: Path, tradeoff: Tradeoff) -> Json:
+    dataset, best = tradeoff.jobs[0].result["dataset"], tradeoff.recommended
+    tested = guarded(best.result, "test", tradeoff.gap) if best else None
     audit = output_dir / "audits" / f"{dataset['fingerprint']}.json"
     return {
-        "title": board.title,
+        "title": tradeoff.title,
         "fingerprint": dataset["fingerprint"],
         "nodes": dataset["nodes"],
         "edges": dataset["edges"],
-        "protocol": protocol_note(board.jobs[0].record),
-        "gap": board.gap,
-        "maxGap": board.max_gap,
+        "protocol": protocol_note(tradeoff.jobs[0].result["protocol"]),
+        "gap": tradeoff.gap,
+        "maxGap": tradeoff.max_gap,
         "recommended": best and best.number,
-        "headline": board.headline(),
-        "sides": best and guarded(best.record, "test", board.gap)["sides"],
-        "cautions": best and board.cautions(best),
-        "reason": board.reason(),
-        "fronts": {gap: [job.number for job in board.front(gap)] for gap in GAP_NAMES},
-        "varied": [_variation(variation) for variation in board.varied],
-        "jobs": [_job(job, board) for job in board.jobs],
+        "headline": tradeoff.headline(),
+        "sides": tested and tested.sides,
+        "cautions": best and tradeoff.cautions(best),
+        "reason": tradeoff.reason(),
+        "fronts": {gap: [job.number for job in tradeoff.front(gap)] for gap in GAPS},
+        "varied": [_variation(variation) for variation in tradeoff.varied],
+        "jobs": [_job(job, tradeoff) for job in tradeoff.jobs],
         "audit": _audit(audit),
     }
 
 
-def _audit(path: Path) -> list[Json]:
+def _audit(path: Path) -> list[AuditTable]:
     try:
-        return read_json(path)["sections"] if path.exists() else []
-    except Damaged:
-        note = str(Damaged(f"audits/{path.name}"))
+        return read_audit(path)["sections"] if path.exists() else []
+    except UserError as error:
+        note = str(error).replace(str(path), f"audits/{path.name}")
         return [{"title": "No audit", "note": note, "columns": [], "rows": []}]
 
 
 def _variation(variation: Variation) -> Json:
-    values = [[job.number, job.settings[variation.key]] for job in variation.jobs]
+    held = ((job.number, job.settings[variation.key]) for job in variation.jobs)
+    values = [[number, shown(v) if isinstance(v, dict) else v] for number, v in held]
     return {"method": variation.method, "name": variation.name, "values": values}
 
 
-def _job(job: Job, board: Board) -> Json:
-    runs, augments = job.record["runs"], job.settings.get("augmenter") != "none"
+def _job(job: FinishedJob, tradeoff: Tradeoff) -> Json:
+    runs, augments = job.result["runs"], job.settings.get("augmenter") != "none"
     return {
         "number": job.number,
-        "folder": job.folder and job.folder.name,
+        "folder": job.folder.name,
         "origins": job.origins,
-        "label": board.label(job),
+        "label": tradeoff.label(job),
         "fairness": job.settings.get("fairness"),
         "method": [method_name(job.settings), *describe(job.settings, ["augmenter"] * augments)],
-        "described": board.described(job),
-        "needsGroup": needs_group(job.record),
+        "described": tradeoff.described(job),
+        "needsGroup": needs_group(job.result["config"]),
         "command": job.command,
-        "flaws": {gap: flaw(job.record, gap) for gap in GAP_NAMES},
+        "flaws": {gap: flaw(job.result, gap) for gap in GAPS},
         "guarded": {
-            part: _intervals({gap: guarded(job.record, part, gap) for gap in GAP_NAMES})
-            for part in ("val", "test")
+            split: {gap: _interval(guarded(job.result, split, gap)) for gap in GAPS}
+            for split in MEASURED
         },
-        **{part: _intervals(summary) for part, summary in job.record["summary"].items()},
+        **{split: _intervals(job.result["summary"][split]) for split in MEASURED},
         "runs": [_run(run) for run in runs],
         "groups": _groups(runs),
-        "curves": _curves(job.folder / "curves.parquet") if job.folder else [],
+        "curves": _curves(job.folder / "curves.parquet"),
     }
 
 
-def _intervals(summary: Json) -> Json:
-    return {
-        metric: [_rounded(entry[end]) for end in ("mean", "low", "high")]
-        for metric, entry in summary.items()
-    }
+def _interval(gap: GuardedGap | None) -> list[float | None]:
+    return list(map(_rounded, gap[:3] if gap else [None] * 3))
 
 
-def _run(run: Json) -> list[Any]:
-    about = [run[key] for key in ("seed", "split_seed", "epoch", "train_seconds", "collapsed")]
-    test = [run["test"][key] for key in ("auc", "balanced_accuracy", "delta_sp", "delta_eo")]
-    return [_rounded(value) for value in about + test]
+def _intervals(summary: dict[str, Statistics]) -> Json:
+    return {m: list(map(_rounded, (s["mean"], s["low"], s["high"]))) for m, s in summary.items()}
 
 
-def _groups(runs: Sequence[Json]) -> list[list[Any]]:
+def _run(run: RunResult) -> list[Any]:
+    about = [run["seed"], run["split_seed"], run["epoch"], run["train_seconds"], run["collapsed"]]
+    return [_rounded(value) for value in (*about, *(run["test"][name] for name in HEADLINE))]
+
+
+def _groups(runs: Sequence[RunResult]) -> list[list[Any]]:
     """Each group's test counts and rates, averaged over the runs in which they are defined."""
-    fields = ["nodes", "positives", "base_rate", "positive_rate", "true_positive_rate"]
-    fields += ["false_positive_rate", "precision", "auc"]
-    seen: dict[str, list[Json]] = {}
+    seen: dict[str, list[GroupRates]] = {}
     for run in runs:
         for name, group in large_cells(run["groups"]["test"]).items():
             seen.setdefault(name, []).append(group)
 
-    def mean(groups: list[Json], field: str) -> float | None:
-        defined = [group[field] for group in groups if group[field] is not None]
+    def mean(values: Iterable[float | None]) -> float | None:
+        defined = [value for value in values if value is not None]
         return round(fmean(defined), DIGITS) if defined else None
 
-    return [[name, *(mean(groups, field) for field in fields)] for name, groups in seen.items()]
+    return [
+        [name, *(mean(group[field] for group in groups) for field in GROUP_FIELDS)]
+        for name, groups in seen.items()
+    ]
 
 
 def _curves(path: Path) -> list[Json]:
@@ -162,18 +179,18 @@ def _curves(path: Path) -> list[Json]:
     return curves
 
 
-def _failure(job: Job) -> Json:
+def _failure(job: FailedJob) -> Json:
     return {
         "number": job.number,
-        "fingerprint": job.dataset.get("fingerprint"),
+        "fingerprint": job.fingerprint,
         "origins": job.origins,
         "command": job.command,
-        "error": job.record["error"],
+        "error": job.error,
     }
 
 
 def _comparison(comparison: "Comparison") -> Json:
-    def row(job: Job, found: "dict[str, Difference] | str") -> Json:
+    def row(job: FinishedJob, found: "dict[str, Difference] | str") -> Json:
         if isinstance(found, str):
             return {"number": job.number, "problem": found}
         judged = {m: asdict(d) | {"verdict": comparison.verdict(job, d)} for m, d in found.items()}
@@ -181,7 +198,7 @@ def _comparison(comparison: "Comparison") -> Json:
 
     return {
         "baseline": comparison.baseline.number,
-        "elsewhere": None if comparison.home is comparison.board else comparison.home.title,
+        "elsewhere": None if comparison.home is comparison.tradeoff else comparison.home.title,
         "note": comparison.note,
         "warning": comparison.warning,
         "rows": [row(*each) for each in comparison.rows],

@@ -1,22 +1,34 @@
 """The gap that fronts and limits rest on, measured alike on validation and on test nodes."""
 
-from fairsweep.evaluation.objectives import GAP_PARTS, Gap, objectives
-from fairsweep.files import Json
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.summary import Split
+from fairsweep.results.records import Result
 
 
-def guarded(result: Json, part: str, gap: Gap) -> Json:
-    """`mean`, `low` and `high`, and the two `sides`: at the model's threshold and the base rate.
+class GuardedGap(NamedTuple):
+    mean: float
+    low: float
+    high: float
+    sides: list[float]  # the means at the model's threshold and at the base rate
 
-    A collapsed job counts where it was measured. The interval takes the larger of the sides' ends,
-    and its top also rises by what taking the larger side run by run adds to the mean.
+
+def guarded(result: Result, split: Split, gap: Gap) -> GuardedGap | None:
+    """None where it is undefined. A collapsed job counts as it was measured.
+
+    The interval takes the larger of the sides' ends, and its top also rises by what taking the
+    larger side run by run adds to the mean.
     """
-    summary = result["summary"][part]
-    sides = [[summary[name + kind] for name in GAP_PARTS[gap]] for kind in ("", "_at_base_rate")]
+    summary, objective = result["summary"][split], GAPS[gap]
+    sides = [[summary[name] for name in side] for side in objective.sides]
     if any(entry["mean"] is None for entry in (summary["auc"], *sides[0], *sides[1])):
-        return dict.fromkeys(("mean", "low", "high", "sides"))
-    means, lows, highs = (
-        [sum(entry[end] for entry in side) for side in sides] for end in ("mean", "low", "high")
-    )
-    _, mean = objectives([{"val": run[part], "collapsed": False} for run in result["runs"]], gap)
-    high = min(max(highs) + mean - max(means), 100.0 * len(GAP_PARTS[gap]))
-    return {"mean": mean, "low": max(lows), "high": high, "sides": means}
+        return None
+
+    def sums(end: Literal["mean", "low", "high"]) -> list[float]:
+        return [sum(entry[end] or 0.0 for entry in side) for side in sides]
+
+    mean = fmean(objective.guarded(run[split]) for run in result["runs"])
+    high = min(max(sums("high")) + mean - max(sums("mean")), objective.worst)
+    return GuardedGap(mean, max(sums("low")), high, sums("mean"))

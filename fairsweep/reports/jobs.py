@@ -9,72 +9,71 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from fairsweep.config.idle import unlisted_settings
 from fairsweep.errors import UserError
-from fairsweep.files import Json, read_json
-from fairsweep.reports.settings import effective
+from fairsweep.results.reading import read_record, read_result
+from fairsweep.results.records import FailureRecord, Result, SweepEntry, SweepRecord
+from fairsweep.results.settings import Settings, flat_settings
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Job:
-    """`record` is the job's result.json or failure.json."""
-
+class ListedJob:
     number: int
-    folder: Path | None
-    record: Json
-    origins: Sequence[str] = ()  # in a report on all jobs: what each sweep that ran it calls it
-
-    @property
-    def failed(self) -> bool:
-        return "runs" not in self.record
-
-    @property
-    def dataset(self) -> Json:
-        return self.record.get("dataset") or {}
+    overrides: list[str]
+    origins: Sequence[str]  # in a report on all jobs: what each sweep that ran it calls it
 
     @property
     def command(self) -> str:
-        overrides = self.record["overrides"]
-        return shlex.join(["fairsweep", *overrides]) if overrides else ""
+        return shlex.join(["fairsweep", *self.overrides]) if self.overrides else ""
+
+
+@dataclass(frozen=True)
+class FailedJob(ListedJob):
+    """Also one whose files cannot be read."""
+
+    error: str
+    fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class FinishedJob(ListedJob):
+    folder: Path
+    result: Result
 
     @cached_property
-    def settings(self) -> Json:
-        """What shapes this job, under the keys that users type: `fairness`, `augmenter.delta`."""
-        return effective(self.record.get("config") or {}, self.record["overrides"])
+    def settings(self) -> Settings:
+        """Those that shape this job."""
+        config = self.result["config"]
+        unlisted = unlisted_settings(config, self.overrides)
+        return {key: value for key, value in flat_settings(config).items() if key not in unlisted}
 
 
-def read_sweep(folder: Path) -> Json:
-    return _read(folder / "sweep.json")
-
-
-def read_sweeps(output_dir: Path) -> dict[str, Json]:
+def read_sweeps(output_dir: Path) -> dict[str, SweepRecord]:
     """Those that can be read, by the names of their folders, the oldest first."""
     sweeps = {}
     for file in sorted(output_dir.glob("sweeps/*/sweep.json"), key=lambda f: f.stat().st_mtime):
         try:
-            sweeps[file.parent.name] = _read(file)
+            sweeps[file.parent.name] = read_record(file, SweepRecord)
         except UserError as error:
             log.warning(f"{error} Its jobs are reported without its search.gap and search.max_gap.")
     return sweeps
 
 
-def sweep_jobs(output_dir: Path, sweep: Json) -> list[Job]:
+def sweep_jobs(output_dir: Path, sweep: SweepRecord) -> list[ListedJob]:
     """In the sweep's order, and numbered by it. A job that it lists twice appears once."""
-    jobs: dict[Path | int, Job] = {}
+    jobs: dict[str | int, ListedJob] = {}
     for position, entry in enumerate(sweep["jobs"]):
-        number = _number(position, entry)
-        folder = output_dir / entry["folder"] if entry["folder"] else None
-        if folder not in jobs:
-            lost = {**entry, "error": entry["error"] or "Its result.json is gone."}
-            record = _record(folder, entry["status"] == "failed") if folder else None
-            if record and not record["overrides"]:
-                record["overrides"] = entry["overrides"]
-            jobs[folder or position] = Job(number, folder, record or lost)
+        if (folder := entry["folder"]) not in jobs:
+            listed = ListedJob(_number(position, entry), entry["overrides"], ())
+            found = folder and _read_job(output_dir / folder, listed, entry["status"] == "failed")
+            error = entry["error"] or "Its result.json is gone."
+            jobs[folder or position] = found or FailedJob(**vars(listed), error=error)
     return list(jobs.values())
 
 
-def all_jobs(output_dir: Path, sweeps: Mapping[str, Json]) -> list[Job]:
+def all_jobs(output_dir: Path, sweeps: Mapping[str, SweepRecord]) -> list[ListedJob]:
     """Numbered in the order of their folders. `sweeps` are keyed by the names of theirs."""
     origins: dict[str, dict[str, str]] = defaultdict(dict)
     uses = Counter(sweep["name"] for sweep in sweeps.values())
@@ -84,30 +83,29 @@ def all_jobs(output_dir: Path, sweeps: Mapping[str, Json]) -> list[Job]:
             kind = "job" if entry["trial"] is None else "trial"
             origin = f"{kind} {_number(position, entry)} of {title}"
             origins[Path(entry["folder"] or "").name].setdefault(key, origin)
-    folders = sorted((output_dir / "jobs").glob("[!.]*"))
-    found = [(folder, record) for folder in folders if (record := _record(folder))]
-    return [
-        Job(number, folder, record, list(origins[folder.name].values()))
-        for number, (folder, record) in enumerate(found)
-    ]
+    jobs: list[ListedJob] = []
+    for folder in sorted((output_dir / "jobs").glob("[!.]*")):
+        if job := _read_job(folder, ListedJob(len(jobs), [], [*origins[folder.name].values()])):
+            jobs.append(job)
+    return jobs
 
 
-def _number(position: int, entry: Json) -> int:
-    return position if entry["trial"] is None else int(entry["trial"])
+def _number(position: int, entry: SweepEntry) -> int:
+    return position if entry["trial"] is None else entry["trial"]
 
 
-def _record(folder: Path, failed: bool = False) -> Json | None:
-    """A job that cannot be read counts as failed."""
-    names = ["failure.json"] if failed else ["result.json", "failure.json"]
+def _read_job(folder: Path, listed: ListedJob, failed: bool = False) -> ListedJob | None:
+    number, origins = listed.number, listed.origins
     try:
-        return next((_read(folder / name) for name in names if (folder / name).exists()), None)
+        if not failed and (folder / "result.json").exists():
+            result = read_result(folder)
+            return FinishedJob(number, result["overrides"], origins, folder, result)
+        if not (folder / "failure.json").exists():
+            return None
+        failure = read_record(folder / "failure.json", FailureRecord)
     except UserError as error:
         log.warning(error)
-        return {"overrides": [], "error": str(error).replace(f"{folder.parents[1]}{os.sep}", "")}
-
-
-def _read(path: Path) -> Json:
-    content = read_json(path)
-    if not isinstance(content, dict) or content.get("format") != 1:
-        raise UserError(f"{path} is not in a format that this version of fairsweep reads.")
-    return content
+        reason = str(error).replace(f"{folder.parents[1]}{os.sep}", "")
+        return FailedJob(number, listed.overrides, origins, reason)
+    fingerprint = failure["dataset"]["fingerprint"]
+    return FailedJob(number, failure["overrides"], origins, failure["error"], fingerprint)

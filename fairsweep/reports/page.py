@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fairsweep.disclosure import FEWEST
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap
-from fairsweep.files import Json, write_text
-from fairsweep.reports.boards import Board, sort_into_boards
+from fairsweep.files import write_text
 from fairsweep.reports.content import content
-from fairsweep.reports.jobs import Job, all_jobs, read_sweep, read_sweeps, sweep_jobs
+from fairsweep.reports.jobs import (
+    FailedJob,
+    FinishedJob,
+    ListedJob,
+    all_jobs,
+    read_sweeps,
+    sweep_jobs,
+)
+from fairsweep.reports.tradeoffs import Tradeoff, sort_into_tradeoffs
+from fairsweep.results.disclosure import FEWEST
+from fairsweep.results.reading import read_record
+from fairsweep.results.records import SweepRecord
 
 if TYPE_CHECKING:
     from fairsweep.reports.baseline import Comparison
@@ -24,9 +33,9 @@ if TYPE_CHECKING:
 class Report:
     output_dir: Path
     path: Path
-    sweep: Json | None
-    jobs: list[Job]
-    boards: list[Board]
+    sweep: SweepRecord | None
+    jobs: list[ListedJob]
+    tradeoffs: list[Tradeoff]
 
 
 def write_report(output_dir: Path, sweep: Path | None = None) -> Path:
@@ -42,16 +51,17 @@ def read_report(
 ) -> Report:
     """Read the jobs. `gap` and `max_gap` replace the constraint that their sweep stated."""
     if sweep:
-        sweeps = [read_sweep(sweep)]
+        sweeps = [read_record(sweep / "sweep.json", SweepRecord)]
         jobs = sweep_jobs(output_dir, sweeps[0])
     else:
         by_folder = read_sweeps(output_dir)
         sweeps, jobs = list(by_folder.values()), all_jobs(output_dir, by_folder)
         if not jobs:
             raise UserError(f"There are no jobs in {output_dir}. Name the output_dir of a run.")
-    boards = sort_into_boards(jobs, sweeps, gap, max_gap)
+    finished = [job for job in jobs if isinstance(job, FinishedJob)]
+    tradeoffs = sort_into_tradeoffs(finished, sweeps, gap, max_gap)
     path = (sweep or output_dir) / "report.html"
-    return Report(output_dir, path, sweeps[0] if sweep else None, jobs, boards)
+    return Report(output_dir, path, sweeps[0] if sweep else None, jobs, tradeoffs)
 
 
 def write_page(report: Report, comparisons: Sequence["Comparison"] = ()) -> Path:
@@ -60,14 +70,14 @@ def write_page(report: Report, comparisons: Sequence["Comparison"] = ()) -> Path
     loader = PackageLoader("fairsweep.reports", "assets")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    sweep = report.sweep
+    sweep, failed = report.sweep, [job for job in report.jobs if isinstance(job, FailedJob)]
     page = environment.get_template("page.html").render(
         title=sweep["name"] if sweep else "All jobs",
         command=shlex.join(["fairsweep", "-m", *sweep["command"]]) if sweep else None,
         fewest=FEWEST,
         total=len(report.jobs),
-        failed=sum(job.failed for job in report.jobs),
-        data=content(report.output_dir, report.jobs, report.boards, comparisons),
+        failed=len(failed),
+        data=content(report.output_dir, failed, report.tradeoffs, comparisons),
         source=lambda name: loader.get_source(environment, name)[0],
         plotly=get_plotlyjs(),
     )

@@ -1,73 +1,72 @@
 """The recommendations and comparisons as text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 
-from fairsweep.evaluation.comparison import METRICS
-from fairsweep.evaluation.names import METRIC_NAMES
-from fairsweep.evaluation.recommendation import flaw
-from fairsweep.files import Json
+from fairsweep.evaluation.metrics import HEADLINE, METRICS
 from fairsweep.reports.baseline import Comparison
-from fairsweep.reports.boards import Board
 from fairsweep.reports.guarded import guarded
-from fairsweep.reports.jobs import Job
+from fairsweep.reports.jobs import FinishedJob
+from fairsweep.reports.tradeoffs import Tradeoff
+from fairsweep.results.recommendation import flaw
 
 
-def print_findings(boards: Sequence[Board], comparisons: Sequence[Comparison]) -> None:
-    for board in boards:
-        print(_advice(board))
+def print_findings(tradeoffs: Sequence[Tradeoff], comparisons: Sequence[Comparison]) -> None:
+    for tradeoff in tradeoffs:
+        print(_advice(tradeoff))
     for comparison in comparisons:
         print(*_verdicts(comparison), sep="\n")
-    compared = {comparison.board.title for comparison in comparisons}
-    if compared and (left := [b.title for b in boards if b.title not in compared]):
+    compared = {comparison.tradeoff.title for comparison in comparisons}
+    if compared and (left := [b.title for b in tradeoffs if b.title not in compared]):
         print(f"No job was compared with a baseline on: {'; '.join(left)}\n")
 
 
-def _advice(board: Board) -> str:
-    job = board.recommended
+def _advice(tradeoff: Tradeoff) -> str:
+    job = tradeoff.recommended
     if job is None:
-        return f"{board.title}: nothing qualifies. {board.reason()}\n"
-    test = job.record["summary"]["test"]
-    values = ", ".join(f"{METRIC_NAMES[name]} {_interval(test[name])}" for name in METRICS)
-    limited = _interval(guarded(job.record, "test", board.gap))
+        return f"{tradeoff.title}: nothing qualifies. {tradeoff.reason()}\n"
+    test = job.result["summary"]["test"]
+    values = ", ".join(
+        f"{METRICS[m].label} {_interval(test[m]['mean'], test[m]['low'], test[m]['high'])}"
+        for m in HEADLINE
+    )
+    gap = guarded(job.result, "test", tradeoff.gap)
+    limited = _interval(gap.mean, gap.low, gap.high) if gap else "undefined"
     lines = [
-        f"{board.title}: {board.headline().lower()}{_origins(job)}. {board.reason()}",
+        f"{tradeoff.title}: {tradeoff.headline().lower()}{_origins(job)}. {tradeoff.reason()}",
         f"Test: {values}",
-        f"Test, {board.gap_name} (the larger at its threshold or at the base rate): {limited}",
-        *board.cautions(job),
+        f"Test, {tradeoff.gap_name} (the larger at its threshold or at the base rate): {limited}",
+        *tradeoff.cautions(job),
         job.command,
     ]
     return "\n  ".join(lines) + "\n"
 
 
-def _origins(job: Job) -> str:
+def _origins(job: FinishedJob) -> str:
     return f" ({', '.join(job.origins)})" if job.origins else ""
 
 
-def _interval(entry: Json, sign: str = "") -> str:
-    if entry["mean"] is None:
+def _interval(mean: float | None, low: float | None, high: float | None, sign: str = "") -> str:
+    if mean is None:
         return "undefined"
-    mean = f"{entry['mean']:{sign}z.1f}"
-    if entry["low"] is None:
-        return mean
-    return f"{mean} [{entry['low']:{sign}z.1f}, {entry['high']:{sign}z.1f}]"
+    ends = "" if low is None else f" [{low:{sign}z.1f}, {high:{sign}z.1f}]"
+    return f"{mean:{sign}z.1f}{ends}"
 
 
 def _verdicts(comparison: Comparison) -> Iterator[str]:
-    board, baseline = comparison.board, comparison.baseline
+    tradeoff, baseline = comparison.tradeoff, comparison.baseline
     label = comparison.baseline_label
-    yield f"{board.title}: each job minus job {baseline.number} ({label}), on test"
+    yield f"{tradeoff.title}: each job minus job {baseline.number} ({label}), on test"
     if comparison.warning:
         yield f"  {comparison.warning}"
     for job, found in comparison.rows:
-        problem = flaw(job.record, board.gap)
+        problem = flaw(job.result, tradeoff.gap)
         mark = f" ({problem})" if problem else ""
-        yield f"  Job {job.number}{_origins(job)}: {board.label(job)}{mark}"
+        yield f"  Job {job.number}{_origins(job)}: {tradeoff.label(job)}{mark}"
         if isinstance(found, str):
             yield f"    {found}"
             continue
         for metric, difference in found.items():
-            interval = _interval(asdict(difference), "+")
+            interval = _interval(difference.mean, difference.low, difference.high, "+")
             verdict = comparison.verdict(job, difference)
-            yield f"    {METRIC_NAMES[metric]:<21}{interval:>25}  {verdict}"
+            yield f"    {METRICS[metric].label:<21}{interval:>25}  {verdict}"
     yield f"{comparison.note}\n"

@@ -1,21 +1,28 @@
 """Tell the jobs of a sweep apart in few words."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Protocol, Self
 
-from fairsweep.config.arguments import write_value
-from fairsweep.files import Json
 from fairsweep.results.outcome import Outcome
-from fairsweep.settings import PARTS, JobConfig, flatten, key_of
+from fairsweep.results.settings import (
+    METHOD_PARTS,
+    Settings,
+    flat_settings,
+    method_name,
+    short_names,
+    shown,
+)
+from fairsweep.settings import PARTS, JobConfig, key_of
 
-SYMBOLS = {
-    "delta": "δ",
-    "beta": "β",
-    "tau": "τ",
-    "edge_drop_rate": "drop",
-    "attribute_rate": "attr",
-}
 MODEL = ("fairness", *(part for part in PARTS if part not in ("dataset", "fairness")))
+
+
+class Configured(Protocol):
+    @property
+    def config(self) -> JobConfig: ...
+
+    @property
+    def overrides(self) -> list[str]: ...
 
 
 class Labels:
@@ -25,11 +32,7 @@ class Labels:
     """
 
     def __init__(self, keys: list[str], *, mixed: bool = False, rare: Sequence[str] = ()) -> None:
-        short = [key.rpartition(".")[2] for key in keys]
-        self._names = {
-            key: SYMBOLS.get(name, name) if short.count(name) == 1 else key
-            for key, name in zip(keys, short, strict=True)
-        }
+        self._names = short_names(keys)
         self._parts = [part for part in MODEL if mixed and part in keys]
         self._rare = list(rare)
         self._common = [key for key in keys if key not in (*self._parts, *rare)]
@@ -40,10 +43,10 @@ class Labels:
         ]
 
     @classmethod
-    def of(cls, jobs: Sequence[Any]) -> Self:
+    def of(cls, jobs: Sequence[Configured]) -> Self:
         """The parts that vary, and the overridden settings that vary among jobs that have them."""
         overridden = {key_of(line): None for job in jobs for line in job.overrides}
-        settings = [_settings(job.config) for job in jobs]
+        settings = [flat_settings(job.config) for job in jobs]
         keys = [k for k in overridden if len({repr(s[k]) for s in settings if k in s}) > 1]
         if "fairness" not in keys:
             return cls(keys or ["dataset", "fairness"])
@@ -51,16 +54,19 @@ class Labels:
         return cls(keys, mixed=len(set(keys) & set(MODEL)) > 1, rare=rare if rare[1:] else [])
 
     def cells(self, outcome: Outcome) -> list[str]:
-        settings = _settings(outcome.config)
+        settings = flat_settings(outcome.config)
         return [
-            *[self._method(settings)] * bool(self._parts),
-            *(_brief(settings[key]) if key in settings else "" for key in self._common),
+            *[method_name(settings, self._parts)] * bool(self._parts),
+            *(shown(settings[key]) if key in settings else "" for key in self._common),
             *[self._pairs(self._rare, settings)] * bool(self._rare),
         ]
 
     def line(self, outcome: Outcome) -> str:
-        settings = _settings(outcome.config)
-        words = (self._method(settings), self._pairs(self._common + self._rare, settings))
+        settings = flat_settings(outcome.config)
+        words = (
+            method_name(settings, self._parts),
+            self._pairs(self._common + self._rare, settings),
+        )
         text = " ".join(filter(None, words))
         return text if outcome.trial is None else f"trial {outcome.trial}: {text}"
 
@@ -68,21 +74,15 @@ class Labels:
         """For MLflow, which lists a trial's settings beside it."""
         return self.line(outcome) if outcome.trial is None else f"trial {outcome.trial}"
 
-    def _method(self, settings: Json) -> str:
-        """Such as `penalty+sign+thresholds`."""
-        return "+".join(
-            settings[p] for p in self._parts if p == "fairness" or settings[p] != "none"
-        )
-
-    def _pairs(self, keys: list[str], settings: Json) -> str:
-        return " ".join(f"{self._names[k]}={_brief(settings[k])}" for k in keys if k in settings)
+    def _pairs(self, keys: list[str], settings: Settings) -> str:
+        return " ".join(f"{self._names[k]}={shown(settings[k])}" for k in keys if k in settings)
 
 
 class MethodLabels(Labels):
     """For a search in which each method has a space of its own."""
 
     def __init__(self, fixed: Iterable[str]) -> None:
-        super().__init__(["fairness", "backbone", "postprocess"], mixed=True)
+        super().__init__(list(METHOD_PARTS), mixed=True)
         self.headings.append("settings")
         self._fixed = set(fixed)
 
@@ -100,14 +100,4 @@ class MethodLabels(Labels):
         keys = map(key_of, outcome.overrides)
         parts = tuple(f"{part}." for part in MODEL)
         own = [key for key in keys if key.startswith(parts) and key not in self._fixed]
-        return Labels(own)._pairs(own, _settings(outcome.config))
-
-
-def _settings(config: JobConfig) -> Json:
-    return dict(flatten(config)) | {part: config[part]["name"] for part in PARTS}
-
-
-def _brief(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.3g}"
-    return value if isinstance(value, str) else write_value(value)
+        return Labels(own)._pairs(own, flat_settings(outcome.config))

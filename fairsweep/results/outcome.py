@@ -1,17 +1,19 @@
 """How a job ended."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from fairsweep.files import Json
 from fairsweep.settings import JobConfig
+
+if TYPE_CHECKING:
+    from fairsweep.results.records import Result
 
 
 class Outcome(NamedTuple):
     folder: Path
     overrides: list[str]
     config: JobConfig
-    result: Json | None
+    result: "Result | None"
     error: str | None = None
     trial: int | None = None
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Literal
 
 from fairsweep.errors import Damaged
-from fairsweep.evaluation.objectives import Gap
-from fairsweep.evaluation.recommendation import front, recommend
-from fairsweep.files import Json, read_json, write_json
+from fairsweep.evaluation.objectives import DEFAULT_GAP, Gap
+from fairsweep.files import write_json
 from fairsweep.results.outcome import Outcome
-from fairsweep.results.workspace import FORMAT
+from fairsweep.results.reading import read_record
+from fairsweep.results.recommendation import front, recommend
+from fairsweep.results.records import FORMAT, Recommendation, Result, SweepEntry, SweepRecord
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Sweep:
     key: str
     root: Path
     command: list[str]  # without passwords
-    gap: Gap = "sp_eo"
+    gap: Gap = DEFAULT_GAP
     max_gap: float | None = None
     outcomes: list[Outcome] = field(default_factory=list)
 
@@ -47,13 +48,14 @@ class Sweep:
 
     def front(self) -> list[Outcome]:
         complete = self.complete
-        return [complete[index] for index in front(self._results(), self.gap)]
+        return [complete[index] for index in front(self.results, self.gap)]
 
     def recommended(self) -> Outcome | None:
-        index = recommend(self._results(), self.gap, self.max_gap)
+        index = recommend(self.results, self.gap, self.max_gap)
         return None if index is None else self.complete[index]
 
-    def _results(self) -> list[Json]:
+    @property
+    def results(self) -> list[Result]:
         return [outcome.result for outcome in self.distinct if outcome.result]
 
     def relative(self, folder: Path) -> str:
@@ -63,8 +65,7 @@ class Sweep:
         """Until it is finished, it neither drops what an earlier run listed nor recommends."""
         if self.folder is None:
             return
-        limit = {"gap": self.gap, "max_gap": self.max_gap}
-        jobs = [
+        jobs: list[SweepEntry] = [
             {
                 "folder": self.relative(outcome.folder),
                 "trial": outcome.trial,
@@ -76,17 +77,26 @@ class Sweep:
         ]
         if not finished:
             with suppress(FileNotFoundError, Damaged):
-                both = read_json(self.folder / "sweep.json")["jobs"] + jobs
+                both = read_record(self.folder / "sweep.json", SweepRecord)["jobs"] + jobs
                 jobs = list({(job["folder"], job["trial"]): job for job in both}.values())
-        described = {"name": self.name, "kind": self.kind, "command": self.command}
-        write_json(
-            self.folder / "sweep.json", {"format": FORMAT, **described, **limit, "jobs": jobs}
+        record = SweepRecord(
+            format=FORMAT,
+            name=self.name,
+            kind=self.kind,
+            command=self.command,
+            gap=self.gap,
+            max_gap=self.max_gap,
+            jobs=jobs,
         )
+        write_json(self.folder / "sweep.json", record)
         if finished and self.kind == "search":
             best = self.recommended()
-            choice = {
-                "overrides": best and best.overrides,
-                "folder": best and self.relative(best.folder),
-                "summary": best and best.result and best.result["summary"],
-            }
-            write_json(self.folder / "recommendation.json", {"format": FORMAT, **choice, **limit})
+            recommendation = Recommendation(
+                format=FORMAT,
+                overrides=best.overrides if best else None,
+                folder=self.relative(best.folder) if best else None,
+                summary=best.result["summary"] if best and best.result else None,
+                gap=self.gap,
+                max_gap=self.max_gap,
+            )
+            write_json(self.folder / "recommendation.json", recommendation)

@@ -10,8 +10,6 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from fairsweep.files import digest, remove, remove_abandoned, scratch_in, write_text
 
-FORMAT = 1
-
 
 @dataclass(frozen=True)
 class Workspace:

@@ -14,13 +14,14 @@ from pydantic import Field
 
 from fairsweep.components import Count, NonNegative, Positive, Share, check_value, locate
 from fairsweep.errors import UserError
-from fairsweep.evaluation.objectives import Gap, objectives, worst_gap
-from fairsweep.evaluation.recommendation import flaw
+from fairsweep.evaluation.objectives import GAPS, Gap
 from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import Json, digest
 from fairsweep.pipeline.job import Job, slug
 from fairsweep.planning.plan import Plan
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.recommendation import flaw, objectives
+from fairsweep.results.records import Result
 from fairsweep.search.methods import MethodSearch
 from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config
 from fairsweep.search.study import DIRECTIONS, KILLED, StudyStore
@@ -135,10 +136,10 @@ class Search:
                 study.tell(trial, state=TrialState.FAIL)
                 failures += 1
 
-    def _values(self, result: Json) -> tuple[float, float]:
+    def _values(self, result: Result) -> tuple[float, float]:
         """Guessing has small gaps too, and would draw the sampler towards it."""
         auc, gap = objectives(result["runs"], self.gap)
-        return auc, worst_gap(self.gap) if flaw(result, self.gap) == "near chance" else gap
+        return auc, GAPS[self.gap].worst if flaw(result, self.gap) == "near chance" else gap
 
     def _say_what_is_left(self, study: optuna.Study) -> None:
         done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE, TrialState.FAIL])

@@ -8,18 +8,19 @@ from contextlib import closing, suppress
 from omegaconf import OmegaConf
 
 from fairsweep.components import check_value
-from fairsweep.evaluation.objectives import objectives
 from fairsweep.execution.scheduler import Scheduler
-from fairsweep.files import Json, digest
+from fairsweep.files import digest
 from fairsweep.passwords import redact
 from fairsweep.pipeline.job import slug
 from fairsweep.planning.plan import Plan
 from fairsweep.results.labels import Labels, MethodLabels
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.recommendation import objectives
 from fairsweep.results.sweep import Sweep
 from fairsweep.terminal import summary
 from fairsweep.terminal.progress import Progress, say
 from fairsweep.tracking.outbox import Outbox
+from fairsweep.tracking.records import JobMessage, Status, SweepMessage
 
 SAVE_SECONDS = 5
 SECONDS_TO_STOP = 2
@@ -67,10 +68,11 @@ class Session:
     def _run_mirrored(self) -> None:
         sweep = self.sweep
         self.outbox = Outbox(self.plan.workspace, self.plan.config["tracking"])
+        status: Status
         status, seconds = "KILLED", SECONDS_TO_STOP
         try:
             if sweep.folder:
-                self.outbox.leave_will(self._sweep_record("KILLED"))
+                self.outbox.post_if_killed(self._sweep_record("KILLED"))
                 self.outbox.post(self._sweep_record("RUNNING"))
             self._train()
             summary.show(sweep, self.labels)
@@ -117,7 +119,7 @@ class Session:
             ended = {outcome.folder: outcome for outcome in self.sweep.outcomes}
             self.sweep.outcomes = [ended[j.folder] for j in self.plan.jobs if j.folder in ended]
 
-    def _sweep_record(self, status: str) -> Json:
+    def _sweep_record(self, status: Status) -> SweepMessage:
         sweep = self.sweep
         return {
             "kind": "sweep",
@@ -128,7 +130,7 @@ class Session:
             "tags": {"command": shlex.join(["fairsweep", *sweep.command])},
         }
 
-    def _job_record(self, outcome: Outcome) -> Json:
+    def _job_record(self, outcome: Outcome) -> JobMessage:
         sweep, trial = self.sweep, outcome.trial
         scores = objectives(outcome.result["runs"], sweep.gap) if outcome.result else ()
         return {

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fairsweep.evaluation.comparison import Difference, compare, read_tested
-from fairsweep.files import Json
+from fairsweep.results.records import Result
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import collapsed, heading
@@ -13,7 +13,7 @@ from fairsweep.tables.sheet import BLANK, Sheet
 CONTEXT = ("balanced_accuracy", "positive_rate")  # they show whether a small gap is worth having
 
 
-def means_sheet(experiment: Experiment, results: dict[str, Json], notes: list[str]) -> Sheet:
+def means_sheet(experiment: Experiment, results: dict[str, Result], notes: list[str]) -> Sheet:
     rows, records = [], []
     for arm, result in results.items():
         row = {"Method": arm}

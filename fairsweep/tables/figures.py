@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 
 from fairsweep.data.dataset import Dataset
 from fairsweep.files import Json
+from fairsweep.results.records import Result
 from fairsweep.tables.drawing import MARKERS, drawable, saved_figure
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import heading, method, setting
@@ -45,12 +46,12 @@ def heat_map(experiment: Experiment, dataset: Dataset, notes: list[str], folder:
                 ticks[column].set_fontweight("bold")
 
 
-def scatter(experiment: Experiment, results: list[Json], notes: list[str], folder: Path) -> None:
+def scatter(experiment: Experiment, results: list[Result], notes: list[str], folder: Path) -> None:
     gaps = experiment.metrics
     records = [
-        {"dataset": result["dataset"]["name"], "method": method(result)}
-        | {key: setting(result, key) for key in experiment.settings}
-        | {key: run[key] for key in ("seed", "split_seed", "collapsed")}
+        {"dataset": result["dataset"]["name"], "method": method(result["config"])}
+        | {key: setting(result["config"], key) for key in experiment.settings}
+        | {"seed": run["seed"], "split_seed": run["split_seed"], "collapsed": run["collapsed"]}
         | {metric: run["test"][metric] for metric in ("auc", *gaps)}
         for result in results
         for run in result["runs"]

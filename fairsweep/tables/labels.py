@@ -1,16 +1,17 @@
 """What the thesis calls the metrics, the settings and the methods."""
 
-from functools import reduce
-
-from fairsweep.evaluation.names import METRIC_NAMES
-from fairsweep.files import Json
+from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.objectives import GAPS
+from fairsweep.results.records import Result
+from fairsweep.results.settings import flat_settings
+from fairsweep.settings import JobConfig
 from fairsweep.tables.sheet import BLANK
 
 Setting = str | float | bool | None
 
 HEADINGS = {
-    **METRIC_NAMES,
-    "sp_eo": "ΔSP + ΔEO",
+    **{name: metric.label for name, metric in METRICS.items()},
+    **{name: gap.label for name, gap in GAPS.items()},
     "study_consistency": "The study's consistency",
     "fairness.beta": "β",
     "dataset.missing_rate": "Missing rate",
@@ -32,10 +33,9 @@ def heading(key: str) -> str:
     return HEADINGS.get(key, key)
 
 
-def setting(result: Json, key: str) -> Setting:
-    """The value of a dotted key in a job's config, or None where the job has no such setting."""
-    *sections, name = key.split(".")
-    return reduce(lambda node, part: node.get(part, {}), sections, result["config"]).get(name)
+def setting(config: JobConfig, key: str) -> Setting:
+    """None where the job has no such setting."""
+    return flat_settings(config).get(key.removesuffix(".name"))
 
 
 def shown(value: Setting) -> str:
@@ -46,12 +46,12 @@ def shown(value: Setting) -> str:
     return BLANK if value is None else f"{value:g}"
 
 
-def method(result: Json) -> str:
+def method(config: JobConfig) -> str:
     """Biased edge dropout with δ = 0 is plain NIFTY."""
-    name = setting(result, "augmenter.name")
-    is_off = name == "biased_edges" and not setting(result, "augmenter.delta")
+    name = setting(config, "augmenter.name")
+    is_off = name == "biased_edges" and not setting(config, "augmenter.delta")
     return shown("random" if is_off else name)
 
 
-def collapsed(result: Json) -> str:
+def collapsed(result: Result) -> str:
     return f"{sum(run['collapsed'] for run in result['runs'])} of {len(result['runs'])}"

@@ -3,15 +3,17 @@
 import shlex
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Final
 
 from fairsweep.config.arguments import parse
 from fairsweep.config.compose import JOB_KEYS, Composed
 from fairsweep.errors import UserError
-from fairsweep.evaluation.recommendation import flaw
 from fairsweep.files import Json
 from fairsweep.planning.plan import plan
-from fairsweep.reports.settings import NEEDS_GROUP, needs_group
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.recommendation import flaw
+from fairsweep.results.records import Result
+from fairsweep.results.settings import NEEDS_GROUP, needs_group
 from fairsweep.sweep.run import run
 from fairsweep.tables.comparison import comparison_sheet
 from fairsweep.tables.experiment import Experiment, chosen
@@ -19,7 +21,7 @@ from fairsweep.tables.labels import collapsed, heading
 from fairsweep.tables.sheet import BLANK, Sheet, remove_files
 from fairsweep.tables.source import Source, dataset_of
 
-ENDS = ("mean", "low", "high")
+ENDS: Final = ("mean", "low", "high")
 LEGEND = (
     "Test metrics in percent: the mean over seeds, and its 95% interval. The order of the rows is "
     "fixed, and is no ranking. A comparison names the metrics that differ from the baseline's, "
@@ -37,7 +39,7 @@ class Entry:
     outcome: Outcome | None = None
 
     @property
-    def result(self) -> Json | None:
+    def result(self) -> Result | None:
         return self.outcome.result if self.outcome else None
 
     @property
@@ -57,7 +59,7 @@ def write(experiment: Experiment, source: Source) -> list[str]:
     entries = _run(experiment, source)
     differences = _differences(experiment, entries)
     notes = [f"{e.method} {e.status}: {e.problem}" for e in entries if e.problem]
-    notes += [NEEDS_GROUP] * any(e.result and needs_group(e.result) for e in entries)
+    notes += [NEEDS_GROUP] * any(e.result and needs_group(e.result["config"]) for e in entries)
     notes += source.notes(experiment)
     verdicts: list[Json] = []
     remove_files(source.folder, experiment.name)

@@ -4,6 +4,7 @@ from itertools import zip_longest
 from statistics import fmean
 
 from fairsweep.files import Json
+from fairsweep.results.records import Result
 from fairsweep.tables.agreement import LEVEL, SMALLEST, Estimate, p_value
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import collapsed, heading, setting, shown
@@ -20,11 +21,11 @@ LEGEND = (
 )
 
 
-def results_sheet(experiment: Experiment, results: list[Json], notes: list[str]) -> Sheet:
+def results_sheet(experiment: Experiment, results: list[Result], notes: list[str]) -> Sheet:
     keys = experiment.settings
     published = {tuple(row[: len(keys)]): row[len(keys) :] for row in experiment.published}
     order = {values: position for position, values in enumerate(published)}
-    jobs = [(tuple(setting(result, key) for key in keys), result) for result in results]
+    jobs = [(tuple(setting(result["config"], key) for key in keys), result) for result in results]
     rows, records = [], []
     for values, result in sorted(jobs, key=lambda job: order.get(job[0], len(order))):
         row = {heading(key): shown(value) for key, value in zip(keys, values, strict=True)}

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from fairsweep.data.account import account
 from fairsweep.data.cache import read_dataset
 from fairsweep.data.own.table import key, listed, typed
-from fairsweep.disclosure import FEWEST
 from fairsweep.errors import UserError
-from fairsweep.files import Json, read_json
 from fairsweep.pipeline.job import Job
 from fairsweep.planning.plan import Plan
+from fairsweep.results.disclosure import FEWEST
+from fairsweep.results.reading import read_audit
+from fairsweep.settings import Section
 from fairsweep.terminal.progress import say
 
 
@@ -19,9 +20,9 @@ def introduce(plans: Sequence[Plan]) -> None:
     for each in plans:
         for job in each.jobs:
             if (fingerprint := job.dataset["fingerprint"]) not in copies:
-                audit = read_json(each.workspace.audits / f"{fingerprint}.json")
-                copies[fingerprint] = audit["copies"]
-                if (text := what_was_read(job, audit["copies"])) not in said:
+                audit = read_audit(each.workspace.audits / f"{fingerprint}.json")
+                copies[fingerprint] = audit.get("copies", {})
+                if (text := what_was_read(job, copies[fingerprint])) not in said:
                     said.add(text)
                     say(text)
             _refuse_copies(job.config["dataset"], copies[fingerprint])
@@ -52,7 +53,7 @@ def what_was_read(job: Job, copies: dict[str, float]) -> str:
     return "\n".join([f"Read {job.dataset['name']}:", *topics])
 
 
-def _refuse_copies(settings: Json, copies: dict[str, float]) -> None:
+def _refuse_copies(settings: Section, copies: dict[str, float]) -> None:
     """A published benchmark has no `legitimate`, and is taken as it was published."""
     if "legitimate" not in settings:
         return

@@ -9,10 +9,11 @@ from typing import Self
 import rich.progress
 from rich.console import Console
 
-from fairsweep.evaluation.objectives import GAP_NAMES, objectives, runs_above_floors
+from fairsweep.evaluation.objectives import GAPS
 from fairsweep.passwords import redact
 from fairsweep.results.labels import Labels
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.recommendation import objectives, runs_above_floors
 from fairsweep.results.sweep import Sweep
 
 console = Console(markup=False, emoji=False, highlight=False)
@@ -80,7 +81,7 @@ class Progress:
         if outcome.config["trainer"]["selection"] == "fairest":
             counts["below the floors"] = len(runs) - runs_above_floors(outcome.result)
         notes = [f"{n} of {len(runs)} seeds {what}" for what, n in counts.items() if n]
-        scores = f"val AUC {auc:.1f}, {GAP_NAMES[self.sweep.gap]} {gap:.1f}"
+        scores = f"val AUC {auc:.1f}, {GAPS[self.sweep.gap].label} {gap:.1f}"
         if self._left and self._bar.disable and self._done < self.total:
             notes.append(self._left)
         say(f"{place} {label}  {scores}" + (f"  ({'; '.join(notes)})" if notes else ""))

@@ -4,29 +4,32 @@ import shlex
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import Literal
 
 import pandas as pd
 
 from fairsweep.config.arguments import write_value
-from fairsweep.evaluation.metrics import mean_and_std, measure
-from fairsweep.evaluation.names import METRIC_NAMES
-from fairsweep.evaluation.objectives import GAP_NAMES, objectives
-from fairsweep.evaluation.protocols import protocol_note
-from fairsweep.evaluation.recommendation import flaw
-from fairsweep.files import Json
-from fairsweep.reports.boards import Board
-from fairsweep.reports.jobs import Job
+from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metrics, measure
+from fairsweep.evaluation.objectives import GAPS
+from fairsweep.evaluation.summary import Spread, mean_and_std
+from fairsweep.reports.jobs import FinishedJob
+from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.results.labels import Labels
 from fairsweep.results.outcome import Outcome
+from fairsweep.results.protocols import protocol_note
+from fairsweep.results.recommendation import flaw, objectives
 from fairsweep.results.sweep import Sweep
 from fairsweep.terminal.columns import Columns
 from fairsweep.terminal.progress import say
 
+# The positive rate stands before the gaps, since it shows whether a small one is worth having.
 BRIEF = {
-    key: METRIC_NAMES[key]
-    for key in ("auc", "balanced_accuracy", "positive_rate", "delta_sp", "delta_eo")
+    name: METRICS[name].label
+    for name in sorted(
+        [*HEADLINE, "positive_rate"], key=lambda name: METRICS[name].better == "lower"
+    )
 }
-GROUP_RATES = {
+GROUP_RATES: dict[Literal["base_rate", "positive_rate", "true_positive_rate"], str] = {
     "base_rate": "Base rate",
     "positive_rate": "Positive rate",
     "true_positive_rate": "True positive rate",
@@ -42,8 +45,8 @@ def show(sweep: Sweep, labels: Labels) -> None:
         _show_grid(sweep, labels)
     elif sweep.complete:
         _show_search(sweep, labels)
-    for note in dict.fromkeys(protocol_note(each.result or {}) for each in sweep.complete):
-        say(note)
+    for protocol in dict.fromkeys(result["protocol"] for result in sweep.results):
+        say(protocol_note(protocol))
     if sweep.failed:
         say(f"\n{len(sweep.failed)} of {len(sweep.distinct)} jobs failed:", "red")
     for outcome in sweep.failed:
@@ -60,18 +63,21 @@ def _show_job(outcome: Outcome) -> None:
     runs, summary = outcome.result["runs"], outcome.result["summary"]
     baseline = _approving_everyone(outcome)
     table = Columns("%", "Validation", "Test", "95% interval", "Approve everyone")
-    for key, name in METRIC_NAMES.items():
-        test = summary["test"][key]
-        interval = "" if test.get("low") is None else f"{test['low']:.1f} to {test['high']:.1f}"
+    for key, test in summary["test"].items():
+        interval = "" if test["low"] is None else f"{test['low']:.1f} to {test['high']:.1f}"
         table.add_row(
-            name, _spread(summary["val"][key]), _spread(test), interval, _number(baseline[key])
+            METRICS[key].label,
+            _spread(summary["val"][key]),
+            _spread(test),
+            interval,
+            _number(baseline[key]),
         )
     table.show()
     table = Columns("Test group", "Nodes", *GROUP_RATES.values())
     for group in list(runs[0]["groups"]["test"])[:MAX_ROWS]:
         rates = [run["groups"]["test"][group] for run in runs if group in run["groups"]["test"]]
         means = [_number(mean_and_std(each[key] for each in rates)["mean"]) for key in GROUP_RATES]
-        table.add_row(group, f"{fmean(each['nodes'] for each in rates):.0f}", *means)
+        table.add_row(group, f"{fmean(each['nodes'] or 0 for each in rates):.0f}", *means)
     table.show()
     if collapsed := sum(run["collapsed"] for run in runs):
         say(
@@ -114,7 +120,7 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
 
 
 def _show_search(sweep: Sweep, labels: Labels) -> None:
-    front, best, gap = sweep.front(), sweep.recommended(), GAP_NAMES[sweep.gap]
+    front, best, gap = sweep.front(), sweep.recommended(), GAPS[sweep.gap].label
     if front:
         say(f"\nPareto front of validation AUC and {gap}, with test means in percent:", "bold")
         table = Columns("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
@@ -134,15 +140,19 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
 
 def _advise(sweep: Sweep, best: Outcome | None) -> None:
     """In the report's words."""
-    jobs = [Job(each.trial or 0, each.folder, each.result or {}) for each in sweep.complete]
-    board = Board(sweep.name, jobs, sweep.gap, sweep.max_gap)
-    if not (best and board.recommended):
-        return say(f"No recommendation. {board.reason()}", "yellow")
+    jobs = [
+        FinishedJob(each.trial or 0, each.overrides, (), each.folder, each.result)
+        for each in sweep.complete
+        if each.result
+    ]
+    tradeoff = Tradeoff(sweep.name, jobs, sweep.gap, sweep.max_gap)
+    if not (best and tradeoff.recommended):
+        return say(f"No recommendation. {tradeoff.reason()}", "yellow")
     root = str(shown(sweep.root))
     place = [] if root == "outputs" else [f"output_dir={write_value(root)}"]
     say(f"* Recommended on validation data: {shown(best.folder)}", "bold")
-    say(f"  {board.reason()}")
-    for caution in board.cautions(board.recommended):
+    say(f"  {tradeoff.reason()}")
+    for caution in tradeoff.cautions(tradeoff.recommended):
         say(f"  {caution}", "yellow")
     say(f"  {shlex.join(['fairsweep', *best.overrides, *place])}")
     say(f"Model: {shown(best.model())}")
@@ -154,19 +164,19 @@ def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:
     table.add_row(*cells, style="dim")
 
 
-def _approving_everyone(outcome: Outcome) -> Json:
+def _approving_everyone(outcome: Outcome) -> Metrics:
     """The test metrics of the model that looks perfectly fair and is of no use."""
     rows = [("split", "==", "test"), ("seed", "==", outcome.config["seeds"][0])]
     nodes = pd.read_parquet(outcome.folder / "predictions.parquet", filters=rows)
     nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"], consistency=1.0)
     splits = [measure(split) for _, split in nodes.groupby("split_seed", dropna=False)]
-    return {key: mean_and_std(split[key] for split in splits)["mean"] for key in METRIC_NAMES}
+    return {key: mean_and_std(split[key] for split in splits)["mean"] for key in splits[0]}
 
 
 def _number(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1f}"
 
 
-def _spread(estimate: Json) -> str:
+def _spread(estimate: Spread) -> str:
     spread = "" if estimate["std"] is None else f" ± {estimate['std']:.1f}"
     return _number(estimate["mean"]) + spread

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -21,25 +21,28 @@ from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.store.db.db_types import DATABASE_ENGINES
 
 from fairsweep.config.arguments import write_value
-from fairsweep.disclosure import disclosable
 from fairsweep.errors import UserError
-from fairsweep.evaluation.protocols import protocol
-from fairsweep.files import Json, atomic, read_json
-from fairsweep.settings import PARTS, flatten
+from fairsweep.evaluation.summary import MEASURED
+from fairsweep.files import atomic
+from fairsweep.results.disclosure import without_details, without_small_cells
+from fairsweep.results.reading import read_record, read_result
+from fairsweep.results.records import FailureRecord, JobRecord, Result, RunResult
+from fairsweep.results.settings import flat_settings
 from fairsweep.tracking import own_runs
-from fairsweep.tracking.outbox import Tracking
 from fairsweep.tracking.own_runs import KEY_TAG, PEOPLE_TAG, STORE
+from fairsweep.tracking.records import JobMessage, Message, SweepMessage, Tracking
 
 UPLOADED_TAG = "fairsweep.uploaded"
 CURVE_POINTS = 100
 MAX_TEXT = 5000
 
+Value = tuple[str, float | None, int]  # a metric's name, its value and its step
+
 
 class Store:
-    """A record has a `key`, a `name`, a `status`, a `folder` and `tags`, and may have a `sweep`.
+    """What the user deleted stays deleted.
 
-    What the user deleted stays deleted. A run's files go last, so a store that takes none still
-    gets the rest.
+    A run's files go last, so a store that takes none still gets the rest.
     """
 
     def __init__(self, tracking: Tracking) -> None:
@@ -63,7 +66,7 @@ class Store:
         """Raises if the store itself is out of reach."""
         self.client.get_experiment(self.experiments[-1])
 
-    def send(self, record: Json) -> None:
+    def send(self, record: Message) -> None:
         folder = self.root / record["folder"]
         with self.tracking.workspace.lock("mlflow"):
             if record["kind"] == "sweep":
@@ -71,7 +74,7 @@ class Store:
             else:
                 self._send_job(record, folder)
 
-    def _send_sweep(self, record: Json, folder: Path) -> None:
+    def _send_sweep(self, record: SweepMessage, folder: Path) -> None:
         run = self._sweep(record)
         if run.info.lifecycle_stage == "deleted":
             return
@@ -83,12 +86,21 @@ class Store:
             if record["status"] in ("FINISHED", "FAILED") and (folder / name).exists():
                 self.client.log_artifact(run.info.run_id, str(folder / name))
 
-    def _send_job(self, record: Json, folder: Path) -> None:
+    def _send_job(self, record: JobMessage, folder: Path) -> None:
         path = folder / ("result.json" if record["status"] == "FINISHED" else "failure.json")
         if not path.exists():
             return
-        content, ended = read_json(path), int(1000 * path.stat().st_mtime)
-        seconds = sum(run["train_seconds"] for run in content.get("runs", []))
+        ended = int(1000 * path.stat().st_mtime)
+        content: JobRecord
+        disclosable: JobRecord
+        if record["status"] == "FINISHED":
+            content = result = read_result(folder)
+            disclosable, reason = without_small_cells(result), ""
+            seconds = sum(run["train_seconds"] for run in result["runs"])
+            values: Iterable[Value] = itertools.chain(_metrics(result), _curves(folder, result))
+        else:
+            content = failure = read_record(path, FailureRecord)
+            disclosable, reason, seconds, values = without_details(failure), failure["error"], 0, ()
         sweep = self._sweep(record["sweep"]).info if record["sweep"] else None
         parent = {}
         if sweep and sweep.lifecycle_stage != "deleted":
@@ -100,20 +112,20 @@ class Store:
         if run.info.status != record["status"]:
             metrics = [
                 Metric(_name(name), value, ended, step)
-                for name, value, step in (*_metrics(content), *_curves(folder, content))
+                for name, value, step in values
                 if value is not None
             ]
             metrics += [Metric(k, v, ended, 0) for k, v in record["objectives"].items()]
             params = [Param(_name(k), v[:MAX_TEXT]) for k, v in _params(content).items()]
-            error = RunTag("error", content.get("error", "")[:MAX_TEXT])
+            error = RunTag("error", reason[:MAX_TEXT])
             self.client.log_batch(run_id, metrics, params, [error] if error.value else [])
             if "error" in run.data.tags and not error.value:
                 self.client.delete_tag(run_id, "error")
             self.client.set_terminated(run_id, record["status"], ended)
         # Locally, a copy would only double what scripts find.
         if self.tracking.uri and run.data.tags.get(UPLOADED_TAG) != path.name:
-            copy = content if record["send_people"] else disclosable(content)
-            self.client.log_dict(run_id, copy, path.name)
+            copy = content if record["send_people"] else disclosable
+            self.client.log_dict(run_id, dict(copy), path.name)
             self.client.set_tag(run_id, UPLOADED_TAG, path.name)
         predictions = folder / "predictions.parquet"
         if record["send_people"] and predictions.exists() and PEOPLE_TAG not in run.data.tags:
@@ -121,12 +133,12 @@ class Store:
             self.client.log_artifacts(run_id, str(folder / "models"), "models")
             self.client.set_tag(run_id, PEOPLE_TAG, "sent")
 
-    def _sweep(self, record: Json) -> Run:
+    def _sweep(self, record: SweepMessage) -> Run:
         if record["key"] not in self._sweeps:
             self._sweeps[record["key"]] = self._run(record, {})
         return self._sweeps[record["key"]]
 
-    def _run(self, record: Json, tags: dict[str, str], started: int | None = None) -> Run:
+    def _run(self, record: Message, tags: dict[str, str], started: int | None = None) -> Run:
         query = f"tags.`{KEY_TAG}` = '{record['key']}'"  # keys are hexadecimal
         found = self.client.search_runs(self.experiments, query, ViewType.ALL)
         if found:
@@ -218,51 +230,43 @@ def _create_store(path: Path) -> None:
         shutil.copyfile(path, scratch)
 
 
-def _params(content: Json) -> dict[str, str]:
-    config = content["config"]
-    params: dict[str, str] = {part: config[part]["name"] for part in PARTS}
+def _params(content: JobRecord) -> dict[str, str]:
+    params = flat_settings(content["config"])
     params["dataset.fingerprint"] = content["dataset"]["fingerprint"]
-    params["protocol"] = protocol(content)
+    params["protocol"] = content["protocol"]
     if content.get("selected_on_test"):
-        params["selected_on_test"] = "true"
-    for key, value in flatten(config):
-        if not key.endswith((".name", "._target_")):
-            params[key] = value if isinstance(value, str) else write_value(value)
-    return params
+        params["selected_on_test"] = True
+    return {key: v if isinstance(v, str) else write_value(v) for key, v in params.items()}
 
 
-def _metrics(content: Json) -> Iterator[tuple[str, float | None, int]]:
+def _metrics(result: Result) -> Iterator[Value]:
     """Means under `val/` and `test/`, and each seed's values under `seed_0/` and so on."""
-    for part, metrics in content.get("summary", {}).items():
-        for name, estimate in metrics.items():
-            yield f"{part}/{name}", estimate["mean"], 0
-            yield f"std/{part}/{name}", estimate["std"], 0
-    runs = content.get("runs", [])
-    if runs:
-        yield "collapsed_seeds", sum(run["collapsed"] for run in runs), 0
-    for run in runs:
-        prefix = _prefix(run, content)
-        for name in ("epoch", "train_seconds"):
-            yield f"{prefix}/{name}", run[name], 0
-        for part in ("val", "test"):
-            yield from ((f"{prefix}/{part}/{k}", value, 0) for k, value in run[part].items())
+    for split in MEASURED:
+        for name, estimate in result["summary"][split].items():
+            yield f"{split}/{name}", estimate["mean"], 0
+            yield f"std/{split}/{name}", estimate["std"], 0
+    yield "collapsed_seeds", sum(run["collapsed"] for run in result["runs"]), 0
+    for run in result["runs"]:
+        prefix = _prefix(run, result)
+        yield f"{prefix}/epoch", run["epoch"], 0
+        yield f"{prefix}/train_seconds", run["train_seconds"], 0
+        for split in MEASURED:
+            yield from ((f"{prefix}/{split}/{k}", value, 0) for k, value in run[split].items())
 
 
-def _curves(folder: Path, content: Json) -> Iterator[tuple[str, float, int]]:
-    if "runs" not in content:
-        return
+def _curves(folder: Path, result: Result) -> Iterator[Value]:
     curves, start = pyarrow.parquet.ParquetFile(folder / "curves.parquet").read(), 0
-    for run in content["runs"]:
+    for run in result["runs"]:
         count = run["epochs_run"]
         epochs = {*range(0, count, -(-count // CURVE_POINTS)), run["epoch"], count - 1}
         for name in ("train_loss", "val_loss"):
             losses = curves[name][start : start + count].to_pylist()
-            yield from ((f"{_prefix(run, content)}/{name}", losses[e], e) for e in sorted(epochs))
+            yield from ((f"{_prefix(run, result)}/{name}", losses[e], e) for e in sorted(epochs))
         start += count
 
 
-def _prefix(run: Json, content: Json) -> str:
-    split = f"_split_{run['split_seed']}" if content["config"]["splits"] else ""
+def _prefix(run: RunResult, result: Result) -> str:
+    split = f"_split_{run['split_seed']}" if result["config"]["splits"] else ""
     return f"seed_{run['seed']}{split}"
 
 

@@ -5,22 +5,24 @@ Training never waits for the store, and what could not be sent is sent by the ne
 
 import io
 import os
-import re
 import sys
 import time
 import uuid
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
 from fairsweep.components import check_value
 from fairsweep.errors import Damaged, UserError
 from fairsweep.execution.processes import Child, KilledError, end
-from fairsweep.files import Json, digest, read_json, scratch_in, write_json
+from fairsweep.files import digest, scratch_in, write_json
 from fairsweep.passwords import redact
+from fairsweep.results.reading import read_record
 from fairsweep.results.workspace import Workspace
+from fairsweep.settings import TrackingSettings
+from fairsweep.tracking.records import Message, PostedMessage, Tracking
 
 if TYPE_CHECKING:
     from fairsweep.tracking.mirror import Store
@@ -28,24 +30,13 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 20
 SHOWN = 3  # records that could not be sent
 UNREACHABLE = "Check tracking.uri and its server. The first run that reaches it sends the rest."
-WILL = "will.json"  # sent only by a later run, and so only if this one dies
+IF_KILLED = "if-killed.json"  # sent only by a later run, and so only if this one dies
 PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "CRITICAL"}
 IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
 
 
-class Tracking(NamedTuple):
-    workspace: Workspace
-    uri: str | None
-    experiment: str
-
-    @property
-    def relative(self) -> bool:
-        """Whether the address names a file from where the command was typed."""
-        return bool(re.match(r"sqlite[+\w]*:///(?!/)", self.uri or ""))
-
-
 class Outbox:
-    def __init__(self, workspace: Workspace, config: Json) -> None:
+    def __init__(self, workspace: Workspace, config: TrackingSettings) -> None:
         self.tracking = Tracking(
             workspace,
             check_value("tracking.uri", config["uri"], str | None) or None,
@@ -62,21 +53,21 @@ class Outbox:
         self._error: str | None = None
         self._send()
 
-    def post(self, record: Json) -> None:
+    def post(self, record: Message) -> None:
         self._posted += 1
         write_json(self.folder / f"{self._posted:08}.json", record)
         if self._rests(0) and (not self._error or time.monotonic() > self._retry):
             self._send()
 
-    def leave_will(self, record: Json) -> None:
-        write_json(self.folder / WILL, record)
+    def post_if_killed(self, record: Message) -> None:
+        write_json(self.folder / IF_KILLED, record)
 
-    def close(self, last: Json | None, seconds: float | None = None) -> str | None:
+    def close(self, last: Message | None, seconds: float | None = None) -> str | None:
         """Send what is left, for at most `seconds`. Returns what was not, and the remedy."""
         try:
             if last:
                 self.post(last)
-            (self.folder / WILL).unlink(missing_ok=True)
+            (self.folder / IF_KILLED).unlink(missing_ok=True)
             each = seconds and seconds / 2
             if self._rests(each):
                 self._send()
@@ -135,7 +126,7 @@ def _deliver(tracking: Tracking, own: Path) -> str | None:
 def _send(store: "Store", path: Path) -> None:
     """A record that fails while the store is in reach holds up no other."""
     try:
-        record = read_json(path)
+        record = read_record(path, PostedMessage).root
     except Damaged:
         _troubles[path] = f"{path} was damaged, and is dropped. Its command, run again, sends it."
         return path.unlink()

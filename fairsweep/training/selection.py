@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import torch
 
-from fairsweep.evaluation.metrics import Scored
-from fairsweep.evaluation.recommendation import USEFUL_RUN
+from fairsweep.evaluation.metrics import METRICS, one_sided
+from fairsweep.evaluation.objectives import USEFUL_RUN
+from fairsweep.evaluation.scored import Scored
 from fairsweep.fairness.base import Loss, Method
 
 Utility = Literal["auc", "accuracy", "balanced_accuracy", "f1"]
@@ -42,7 +43,7 @@ def tradeoff(utility: Sequence[Utility], gap_weight: float) -> Rule:
     def rule(val: Scored) -> float:
         if _useless(val):
             return gap_weight * LARGEST_GAPS + _shortfall(val)
-        return gap_weight * _guarded_gaps(val) - 100 * sum(getattr(val, name) for name in utility)
+        return gap_weight * _guarded_gaps(val) - 100 * sum(_value(name, val) for name in utility)
 
     return rule
 
@@ -54,7 +55,7 @@ def gap_limit(max_gap: float) -> Rule:
         if _useless(val):
             return LARGEST_GAPS + _shortfall(val)
         gaps = _guarded_gaps(val)
-        return gaps if gaps > max_gap else -100 * val.auc
+        return gaps if gaps > max_gap else -100 * _value("auc", val)
 
     return rule
 
@@ -67,27 +68,34 @@ def fairest(min_accuracy: float, min_auc: float) -> Rule:
     floors = np.array([min_accuracy, min_auc])
 
     def rule(val: Scored) -> float:
-        reached = 100 * np.array([val.accuracy, val.auc])
+        reached = 100 * np.array([_value("accuracy", val), _value("auc", val)])
         if not (reached > floors).all():
             return float(LARGEST_GAPS + 1 + np.maximum(floors - reached, 0).sum())
-        return _total(val.gaps(val.decisions), undefined=1)
+        return _gaps(val, undefined=1)
 
     return rule
 
 
 def _useless(val: Scored) -> bool:
     """An untrained model has small gaps too, and so has one that approves everyone."""
-    return val.collapsed or 100 * val.balanced_accuracy < USEFUL_RUN
+    return (
+        one_sided(val.labels, val.decisions) or 100 * _value("balanced_accuracy", val) < USEFUL_RUN
+    )
 
 
 def _shortfall(val: Scored) -> float:
-    return 200 - 100 * (val.auc + val.balanced_accuracy)
+    return 200 - 100 * (_value("auc", val) + _value("balanced_accuracy", val))
 
 
 def _guarded_gaps(val: Scored) -> float:
     """ΔSP + ΔEO at the model's threshold or at the base rate, whichever is larger."""
-    return max(_total(val.gaps(made), undefined=0) for made in (val.decisions, val.rationed))
+    return max(_gaps(nodes, undefined=0) for nodes in (val, val.at_base_rate))
 
 
-def _total(gaps: tuple[float, float], undefined: float) -> float:
+def _value(metric: str, val: Scored) -> float:
+    return METRICS[metric].value(val)
+
+
+def _gaps(val: Scored, undefined: float) -> float:
+    gaps = _value("delta_sp", val), _value("delta_eo", val)
     return float(100 * np.nan_to_num(gaps, nan=undefined).sum())

@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from fairsweep.evaluation.comparison import compare
-from fairsweep.evaluation.influence import INFLUENCES, read_runs
+from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
-from fairsweep.evaluation.metrics import measure
+from fairsweep.evaluation.metrics import METRICS, measure
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def truth(world, seeds=400):
     return found
 
 
-def coverage(world, trials, metrics=tuple(INFLUENCES), true=None):
+def coverage(world, trials, metrics=tuple(METRICS), true=None):
     """Per metric, the percentage of trials whose interval holds the truth."""
     true = truth(world) if true is None else true
     rng, hits = np.random.default_rng(2), []
@@ -108,7 +108,7 @@ def coverage(world, trials, metrics=tuple(INFLUENCES), true=None):
         table = predictions(world, rng, neighbours="consistency" in metrics)
         keys, runs = read_runs(table, RUN_KEYS)
         weights = np.full(len(runs), 1 / len(runs))
-        found = {metric: estimate(metric, runs, keys, weights) for metric in metrics}
+        found = {metric: estimate(METRICS[metric], runs, keys, weights) for metric in metrics}
         hits.append({m: e.low <= true[m] <= e.high for m, e in found.items() if e.mean >= 0})
     return 100 * pd.DataFrame(hits).astype(float).mean()
 

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from fairsweep.evaluation.influence import INFLUENCES, Share, read_runs
+from fairsweep.evaluation.influence import Share, read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS
-from fairsweep.evaluation.metrics import measure
+from fairsweep.evaluation.metrics import METRICS, measure
 from fairsweep.evaluation.summary import summarise
 from tests.evaluation.simulation import CLEAR, World, coverage, predictions, truth
 
-GAPS = [metric for metric in INFLUENCES if metric.startswith("delta")]
+GAPS = [metric for metric in METRICS if metric.startswith("delta")]
 
 
 def simulate(world, seed=0):
@@ -60,7 +60,7 @@ def test_every_defined_metric_lies_in_its_interval_and_no_other_has_one(table):
 def test_influences_are_those_of_the_reported_metrics(table):
     first = table[table["seed"] == 0]
     (run,) = read_runs(first, RUN_KEYS)[1]
-    values = {metric: 100 * influence(run).value for metric, influence in INFLUENCES.items()}
+    values = {name: 100 * metric.influence(run).value for name, metric in METRICS.items()}
     expected = {metric: np.nan if v is None else v for metric, v in measure(first).items()}
     assert values == pytest.approx(expected, nan_ok=True)
 
@@ -70,7 +70,7 @@ def test_standard_errors_match_the_jackknife():
     left_out = pd.DataFrame([measure(table.drop(index=row)) for row in table.index])
     (run,) = read_runs(table, RUN_KEYS)[1]
     for metric in ("auc", "accuracy", "balanced_accuracy", "f1", "positive_rate"):
-        share = INFLUENCES[metric](run)
+        share = METRICS[metric].influence(run)
         assert isinstance(share, Share)
         jackknife = left_out[metric].std(ddof=0) * np.sqrt(len(table) - 1)
         assert 100 * np.linalg.norm(share.influence) == pytest.approx(jackknife, rel=0.03), metric

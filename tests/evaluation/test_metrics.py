@@ -14,11 +14,11 @@ from sklearn import metrics as sk
 
 from fairsweep.evaluation.metrics import (
     collapsed,
-    decisions_at_rate,
-    mean_and_std,
     measure,
     measure_groups,
 )
+from fairsweep.evaluation.scored import decisions_at_rate
+from fairsweep.evaluation.summary import mean_and_std
 
 
 def table(labels, scores, groups):

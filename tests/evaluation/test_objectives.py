@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairsweep.evaluation.objectives import guarded_gap, objectives, pareto_front
+from fairsweep.results.recommendation import guarded_gap, objectives, pareto_front
 
 
 def run(own, rationed, *, auc=80, collapsed=False):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairsweep.evaluation.recommendation import flaw, front, recommend
+from fairsweep.results.recommendation import flaw, front, recommend
 
 
 def result(auc, gap, balanced=70.0, at_base_rate=0.0, collapsed=False):

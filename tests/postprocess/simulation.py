@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairsweep.evaluation.metrics import Scored
+from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.scored import Scored
 from fairsweep.postprocess.base import Sample
 from fairsweep.postprocess.crossfit import cross_fit
 from fairsweep.postprocess.thresholds import Thresholds
@@ -36,8 +37,8 @@ def measured(sample, offsets):
     """Balanced accuracy, ΔSP, ΔEO, and the two gaps at the base rate, in percent."""
     scores = sample.scores + offsets
     nodes = Scored(sample.labels, scores, sample.groups, scores > 0)
-    gaps = [*nodes.gaps(nodes.decisions), *nodes.gaps(nodes.rationed)]
-    return 100 * np.array([nodes.balanced_accuracy, *gaps])
+    gaps = ("delta_sp", "delta_eo", "delta_sp_at_base_rate", "delta_eo_at_base_rate")
+    return 100 * np.array([METRICS[name].value(nodes) for name in ("balanced_accuracy", *gaps)])
 
 
 def reported_and_new(draw, thresholds, rounds, new_samples=10):

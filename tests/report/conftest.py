@@ -1,7 +1,8 @@
 from subprocess import CompletedProcess
 
 import pytest
-from fairsweep.report.__main__ import main
+
+from fairsweep.report import main
 
 
 @pytest.fixture

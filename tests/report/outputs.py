@@ -9,6 +9,8 @@ import pandas as pd
 from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
 from fairsweep.evaluation.summary import summarise
 from fairsweep.files import read_json, write_json
+from fairsweep.reports.jobs import FinishedJob
+from fairsweep.settings import PARTS
 from tests.evaluation.simulation import World, people, predictions
 
 WORLD = World(nodes=1500, seeds=5, shift=-0.7, shared=0.95)
@@ -20,6 +22,23 @@ MODELS = {
     "collapsed": replace(WORLD, signal=2.4, shift=4.0),
     "guessing": replace(WORLD, signal=0.0, shift=0.0),
 }
+
+
+TRAINER = {"_target_": "Trainer", "epochs": 300, "patience": None, "selection": "val_loss"}
+TRAINER |= {"utility": ["auc"], "gap_weight": 1.0, "max_gap": 5.0, "threads": 1, "device": "auto"}
+TRAINER |= {"min_accuracy": 65.0, "min_auc": 69.0, "capture": True}
+
+
+def config_of(splits=None, trainer=(), **sections):
+    """A job's whole config. A part is `none` unless its section names it."""
+    parts = {part: {"name": "none"} | sections.get(part, {}) for part in PARTS}
+    parts["task"] = {"name": "binary"}
+    return parts | {"trainer": TRAINER | dict(trainer), "seeds": [0], "splits": splits}
+
+
+def job_of(number=0, overrides=(), **sections):
+    """A finished job, of which only the settings matter."""
+    return FinishedJob(number, overrides, (), None, {"config": config_of(**sections)})
 
 
 @cache
@@ -35,7 +54,7 @@ def measured(model, group="g0"):
     runs = []
     for seed in range(WORLD.seeds):
         parts = {part: table[table["seed"] == seed] for part, table in tables.items()}
-        run = {"seed": seed, "split_seed": 0, "epoch": 299, "train_seconds": 1.5}
+        run = {"seed": seed, "split_seed": 0, "epoch": 299, "epochs_run": 300, "train_seconds": 1.5}
         run |= {"collapsed": collapsed(parts["val"])}
         run |= {part: measure(nodes) for part, nodes in parts.items()}
         runs.append(run | {"groups": {part: measure_groups(n) for part, n in parts.items()}})
@@ -47,9 +66,10 @@ def add_job(root, model, method="nifty", data="loans", fingerprint="f1", group="
     """Write a job, and return its entry for sweep.json. The model "failed" writes a failure."""
     folder = root / "jobs" / f"job-{len(list(root.glob('jobs/*'))):04}"
     overrides = [f"fairness={method}", *(f"augmenter.{k}={v}" for k, v in augmenter.items())]
-    config = {"dataset": {"name": data}, "fairness": {"name": method}, "augmenter": augmenter}
+    config = config_of(dataset={"name": data}, fairness={"name": method}, augmenter=augmenter)
     dataset = {"name": data, "nodes": 3000, "edges": 9000, "fingerprint": fingerprint}
     record = {"format": 1, "overrides": overrides, "config": config, "dataset": dataset}
+    record["versions"] = {"fairsweep": "0.1.0"}
     error = f"{method} ran out of memory" if model == "failed" else None
     if error:
         write_json(folder / "failure.json", record | {"error": error, "details": "a traceback"})

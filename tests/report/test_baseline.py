@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from fairsweep.errors import UserError
-from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.naming import named
 from fairsweep.reports.page import read_report
 from tests.report.outputs import add_job, add_mixed_sweep, amend
@@ -22,15 +22,15 @@ from tests.report.outputs import add_job, add_mixed_sweep, amend
     ],
 )
 def test_ways_to_name_the_baseline(root, names, expected):
-    boards = read_report(root, add_mixed_sweep(root)).boards
-    (comparison,) = compare_boards(boards, names, ["auc"])
+    tradeoffs = read_report(root, add_mixed_sweep(root)).tradeoffs
+    (comparison,) = compare_tradeoffs(tradeoffs, names, ["auc"])
     assert comparison.baseline.number == expected
     assert len(comparison.rows) == 4
 
 
 def test_the_correction_counts_the_jobs_on_every_dataset(root):
     def width():
-        comparison = compare_boards(read_report(root).boards, ["fairness=none"], ["auc"])[0]
+        comparison = compare_tradeoffs(read_report(root).tradeoffs, ["fairness=none"], ["auc"])[0]
         found = comparison.rows[0][1]["auc"]
         return found.high - found.low
 
@@ -43,9 +43,9 @@ def test_the_correction_counts_the_jobs_on_every_dataset(root):
 
 
 def test_a_job_that_cannot_be_compared_says_why_and_stops_no_other(root):
-    boards = read_report(root, add_mixed_sweep(root)).boards
+    tradeoffs = read_report(root, add_mixed_sweep(root)).tradeoffs
     (root / "jobs" / "job-0001" / "predictions.parquet").unlink()
-    (_, lost), (_, found), *_ = compare_boards(boards, ["fairness=none"], ["auc"])[0].rows
+    (_, lost), (_, found), *_ = compare_tradeoffs(tradeoffs, ["fairness=none"], ["auc"])[0].rows
     assert "lost its predictions" in lost
     assert found["auc"].verdict == "worse"
 
@@ -59,7 +59,7 @@ def test_a_job_that_cannot_be_compared_says_why_and_stops_no_other(root):
 )
 def test_a_baseline_must_be_one_job(root, name, message):
     with pytest.raises(UserError, match=message):
-        compare_boards(read_report(root, add_mixed_sweep(root)).boards, [name], ["auc"])
+        compare_tradeoffs(read_report(root, add_mixed_sweep(root)).tradeoffs, [name], ["auc"])
 
 
 def test_a_rounded_value_counts_only_where_none_is_exact(root):
@@ -74,8 +74,8 @@ def test_a_rounded_value_counts_only_where_none_is_exact(root):
     [(["beta=0.3"], [1, 3, 4]), (["δ=0.1", "δ=0.2", "β=0.3"], [1]), (["2", "4"], [2, 4])],
 )
 def test_only_the_chosen_jobs_are_compared_and_corrected_for(root, only, expected):
-    boards = read_report(root, add_mixed_sweep(root)).boards
-    (comparison,) = compare_boards(boards, ["0"], ["auc"], only)
+    tradeoffs = read_report(root, add_mixed_sweep(root)).tradeoffs
+    (comparison,) = compare_tradeoffs(tradeoffs, ["0"], ["auc"], only)
     assert [job.number for job, _ in comparison.rows] == expected
     assert (comparison.family, comparison.warning) == (len(expected), None)
 
@@ -85,7 +85,7 @@ def test_too_few_seeds_are_called_that(root):
         entry = amend(root, add_job(root, "fair"), lambda r: r.update(runs=r["runs"][:3]))
         path = root / entry["folder"] / "predictions.parquet"
         pd.read_parquet(path).query("seed < 3").to_parquet(path)
-    (comparison,) = compare_boards(read_report(root).boards, ["0"], ["auc", "f1", "accuracy"])
+    (comparison,) = compare_tradeoffs(read_report(root).tradeoffs, ["0"], ["auc", "f1", "accuracy"])
     job, found = comparison.rows[0]
     assert comparison.verdict(job, found["auc"]) == "too few seeds"
     assert comparison.warning.startswith("3 seeds are too few for a verdict")
@@ -96,10 +96,10 @@ def test_other_features_are_compared_but_share_no_front(root):
     add_job(root, "accurate", method="none")
     add_job(root, "fair", fingerprint="blind")
     add_job(root, "fair", data="bail", fingerprint="unrelated")
-    boards = read_report(root).boards
-    (comparison,) = compare_boards(boards, ["fairness=none"], ["auc"])
+    tradeoffs = read_report(root).tradeoffs
+    (comparison,) = compare_tradeoffs(tradeoffs, ["fairness=none"], ["auc"])
     ((job, found),) = comparison.rows
-    assert (job.number, found["auc"].verdict, len(boards)) == (1, "worse", 3)
+    assert (job.number, found["auc"].verdict, len(tradeoffs)) == (1, "worse", 3)
     assert comparison.baseline_label.endswith("on loans (f1)")
 
 
@@ -116,4 +116,4 @@ def test_comparing_nothing_is_an_error(root, other, only, message):
     add_job(root, "accurate", method="none")
     add_job(root, "fair", **other)
     with pytest.raises(UserError, match=message):
-        compare_boards(read_report(root).boards, ["fairness=none"], ["auc"], only)
+        compare_tradeoffs(read_report(root).tradeoffs, ["fairness=none"], ["auc"], only)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from fairsweep.files import write_json
-from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.page import read_report, write_page, write_report
 from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, measured
 
@@ -74,7 +74,7 @@ def point_at(page, plot, trace):
 
 def test_the_page_recommends_plots_compares_and_sorts(tmp_path, show):
     report = read_report(tmp_path, add_mixed_sweep(tmp_path, max_gap=8))
-    page = show(write_page(report, compare_boards(report.boards, ["fairness=none"], ["auc"])))
+    page = show(write_page(report, compare_tradeoffs(report.tradeoffs, ["fairness=none"], ["auc"])))
     _, runs, summary = measured("fair")
     test = summary["test"]
 
@@ -148,9 +148,7 @@ def test_a_search_over_methods_tells_them_apart(tmp_path, show):
         parts = {"fairness": {"name": method, "beta": beta}, "postprocess": {"name": postprocess}}
         add_method(tmp_path, model, backbone={"name": "sign"}, **parts)
     page = show(write_report(tmp_path))
-    expect(page.locator("#recommendation .chip")).to_have_text(
-        ["penalty+sign+thresholds", "beta 0"]
-    )
+    expect(page.locator("#recommendation .chip")).to_have_text(["penalty+sign+thresholds", "β 0"])
     for place in ("#recommendation .warning", "#methods", "#job-heading"):
         expect(page.locator(place)).to_contain_text("group at prediction time")
     expect(page.locator("#methods .chip")).to_have_text(["● penalty", "● fairgnn"])

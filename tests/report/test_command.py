@@ -7,10 +7,17 @@ import sys
 
 import pytest
 
-from fairsweep.reports.jobs import Job
 from fairsweep.reports.page import read_report, write_report
 from fairsweep.reports.terminal import _interval
-from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, amend
+from tests.report.outputs import (
+    add_job,
+    add_method,
+    add_mixed_sweep,
+    add_sweep,
+    amend,
+    config_of,
+    job_of,
+)
 
 
 def data_of(page):
@@ -23,8 +30,10 @@ def test_a_sweeps_page_holds_its_own_jobs_once_and_the_folders_page_holds_all(ro
     assert write_report(root, sweep) == sweep / "report.html"
     assert write_report(root) == root / "report.html"
     for page, expected in ((sweep, [second]), (root, [first, second])):
-        (board,) = data_of(page / "report.html")["boards"]
-        assert [f"jobs/{job['folder']}" for job in board["jobs"]] == [e["folder"] for e in expected]
+        (tradeoff,) = data_of(page / "report.html")["tradeoffs"]
+        assert [f"jobs/{job['folder']}" for job in tradeoff["jobs"]] == [
+            e["folder"] for e in expected
+        ]
 
 
 @pytest.mark.parametrize(("positives", "cautioned"), [(19, True), (20, False)])
@@ -33,8 +42,8 @@ def test_a_recommendation_names_a_group_too_small_to_measure(root, positives, ca
         result["runs"][0]["groups"]["val"]["g0"] |= {"nodes": 50, "positives": positives}
 
     amend(root, add_job(root, "fair", method="edits"), shrink)
-    (board,) = read_report(root).boards
-    cautions = " ".join(board.cautions(board.recommended))
+    (tradeoff,) = read_report(root).tradeoffs
+    cautions = " ".join(tradeoff.cautions(tradeoff.recommended))
     assert ("The group g0 has 50 validation nodes" in cautions) == cautioned
     assert "only the nodes of its training graph" in cautions
 
@@ -42,8 +51,10 @@ def test_a_recommendation_names_a_group_too_small_to_measure(root, positives, ca
 @pytest.mark.parametrize("used", [True, False])
 def test_a_recommendation_says_when_the_group_is_a_feature(root, used):
     add_method(root, "fair", dataset={"name": "loans", "use_sensitive": used})
-    (board,) = read_report(root).boards
-    assert ("decides by each node's group" in " ".join(board.cautions(board.recommended))) == used
+    (tradeoff,) = read_report(root).tradeoffs
+    assert (
+        "decides by each node's group" in " ".join(tradeoff.cautions(tradeoff.recommended))
+    ) == used
 
 
 def test_the_page_names_no_person(root):
@@ -53,9 +64,9 @@ def test_the_page_names_no_person(root):
 def test_other_data_never_shares_a_front(root):
     add_job(root, "fair", fingerprint="first")
     add_job(root, "beaten", fingerprint="second")
-    boards = read_report(root).boards
-    assert [board.recommended.number for board in boards] == [0, 1]
-    assert [board.title for board in boards] == ["loans (first)", "loans (second)"]
+    tradeoffs = read_report(root).tradeoffs
+    assert [tradeoff.recommended.number for tradeoff in tradeoffs] == [0, 1]
+    assert [tradeoff.title for tradeoff in tradeoffs] == ["loans (first)", "loans (second)"]
 
 
 @pytest.mark.parametrize(
@@ -77,8 +88,8 @@ def test_the_latest_limit_on_that_data_holds_unless_another_is_asked_for(root, a
     ]
     for time, (entry, gap, limit) in enumerate(stated):
         os.utime(add_sweep(root, [entry], gap=gap, max_gap=limit) / "sweep.json", (time, time))
-    board = read_report(root, **asked).boards[0]
-    assert (board.gap, board.max_gap) == expected
+    tradeoff = read_report(root, **asked).tradeoffs[0]
+    assert (tradeoff.gap, tradeoff.max_gap) == expected
 
 
 def test_a_deleted_job_is_listed_as_gone(root):
@@ -127,35 +138,35 @@ ON = {"delta": 0.4, "tau": 0.1, "beta": 0.3}
     ],
 )
 def test_settings_without_effect_are_left_out(augmenter, typed, expected):
-    job = Job(0, None, {"config": {"augmenter": augmenter}, "overrides": typed})
+    job = job_of(overrides=typed, augmenter=augmenter)
     assert [key for key in ON if f"augmenter.{key}" in job.settings] == expected
 
 
 def test_titles_hold_only_what_tells_the_data_apart(root):
     for fingerprint, splits, share in (("a", None, 0.1), ("b", [1, 2], 0.1), ("c", None, 0.2)):
         dataset = {"name": "loans", "val_share": share, "verify": not splits, "budget": share * 50}
-        config = {"dataset": dataset, "splits": splits}
+        config = config_of(dataset=dataset, splits=splits)
         amend(
             root,
             add_job(root, "fair", fingerprint=fingerprint),
             lambda result, config=config: result.update(config=config),
         )
-    assert [board.title for board in read_report(root).boards] == [
+    assert [tradeoff.title for tradeoff in read_report(root).tradeoffs] == [
         "loans (val_share 0.1)",
-        "loans (val_share 0.1, splits [1, 2])",
+        "loans (val_share 0.1, splits [1,2])",
         "loans (val_share 0.2)",
     ]
 
 
 def test_a_lone_job_is_not_called_the_best(root):
     add_job(root, "fair")
-    (board,) = read_report(root).boards
-    assert board.headline() == "Only job 0"
-    assert "best" not in board.reason()
+    (tradeoff,) = read_report(root).tradeoffs
+    assert tradeoff.headline() == "Only job 0"
+    assert "best" not in tradeoff.reason()
 
 
 def test_no_negative_zero():
-    assert _interval({"mean": -0.01, "low": -0.04, "high": -0.0}, "+") == "+0.0 [+0.0, +0.0]"
+    assert _interval(-0.01, -0.04, -0.0, "+") == "+0.0 [+0.0, +0.0]"
 
 
 @pytest.mark.parametrize("models", [[], ["failed"]])
@@ -192,7 +203,13 @@ def test_bad_input_gets_one_line(root, command, args, message):
     assert message in done.stderr
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "is damaged"), ("{}", "is not in a format")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        *((text, "is damaged") for text in ("{", "{}", "[]", '{"format": 1}')),
+        ('{"format": 2}', "is not in a format"),
+    ],
+)
 def test_a_result_that_cannot_be_read_costs_one_job(root, text, message):
     sweep = add_sweep(root, [add_job(root, "accurate"), add_job(root, "fair")])
     (root / "jobs" / "job-0000" / "result.json").write_text(text)
@@ -200,4 +217,4 @@ def test_a_result_that_cannot_be_read_costs_one_job(root, text, message):
     (failure,) = data["failures"]
     assert failure["error"].startswith(f"jobs/job-0000/result.json {message}")
     assert failure["command"] == "fairsweep fairness=nifty"
-    assert data["boards"][0]["recommended"] == 1
+    assert data["tradeoffs"][0]["recommended"] == 1

@@ -1,27 +1,28 @@
-from fairsweep.reports.boards import Board
-from fairsweep.reports.jobs import Job
+from fairsweep.reports.tradeoffs import Tradeoff
+from tests.report.outputs import job_of
 
 
-def board_of(*jobs):
+def tradeoff_of(*jobs):
     """Each job is its sections, as a name and its settings."""
     configs = [{k: {"name": name, **rest} for k, (name, rest) in job.items()} for job in jobs]
-    records = [{"config": config, "overrides": []} for config in configs]
-    return Board("", [Job(i, None, record) for i, record in enumerate(records)], "sp_eo", None)
+    return Tradeoff("", [job_of(i, **config) for i, config in enumerate(configs)], "sp_eo", None)
 
 
-def panels(board):
-    return [(v.method, v.name, [job.number for job in v.jobs]) for v in board.varied]
+def panels(tradeoff):
+    return [(v.method, v.name, [job.number for job in v.jobs]) for v in tradeoff.varied]
 
 
 def test_a_key_is_a_setting_of_its_own_under_each_method():
     chosen = [("fairgnn", 1), ("fairgnn", 2), ("fairrf", 3), ("fairac", 4), ("fairac", 5)]
-    board = board_of(*({"fairness": (name, {"beta": b, "lr": len(name)})} for name, b in chosen))
-    assert panels(board) == [
+    tradeoff = tradeoff_of(
+        *({"fairness": (name, {"beta": b, "lr": len(name)})} for name, b in chosen)
+    )
+    assert panels(tradeoff) == [
         (None, "fairness", [0, 1, 2, 3, 4]),
-        ("fairac", "beta", [3, 4]),
-        ("fairgnn", "beta", [0, 1]),
+        ("fairac", "β", [3, 4]),
+        ("fairgnn", "β", [0, 1]),
     ]
-    assert [board.label(job) for job in board.jobs[1:3]] == ["fairgnn, beta 2", "fairrf"]
+    assert [tradeoff.label(job) for job in tradeoff.jobs[1:3]] == ["fairgnn, β 2", "fairrf"]
 
 
 def test_augmenters_share_a_setting_only_if_they_are_one_class():
@@ -29,13 +30,13 @@ def test_augmenters_share_a_setting_only_if_they_are_one_class():
     augmenters = [
         (name, {"_target_": kind, "delta": i + 1}) for i, (name, kind) in enumerate(kinds)
     ]
-    board = board_of(*({"fairness": ("nifty", {}), "augmenter": each} for each in augmenters))
-    assert [panel[1:] for panel in panels(board)] == [
+    tradeoff = tradeoff_of(*({"fairness": ("nifty", {}), "augmenter": each} for each in augmenters))
+    assert [panel[1:] for panel in panels(tradeoff)] == [
         ("augmenter", [0, 1, 2, 3]),
         ("δ (biased, biased_edges)", [0, 1]),
         ("δ (fairdrop)", [2, 3]),
     ]
-    assert board.label(board.jobs[2]) == "augmenter fairdrop, δ 3"
+    assert tradeoff.label(tradeoff.jobs[2]) == "augmenter fairdrop, δ 3"
 
 
 def test_names_are_short_but_never_alike():
@@ -43,10 +44,10 @@ def test_names_are_short_but_never_alike():
         sections = {"fairness": (method, {"width": width}), "postprocess": (postprocess, {})}
         return sections | {"backbone": ("sign", {"width": 2 * width, "hops": width})}
 
-    board = board_of(
+    tradeoff = tradeoff_of(
         job("penalty", "thresholds", 1), job("penalty", "none", 2), job("none", "none", 3)
     )
-    assert [board.label(job) for job in board.jobs[::2]] == [
+    assert [tradeoff.label(job) for job in tradeoff.jobs[::2]] == [
         "penalty+sign+thresholds, fairness.width 1, backbone.width 2, hops 1",
         "none+sign",
     ]
@@ -55,5 +56,5 @@ def test_names_are_short_but_never_alike():
 def test_a_selection_rule_s_setting_varies_only_under_that_rule():
     chosen = [("tradeoff", 1), ("tradeoff", 2), ("val_loss", 1)]
     trainers = [("", {"selection": rule, "gap_weight": weight}) for rule, weight in chosen]
-    board = board_of(*({"dataset": ("loans", {}), "trainer": each} for each in trainers))
-    assert panels(board) == [(None, "selection", [0, 1, 2]), (None, "gap_weight", [0, 1])]
+    tradeoff = tradeoff_of(*({"dataset": ("loans", {}), "trainer": each} for each in trainers))
+    assert panels(tradeoff) == [("none", "selection", [0, 1, 2]), ("none", "gap_weight", [0, 1])]

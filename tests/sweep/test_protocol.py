@@ -10,7 +10,6 @@ import torch
 from safetensors.torch import load_file
 
 from fairsweep import UserError, load_model
-from fairsweep.evaluation.protocols import protocol_note
 from fairsweep.fairness.plain import Plain
 from fairsweep.pipeline.seed import train_seed
 from fairsweep.planning.plan import plan
@@ -190,7 +189,3 @@ def test_every_result_says_which_protocol_it_had(cli, tmp_path, protocol):
     assert [result["protocol"] for result in results] == 2 * [protocol]
     [report] = tmp_path.glob("outputs/sweeps/*/report.html")
     assert f"Protocol: {protocol}" in report.read_text()
-
-
-def test_a_result_that_names_no_protocol_was_transductive():
-    assert protocol_note({"format": 1}).startswith("Protocol: transductive")

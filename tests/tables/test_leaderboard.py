@@ -8,10 +8,10 @@ from sklearn.metrics import roc_auc_score
 
 from fairsweep.config.compose import CONF
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import METRICS
+from fairsweep.evaluation.metrics import HEADLINE
 from fairsweep.fairness.fairrf import FairRF
 from fairsweep.planning.plan import plan
-from fairsweep.reports.baseline import compare_boards
+from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.page import read_report
 from fairsweep.tables.build import build
 from fairsweep.tables.experiment import load, select
@@ -97,8 +97,8 @@ def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path,
     differences = pd.read_csv(source.folder / "leaderboard-german-differences.csv")
     differences = differences.set_index(["method", "baseline", "metric"])
     for baseline in ("GCN", "MLP"):
-        boards = read_report(tmp_path).boards
-        (reported,) = compare_boards(boards, [folders[baseline].name], METRICS)
+        boards = read_report(tmp_path).tradeoffs
+        (reported,) = compare_tradeoffs(boards, [folders[baseline].name], HEADLINE)
         found = next(found for job, found in reported.rows if job.folder == folders["NIFTY"])
         for metric, expected in found.items():
             ours = differences.loc["NIFTY", baseline, metric]

@@ -1,10 +1,11 @@
 from fairsweep.tables.experiment import Experiment, load
 from fairsweep.tables.results import METRICS, results_sheet
+from tests.report.outputs import config_of
 
 
 def result(delta, mean, std=1.0):
     return {
-        "config": {"augmenter": {"delta": delta}},
+        "config": config_of(augmenter={"delta": delta}),
         "dataset": {"name": "german"},
         "runs": [{"collapsed": flag} for flag in (True, False, False)],
         "summary": {"test": {metric: {"mean": mean, "std": std} for metric in METRICS}},

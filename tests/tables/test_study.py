@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.recommendation import flaw
 from fairsweep.planning.plan import plan
+from fairsweep.results.recommendation import flaw
 from fairsweep.tables.build import build
 from fairsweep.tables.experiment import load, names
 from fairsweep.tables.source import Source

@@ -5,7 +5,7 @@ from fairlearn.metrics import demographic_parity_difference, true_positive_rate_
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from fairsweep.evaluation.metrics import Scored
+from fairsweep.evaluation.scored import Scored
 from fairsweep.training.fit import fit
 from fairsweep.training.selection import gap_limit, tradeoff
 from tests.graphs import on_cpu, settings, small_dataset

@@ -40,16 +40,16 @@ function medians(jobs, x, y, { binned, ordered }) {
   return { x: across, y: up, hoverinfo: "skip", ...look };
 }
 
-function drawEffect(node, board, gap, setting, onPick) {
+function drawEffect(node, tradeoff, gap, setting, onPick) {
   const values = new Map(setting.values);
   const having = (jobs) => jobs.filter((job) => values.has(job.number));
   const along = scale([...values.values()], setting.name);
   const x = (job) => along.place(values.get(job.number));
-  const tints = methodTints(board);
-  const useful = having(board.jobs).filter((job) => job.flaws[gap.key] === null);
+  const tints = methodTints(tradeoff);
+  const useful = having(tradeoff.jobs).filter((job) => job.flaws[gap.key] === null);
   const rows = { y: (job) => job.val.auc[0], y2: (job) => gapOf(job, "val", gap)[0] };
   const traces = Object.entries(rows).flatMap(([yaxis, y]) => {
-    const drawn = layers(board, gap).map(({ name, jobs, marker }) => {
+    const drawn = layers(tradeoff, gap).map(({ name, jobs, marker }) => {
       const size = Math.max(3, marker.size * 0.75);
       const layer = { name, jobs: having(jobs), marker: { ...marker, size } };
       return points({ ...layer, marker: byMethod(layer, tints) }, gap, x, y);

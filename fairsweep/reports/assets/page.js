@@ -1,6 +1,6 @@
 // What is shown, and how the controls change it.
 
-const state = { board: DATA.boards[0], gap: DATA.gaps[0] };
+const state = { tradeoff: DATA.tradeoffs[0], gap: DATA.gaps[0] };
 
 function fill(id, children) {
   byId(id).hidden = !children;
@@ -14,7 +14,7 @@ function pick(number) {
 }
 
 function showJobs() {
-  fill("job-table", jobTable(state.board, state.gap, byId("filter").value, pick));
+  fill("job-table", jobTable(state.tradeoff, state.gap, byId("filter").value, pick));
 }
 
 // The plots of the settings hold most of the page's points, so each waits until it is in view.
@@ -22,7 +22,7 @@ const waiting = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) {
     if (!isIntersecting) continue;
     waiting.unobserve(target);
-    if (target.isConnected) drawEffect(target, state.board, state.gap, target.setting, pick);
+    if (target.isConnected) drawEffect(target, state.tradeoff, state.gap, target.setting, pick);
   }
 });
 
@@ -32,43 +32,43 @@ function showGap(gap) {
     element("button", { ariaPressed: option === gap, onclick: () => showGap(option) }, option.name);
   fill("gaps", DATA.gaps.map(choice));
   byId("sum-note").hidden = gap.parts.length === 1;
-  drawTradeoff(state.board, gap, pick);
+  drawTradeoff(state.tradeoff, gap, pick);
   waiting.disconnect();
   const plots = () => byId("effect-plots").querySelectorAll(".plot");
   for (const plot of plots()) Plotly.purge(plot);
-  fill("effect-plots", effectPlots(state.board));
+  fill("effect-plots", effectPlots(state.tradeoff));
   for (const plot of plots()) waiting.observe(plot);
   showJobs();
 }
 
-function showRecommendation(board) {
-  fill("recommendation", recommendation(board));
-  byId("recommendation").classList.toggle("none", !board || board.recommended === null);
+function showRecommendation(tradeoff) {
+  fill("recommendation", recommendation(tradeoff));
+  byId("recommendation").classList.toggle("none", !tradeoff || tradeoff.recommended === null);
 }
 
-function showBoard(board) {
-  state.board = board;
-  byId("dataset").selectedIndex = DATA.boards.indexOf(board);
+function showTradeoff(tradeoff) {
+  state.tradeoff = tradeoff;
+  byId("dataset").selectedIndex = DATA.tradeoffs.indexOf(tradeoff);
   byId("about").textContent =
-    `· ${board.title}: ${plain(board.nodes)} nodes, ${plain(board.edges)} edges`;
+    `· ${tradeoff.title}: ${plain(tradeoff.nodes)} nodes, ${plain(tradeoff.edges)} edges`;
   byId("tradeoff").hidden = byId("details").hidden = false;
-  byId("effects").hidden = !board.varied.length;
-  showRecommendation(board);
-  fill("methods", methodKey(board));
-  fill("comparison", DATA.boards.some((each) => each.comparison) && comparison(board, pick));
-  fill("audit", board.audit.length > 0 && audit(board));
-  showGap(gapNamed(board.gap));
-  showDetails(JOBS.get(board.recommended ?? board.fronts[board.gap][0]) ?? board.jobs[0]);
+  byId("effects").hidden = !tradeoff.varied.length;
+  showRecommendation(tradeoff);
+  fill("methods", methodKey(tradeoff));
+  fill("comparison", DATA.tradeoffs.some((each) => each.comparison) && comparison(tradeoff, pick));
+  fill("audit", tradeoff.audit.length > 0 && audit(tradeoff));
+  showGap(gapNamed(tradeoff.gap));
+  showDetails(JOBS.get(tradeoff.recommended ?? tradeoff.fronts[tradeoff.gap][0]) ?? tradeoff.jobs[0]);
 }
 
-for (const board of DATA.boards) {
-  byId("dataset").append(element("option", {}, board.title));
+for (const tradeoff of DATA.tradeoffs) {
+  byId("dataset").append(element("option", {}, tradeoff.title));
 }
-byId("datasets").hidden = DATA.boards.length < 2;
-byId("dataset").onchange = (event) => showBoard(DATA.boards[event.target.selectedIndex]);
+byId("datasets").hidden = DATA.tradeoffs.length < 2;
+byId("dataset").onchange = (event) => showTradeoff(DATA.tradeoffs[event.target.selectedIndex]);
 byId("filter").oninput = showJobs;
-if (state.board) {
-  showBoard(state.board);
+if (state.tradeoff) {
+  showTradeoff(state.tradeoff);
 } else {
   showRecommendation(null);
   showJobs();

@@ -49,12 +49,12 @@ function hoverText(job, gap) {
   ].join("<br>");
 }
 
-// The board's jobs in the sets that are drawn alike, from the back to the fore.
-function layers(board, gap) {
-  const front = board.fronts[gap.key].map((number) => JOBS.get(number));
-  const flawed = (flaw) => board.jobs.filter((job) => job.flaws[gap.key] === flaw);
-  const only = (number) => board.jobs.filter((job) => job.number === number);
-  const size = board.jobs.length > CROWDED ? 4 : 7;
+// The tradeoff's jobs in the sets that are drawn alike, from the back to the fore.
+function layers(tradeoff, gap) {
+  const front = tradeoff.fronts[gap.key].map((number) => JOBS.get(number));
+  const flawed = (flaw) => tradeoff.jobs.filter((job) => job.flaws[gap.key] === flaw);
+  const only = (number) => tradeoff.jobs.filter((job) => job.number === number);
+  const size = tradeoff.jobs.length > CROWDED ? 4 : 7;
   const [other, warning] = [colour("other"), colour("flawed")];
   const star = {
     symbol: "star",
@@ -74,18 +74,18 @@ function layers(board, gap) {
     ["Front", front, { color: colour("front"), size: 9 }],
     [
       "Baseline",
-      only(board.comparison?.baseline),
+      only(tradeoff.comparison?.baseline),
       { color: colour("ink"), size: 14, symbol: "diamond-open" },
     ],
-    ["Recommended", only(board.recommended), star],
+    ["Recommended", only(tradeoff.recommended), star],
   ]
     .filter(([, jobs]) => jobs.length)
     .map(([name, jobs, marker]) => ({ name, jobs, marker }));
 }
 
 // A colour for each fairness method, where there are several. The most tried come first.
-function methodTints(board) {
-  const groups = [...Map.groupBy(board.jobs, (job) => job.fairness)];
+function methodTints(tradeoff) {
+  const groups = [...Map.groupBy(tradeoff.jobs, (job) => job.fairness)];
   const methods = groups.sort(([, a], [, b]) => b.length - a.length).map(([method]) => method);
   return new Map(methods.length > 1 ? methods.map((m, i) => [m, TINTS[i % TINTS.length]]) : []);
 }
@@ -126,13 +126,13 @@ function adornments({ name, jobs }, part, tint, x, y) {
   return { error_x: bars(jobs.map(x), ...look), error_y: bars(jobs.map(y), ...look) };
 }
 
-function drawTradeoff(board, gap, onPick) {
-  const tints = methodTints(board);
+function drawTradeoff(tradeoff, gap, onPick) {
+  const tints = methodTints(tradeoff);
   const neutral = (tint) => (tints.size ? colour("soft") : tint);
   for (const part of ["val", "test"]) {
     const [x, y] = [(job) => gapOf(job, part, gap), (job) => job[part].auc];
     const [across, up] = [x, y].map((read) => (job) => read(job)[0]);
-    const traces = layers(board, gap).flatMap((layer) => {
+    const traces = layers(tradeoff, gap).flatMap((layer) => {
       const marker = byMethod(layer, tints);
       const tint = neutral(layer.marker.color);
       const grouped = { legendgroup: layer.name };
@@ -144,8 +144,8 @@ function drawTradeoff(board, gap, onPick) {
         { name: layer.name, mode: "markers", x: [null], y: [null], marker: key, ...grouped },
       ];
     });
-    const limited = board.maxGap !== null && gap.key === board.gap;
-    const limit = { type: "line", x0: board.maxGap, x1: board.maxGap, yref: "paper", y0: 0, y1: 1 };
+    const limited = tradeoff.maxGap !== null && gap.key === tradeoff.gap;
+    const limit = { type: "line", x0: tradeoff.maxGap, x1: tradeoff.maxGap, yref: "paper", y0: 0, y1: 1 };
     limit.line = { dash: "dot", width: 1.5, color: colour("soft") };
     limit.label = {
       text: "limit",

@@ -2,8 +2,9 @@
 
 const DATA = JSON.parse(byId("data").textContent);
 const NAMES = new Map(DATA.metrics);
-const JOBS = new Map(DATA.boards.flatMap((board) => board.jobs).map((job) => [job.number, job]));
-const HEADLINE = ["auc", "balanced_accuracy", "delta_sp", "delta_eo"];
+const JOBS = new Map(DATA.tradeoffs.flatMap((tradeoff) => tradeoff.jobs).map((job) => [job.number, job]));
+const HEADLINE = DATA.headline;
+const briefName = (metric) => (metric === "balanced_accuracy" ? "Bal. acc." : NAMES.get(metric));
 const gapNamed = (key) => DATA.gaps.find((gap) => gap.key === key);
 const paragraph = (...children) => element("p", {}, ...children);
 const note = (text) => classed("p", "note", text);
@@ -29,10 +30,10 @@ const figures = (job, gap, metrics) => [
   [guardedName(gap), gapOf(job, "test", gap)],
 ];
 
-function cost(board, job) {
-  const front = board.fronts[board.gap];
+function cost(tradeoff, job) {
+  const front = tradeoff.fronts[tradeoff.gap];
   const rivals = [
-    [board.comparison?.baseline ?? job.number, "the baseline"],
+    [tradeoff.comparison?.baseline ?? job.number, "the baseline"],
     [front.at(-1), "the most accurate on validation"],
     [front[0], "the fairest on validation"],
   ];
@@ -40,7 +41,7 @@ function cost(board, job) {
   if (!role) return paragraph("No job with useful decisions is fairer or more accurate on validation.");
   const other = JOBS.get(number);
   const method = other.method.find((part) => !job.method.includes(part));
-  const [ours, theirs] = [job, other].map((each) => figures(each, gapNamed(board.gap), HEADLINE));
+  const [ours, theirs] = [job, other].map((each) => figures(each, gapNamed(tradeoff.gap), HEADLINE));
   const changes = ours
     .map(([name, [value]], i) => [inSentence(name), value, theirs[i][1][0]])
     .filter((row) => !row.includes(null))
@@ -52,50 +53,50 @@ function cost(board, job) {
   );
 }
 
-function recommendation(board) {
-  if (!board) return [element("h2", {}, "No job finished"), paragraph("The table below says why.")];
-  const [job, gap] = [JOBS.get(board.recommended), gapNamed(board.gap)];
-  if (!job) return [element("h2", {}, board.headline), paragraph(board.reason), note(board.protocol)];
-  const [own, atBaseRate] = (board.sides ?? [null, null]).map(fixed);
+function recommendation(tradeoff) {
+  if (!tradeoff) return [element("h2", {}, "No job finished"), paragraph("The table below says why.")];
+  const [job, gap] = [JOBS.get(tradeoff.recommended), gapNamed(tradeoff.gap)];
+  if (!job) return [element("h2", {}, tradeoff.headline), paragraph(tradeoff.reason), note(tradeoff.protocol)];
+  const [own, atBaseRate] = (tradeoff.sides ?? [null, null]).map(fixed);
   return [
-    jobHeading(board.headline, job),
-    paragraph(board.reason),
+    jobHeading(tradeoff.headline, job),
+    paragraph(tradeoff.reason),
     classed("div", "tiles", figures(job, gap, [...HEADLINE, "positive_rate"]).map(tile)),
     note(
       `${guardedName(gap)} takes each run's larger gap: at the model's own threshold ` +
         `(${own} on test) or at the base rate (${atBaseRate}).`,
     ),
-    note(board.protocol),
-    board.jobs.length > 1 && cost(board, job),
-    board.cautions.length > 0 && classed("p", "warning", board.cautions.join(" ")),
+    note(tradeoff.protocol),
+    tradeoff.jobs.length > 1 && cost(tradeoff, job),
+    tradeoff.cautions.length > 0 && classed("p", "warning", tradeoff.cautions.join(" ")),
     commandBox(job.command),
   ].filter(Boolean);
 }
 
-function methodKey(board) {
+function methodKey(tradeoff) {
   const entry = ([name, tint]) => {
     const dot = element("span", {}, "● ");
     dot.style.color = tint;
     return classed("span", "chip", dot, name);
   };
-  const needy = board.jobs.some((job) => job.needsGroup);
-  return [...[...methodTints(board)].map(entry), ...(needy ? [note(`▲ ${DATA.needsGroup}`)] : [])];
+  const needy = tradeoff.jobs.some((job) => job.needsGroup);
+  return [...[...methodTints(tradeoff)].map(entry), ...(needy ? [note(`▲ ${DATA.needsGroup}`)] : [])];
 }
 
 // An empty plot for each setting that varies, under its method's name where there are several.
-function effectPlots(board) {
-  const several = methodTints(board).size > 0;
+function effectPlots(tradeoff) {
+  const several = methodTints(tradeoff).size > 0;
   const plot = (setting) => element("div", { className: "plot", setting });
-  const groups = Map.groupBy(board.varied, (setting) => (several ? setting.method : null));
+  const groups = Map.groupBy(tradeoff.varied, (setting) => (several ? setting.method : null));
   return [...groups].flatMap(([method, settings]) => [
     ...(method === null ? [] : [element("h3", {}, `fairness=${method}`)]),
     classed("div", "panels", settings.map(plot)),
   ]);
 }
 
-function comparison(board, onPick) {
-  if (!board.comparison) return [note("No job on this data was compared with a baseline.")];
-  const { baseline, elsewhere, warning, rows } = board.comparison;
+function comparison(tradeoff, onPick) {
+  if (!tradeoff.comparison) return [note("No job on this data was compared with a baseline.")];
+  const { baseline, elsewhere, warning, rows } = tradeoff.comparison;
   const job = (row) => JOBS.get(row.number);
   const metrics = Object.keys(rows.find((row) => row.found)?.found ?? {});
   function difference(found) {
@@ -104,7 +105,7 @@ function comparison(board, onPick) {
     return [signed(found.mean), " ", interval, classed("small", "block", status(found.verdict))];
   }
   function settings(row) {
-    const flaw = job(row).flaws[board.gap];
+    const flaw = job(row).flaws[tradeoff.gap];
     return [
       job(row).label,
       " ",
@@ -126,7 +127,7 @@ function comparison(board, onPick) {
     jobHeading(`Against the baseline, job ${baseline}${elsewhere ? ` on ${elsewhere}` : ""}`, JOBS.get(baseline)),
     ...(warning ? [classed("p", "warning", warning)] : []),
     note(
-      `Each job minus the baseline. ${board.comparison.note} “Not distinguishable” does not mean equal.`,
+      `Each job minus the baseline. ${tradeoff.comparison.note} “Not distinguishable” does not mean equal.`,
     ),
     table(columns, rows, (row) => onPick(row.number)),
   ];
@@ -167,43 +168,22 @@ function showDetails(job) {
       [...NAMES.keys()].filter((metric) => metric in job.test),
     ),
   );
-  const titles = [
-    "Seed",
-    "Split",
-    "Epoch kept",
-    "Seconds",
-    "Collapsed",
-    "AUC",
-    "Bal. acc.",
-    "ΔSP",
-    "ΔEO",
-  ];
+  const titles = ["Seed", "Split", "Epoch kept", "Seconds", "Collapsed", ...HEADLINE.map(briefName)];
   const yesNo = (value) => (value ? status("yes") : "no");
-  byId("runs").replaceChildren(
-    arrayTable(titles, job.runs, [
-      String,
-      (split) => String(split ?? "–"),
-      plain,
-      fixed,
-      yesNo,
-      fixed,
-      fixed,
-      fixed,
-      fixed,
-    ]),
-  );
+  const about = [String, (split) => String(split ?? "–"), plain, fixed, yesNo];
+  byId("runs").replaceChildren(arrayTable(titles, job.runs, [...about, ...HEADLINE.map(() => fixed)]));
   drawCurves(job);
 }
 
-function standing(board, job, gap) {
-  if (job.number === board.recommended) return "recommended";
-  return job.flaws[gap.key] ?? (board.fronts[gap.key].includes(job.number) ? "front" : "");
+function standing(tradeoff, job, gap) {
+  if (job.number === tradeoff.recommended) return "recommended";
+  return job.flaws[gap.key] ?? (tradeoff.fronts[gap.key].includes(job.number) ? "front" : "");
 }
 
-// The board's jobs, and the failures that are no other board's. The ones a reader looks for come first.
-function jobTable(board, gap, filter, onPick) {
-  const finished = (board?.jobs ?? []).map((job) => ({ ...job, standing: standing(board, job, gap) }));
-  const elsewhere = (job) => DATA.boards.some((b) => b !== board && b.fingerprint === job.fingerprint);
+// The tradeoff's jobs, and the failures that are no other tradeoff's. The ones a reader looks for come first.
+function jobTable(tradeoff, gap, filter, onPick) {
+  const finished = (tradeoff?.jobs ?? []).map((job) => ({ ...job, standing: standing(tradeoff, job, gap) }));
+  const elsewhere = (job) => DATA.tradeoffs.some((b) => b !== tradeoff && b.fingerprint === job.fingerprint);
   const failed = DATA.failures
     .filter((job) => !elsewhere(job))
     .map((job) => ({ ...job, label: job.command, standing: "failed" }));
@@ -218,7 +198,7 @@ function jobTable(board, gap, filter, onPick) {
     origins(row, "small", "block"),
   ];
   const tested = (metric) => ({
-    title: `Test ${metric === "balanced_accuracy" ? "bal. acc." : NAMES.get(metric)}`,
+    title: `Test ${inSentence(briefName(metric))}`,
     value: (row) => row.test?.[metric][0],
     show: (row) =>
       row.test
@@ -245,11 +225,11 @@ function jobTable(board, gap, filter, onPick) {
   ];
 }
 
-function audit(board) {
+function audit(tradeoff) {
   const part = ({ title, note: text, columns, rows }) =>
     element("div", {}, element("h3", {}, title), note(text ?? ""), arrayTable(columns, rows));
   return [
     element("h2", {}, "The data before any model"),
-    classed("div", "pair", board.audit.map(part)),
+    classed("div", "pair", tradeoff.audit.map(part)),
   ];
 }

@@ -1,14 +1,15 @@
 """Run those grids of an experiment whose data is at hand."""
 
 import shlex
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from fairsweep.config.arguments import parse
 from fairsweep.config.compose import Composed, require_used
 from fairsweep.data.download import UnavailableError
-from fairsweep.files import Json
 from fairsweep.pipeline.job import Job
 from fairsweep.planning.plan import plan
+from fairsweep.results.records import Result
+from fairsweep.settings import JobConfig
 from fairsweep.sweep.run import run
 from fairsweep.tables.experiment import Experiment, chosen
 from fairsweep.tables.source import STAND_IN_NOTE
@@ -18,9 +19,9 @@ EVERY_METHOD = "study-1-methods"
 
 
 class Entry(NamedTuple):
-    config: Json
+    config: JobConfig
     job: Job | None = None  # none without its data
-    result: Json | None = None
+    result: Result | None = None
 
 
 class Found(NamedTuple):
@@ -52,9 +53,9 @@ def run_available(experiment: Experiment, words: list[str]) -> Found:
         outcomes = run([*chosen(experiment.name, runnable), *usable])[0].outcomes
     results = {outcome.folder: outcome.result for outcome in outcomes}
     entries = [
-        Entry({**job.config}, job, results[job.folder])
+        Entry(job.config, job, results[job.folder])
         if isinstance(job, Job)
-        else Entry(job.config)
+        else Entry(cast(JobConfig, job.config))
         for jobs in grids.values()
         for job in jobs
     ]

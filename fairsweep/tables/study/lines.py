@@ -10,8 +10,10 @@ from scipy import sparse
 
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.cache import read_dataset
-from fairsweep.evaluation.metrics import mean_and_std
-from fairsweep.files import Json
+from fairsweep.evaluation.objectives import GAPS
+from fairsweep.evaluation.summary import mean_and_std
+from fairsweep.results.records import Result
+from fairsweep.settings import JobConfig
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import Setting, setting
@@ -32,7 +34,7 @@ class Line(NamedTuple):
     source: str
     selected_on_test: bool
     values: dict[str, Estimate]  # empty if not run
-    result: Json | None = None
+    result: Result | None = None
 
 
 def lines(experiment: Experiment, entries: list[Entry]) -> Iterator[Line]:
@@ -50,17 +52,19 @@ def lines(experiment: Experiment, entries: list[Entry]) -> Iterator[Line]:
             cells = zip(experiment.metrics, map(Estimate.parse, published[key]), strict=False)
             yield Line(row, PUBLISHED, on_test, dict(cells))
         for source, tested in ((PROTOCOL, on_test), (VALIDATION, False)):
-            entry = jobs.get(tested, Entry({}))
-            values = {m: _estimate(entry, m) for m in experiment.metrics} if entry.result else {}
-            yield Line(row, source, tested, values, entry.result)
+            if (job := jobs.get(tested)) and job.result:
+                values = {metric: _estimate(job, metric) for metric in experiment.metrics}
+                yield Line(row, source, tested, values, job.result)
+            else:
+                yield Line(row, source, tested, {})
 
 
-def _row(experiment: Experiment, config: Json) -> Row:
+def _row(experiment: Experiment, config: JobConfig) -> Row:
     fairness = config["fairness"]
-    method = METHODS.get(fairness["name"], fairness["name"])
+    method = METHODS.get(fairness["name"]) or fairness["name"]
     if method == "FairAC" and not fairness["beta"] and "fairness.beta" not in experiment.settings:
         method += " (β = 0)"
-    settings = tuple(setting({"config": config}, key) for key in experiment.settings)
+    settings = tuple(setting(config, key) for key in experiment.settings)
     return Row(config["dataset"]["name"], method, settings)
 
 
@@ -72,7 +76,7 @@ def _estimate(entry: Entry, metric: str) -> Estimate:
         runs = zip(entry.job.runs, np.split(scores, len(entry.job.runs)), strict=True)
         values = [study_consistency(read_dataset(t.dataset).adjacency, s) for t, s in runs]
         return Estimate(**mean_and_std(values))
-    parts = ["delta_sp", "delta_eo"] if metric == "sp_eo" else [metric]
+    parts = GAPS[metric].parts if metric in GAPS else [metric]
     each = np.array([[run["test"][part] for part in parts] for run in entry.result["runs"]], float)
     return Estimate(**mean_and_std(each.sum(1)))
 

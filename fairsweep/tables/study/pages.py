@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from fairsweep.data.download import UnavailableError
-from fairsweep.evaluation.objectives import runs_above_floors
-from fairsweep.files import Json
+from fairsweep.results.recommendation import runs_above_floors
+from fairsweep.results.records import Result
 from fairsweep.tables.agreement import Estimate
 from fairsweep.tables.experiment import Experiment
 from fairsweep.tables.labels import collapsed, heading, shown
@@ -67,7 +67,7 @@ def _sheet(experiment: Experiment, table: list[Line], notes: list[str]) -> Sheet
     return Sheet(experiment.caption, rows, records, notes)
 
 
-def _above_floors(result: Json) -> str:
+def _above_floors(result: Result) -> str:
     return f"{runs_above_floors(result)} of {len(result['runs'])}"
 
 

@@ -6,31 +6,31 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fairsweep.disclosure import FEWEST, large_cells
-from fairsweep.evaluation.objectives import GAP_NAMES, GAP_PARTS, Gap, objectives
-from fairsweep.evaluation.recommendation import flaw, front, recommend
-from fairsweep.files import Json
+from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS, Gap
 from fairsweep.reports.guarded import guarded
-from fairsweep.reports.jobs import Job
-from fairsweep.reports.settings import METHOD_PARTS, NEEDS_GROUP, describe, method_name, needs_group
+from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.variation import Variation, variations
+from fairsweep.results.disclosure import FEWEST, large_cells
+from fairsweep.results.recommendation import flaw, front, objectives, recommend
+from fairsweep.results.records import Result, SweepRecord
+from fairsweep.results.settings import METHOD_PARTS, NEEDS_GROUP, describe, method_name, needs_group
 
-DEFAULT_GAP: Gap = "sp_eo"
 FEW = 20  # validation nodes behind a group's rate; each then moves it by over 5 points
 
 
 @dataclass(frozen=True)
-class Board:
+class Tradeoff:
     """The finished jobs on one dataset and split, and the constraint to choose under."""
 
     title: str
-    jobs: list[Job]
+    jobs: list[FinishedJob]
     gap: Gap
     max_gap: float | None
 
     @property
-    def results(self) -> list[Json]:
-        return [job.record for job in self.jobs]
+    def results(self) -> list[Result]:
+        return [job.result for job in self.jobs]
 
     @cached_property
     def varied(self) -> list[Variation]:
@@ -46,38 +46,38 @@ class Board:
         return keys
 
     @cached_property
-    def recommended(self) -> Job | None:
+    def recommended(self) -> FinishedJob | None:
         position = recommend(self.results, self.gap, self.max_gap)
         return None if position is None else self.jobs[position]
 
-    def front(self, gap: Gap) -> list[Job]:
+    def front(self, gap: Gap) -> list[FinishedJob]:
         return [self.jobs[position] for position in front(self.results, gap)]
 
-    def label(self, job: Job) -> str:
+    def label(self, job: FinishedJob) -> str:
         """What tells the job from the others. The method is left out where all share it."""
         described = self.described(job)
         if not described or set(METHOD_PARTS) & set(self._varied_keys[job.number]):
             described.insert(0, method_name(job.settings))
         return ", ".join(described)
 
-    def described(self, job: Job) -> list[str]:
+    def described(self, job: FinishedJob) -> list[str]:
         """The job's value of each varied setting that its method's name does not tell."""
         keys = [key for key in self._varied_keys[job.number] if key not in METHOD_PARTS]
         return describe(job.settings, keys)
 
     @property
     def gap_name(self) -> str:
-        return f"guarded {GAP_NAMES[self.gap]}"
+        return f"guarded {GAPS[self.gap].label}"
 
     def headline(self) -> str:
         if self.recommended is None:
             return "Nothing qualifies"
         return f"{'Take' if self.jobs[1:] else 'Only'} job {self.recommended.number}"
 
-    def cautions(self, job: Job) -> list[str]:
+    def cautions(self, job: FinishedJob) -> list[str]:
         """What the job needs, what the test nodes say against the limit, and what they cannot."""
-        test = guarded(job.record, "test", self.gap)
-        cautions = [NEEDS_GROUP] if needs_group(job.record) else []
+        test = guarded(job.result, "test", self.gap)
+        cautions = [NEEDS_GROUP] if needs_group(job.result["config"]) else []
         cautions += [
             f"With {key}=true the model decides by each node's group, which some uses forbid."
             for key in ("dataset.use_sensitive", "dataset.link_by_sensitive")
@@ -85,19 +85,19 @@ class Board:
         ]
         if job.settings.get("fairness") == "edits":
             cautions.append("An EDITS model scores only the nodes of its training graph.")
-        cautions += _too_few(job.record, self.gap)
-        if self.max_gap is not None and test["mean"] is not None:
-            if test["mean"] > self.max_gap:
+        cautions += _too_few(job.result, self.gap)
+        if self.max_gap is not None and test:
+            if test.mean > self.max_gap:
                 cautions.append(
-                    f"On test nodes its {self.gap_name} is {test['mean']:.1f}, above the limit of"
+                    f"On test nodes its {self.gap_name} is {test.mean:.1f}, above the limit of"
                     f" {self.max_gap:g}."
                 )
-            elif test["high"] > self.max_gap:
+            elif test.high > self.max_gap:
                 cautions.append(
                     f"The test nodes cannot confirm the limit: its {self.gap_name} may be as large"
-                    f" as {test['high']:.1f}."
+                    f" as {test.high:.1f}."
                 )
-        if len({run["seed"] for run in job.record["runs"]}) == 1:
+        if len({run["seed"] for run in job.result["runs"]}) == 1:
             cautions.append(
                 "With one seed, the intervals leave out how much another seed would differ."
             )
@@ -124,15 +124,14 @@ class Board:
         limit = f"useful decisions and a validation {name} of at most {self.max_gap:g}"
         if self.recommended:
             return f"The best validation AUC among jobs with {limit}."
-        _, smallest = objectives(usable[0].record["runs"], self.gap)
+        _, smallest = objectives(usable[0].result["runs"], self.gap)
         return f"No job has {limit}. The nearest is job {usable[0].number}, with {smallest:.2f}."
 
 
-def _too_few(result: Json, gap: Gap) -> list[str]:
+def _too_few(result: Result, gap: Gap) -> list[str]:
     """A gap is set by its extreme groups, so one small group can make it mostly chance."""
-    counted = "positives" if "delta_eo" in GAP_PARTS[gap] else "nodes"
     groups = result["runs"][0]["groups"]["val"]
-    sizes = {name: _size(group, counted) for name, group in groups.items()}
+    sizes = {name: _size(group, gap) for name, group in groups.items()}
     smallest = min(sizes, key=lambda name: (sizes[name], groups[name]["nodes"] or 0), default=None)
     if smallest is None or sizes[smallest] >= FEW:
         return []
@@ -149,34 +148,37 @@ def _too_few(result: Json, gap: Gap) -> list[str]:
     ]
 
 
-def _size(group: Json, counted: str) -> int:
+def _size(group: GroupRates, gap: Gap) -> int:
     """A count that was withheld is small. A group without positives has no part in ΔEO."""
-    return 0 if group[counted] is None else group[counted] or group["nodes"]
+    counted = group["positives"] if "delta_eo" in GAPS[gap].parts else group["nodes"]
+    return 0 if counted is None else counted or group["nodes"] or 0
 
 
-def sort_into_boards(
-    jobs: Sequence[Job], sweeps: Sequence[Json], gap: Gap | None, max_gap: float | None
-) -> list[Board]:
-    """One board per fingerprint, the fullest first. `sweeps` come oldest first."""
-    grouped: dict[str, list[Job]] = {}
+def sort_into_tradeoffs(
+    jobs: Sequence[FinishedJob],
+    sweeps: Sequence[SweepRecord],
+    gap: Gap | None,
+    max_gap: float | None,
+) -> list[Tradeoff]:
+    """One tradeoff per fingerprint, the fullest first. `sweeps` come oldest first."""
+    grouped: dict[str, list[FinishedJob]] = {}
     for job in jobs:
-        if not job.failed:
-            grouped.setdefault(job.dataset["fingerprint"], []).append(job)
+        grouped.setdefault(job.result["dataset"]["fingerprint"], []).append(job)
     groups = sorted(grouped.values(), key=len, reverse=True)
     firsts = [group[0] for group in groups]
     return [
-        Board(_title(group[0], firsts), group, *_constraint(group, sweeps, gap, max_gap))
+        Tradeoff(_title(group[0], firsts), group, *_constraint(group, sweeps, gap, max_gap))
         for group in groups
     ]
 
 
-def _title(job: Job, firsts: Sequence[Job]) -> str:
+def _title(job: FinishedJob, firsts: Sequence[FinishedJob]) -> str:
     """The dataset's name, with whatever tells it from others of that name."""
-    name = job.dataset["name"]
-    namesakes = [other for other in firsts if other.dataset["name"] == name]
+    name = job.result["dataset"]["name"]
+    namesakes = [other for other in firsts if other.result["dataset"]["name"] == name]
     keys: list[str] = []
 
-    def told(other: Job, keys: list[str]) -> tuple[str, ...]:
+    def told(other: FinishedJob, keys: list[str]) -> tuple[str, ...]:
         return tuple(
             describe(other.settings, [k for k in keys if other.settings.get(k) is not None])
         )
@@ -189,20 +191,24 @@ def _title(job: Job, firsts: Sequence[Job]) -> str:
             keys.append(key)
     details = list(told(job, keys))
     if sum(told(other, keys) == told(job, keys) for other in namesakes) > 1:
-        details.append(job.dataset["fingerprint"][:8])
-    if job.record.get("selected_on_test"):
+        details.append(job.result["dataset"]["fingerprint"][:8])
+    if job.result.get("selected_on_test"):
         details.append("selected on test")
     return f"{name} ({', '.join(details)})" if details else name
 
 
 def _constraint(
-    jobs: Sequence[Job], sweeps: Sequence[Json], gap: Gap | None, max_gap: float | None
+    jobs: Sequence[FinishedJob],
+    sweeps: Sequence[SweepRecord],
+    gap: Gap | None,
+    max_gap: float | None,
 ) -> tuple[Gap, float | None]:
     """What is asked for now, else by the latest sweep on this data, preferably with a limit."""
-    names = {job.folder.name for job in jobs if job.folder}
+    names = {job.folder.name for job in jobs}
     own = [s for s in sweeps if any(Path(j["folder"] or "").name in names for j in s["jobs"])]
-    latest = max(reversed(own), key=lambda sweep: sweep["max_gap"] is not None, default={})
-    stated = latest.get("gap") or DEFAULT_GAP
-    if max_gap is None and gap in (None, stated):  # a limit on one gap says nothing of another
-        max_gap = latest.get("max_gap")
-    return gap or stated, max_gap
+    if not own:
+        return gap or DEFAULT_GAP, max_gap
+    latest = max(reversed(own), key=lambda sweep: sweep["max_gap"] is not None)
+    if max_gap is None and gap in (None, latest["gap"]):  # a limit holds for its own gap only
+        max_gap = latest["max_gap"]
+    return gap or latest["gap"], max_gap

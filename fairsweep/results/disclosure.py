@@ -1,0 +1,91 @@
+"""What may be said of a few people: in a report, in an upload, or after `fairsweep clean`."""
+
+from typing import Any, cast
+
+from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.results.records import AuditTable, FailureRecord, Groups, Result, RunResult
+
+FEWEST = 10  # people behind any figure that is shown
+FEW = f"<{FEWEST}"
+SMALL_GROUPS = f"Groups of fewer than {FEWEST}"
+WITHHELD = cast(GroupRates, dict.fromkeys(GroupRates.__annotations__))
+
+
+def without_small_cells(result: Result) -> Result:
+    def disclosed(run: RunResult) -> RunResult:
+        val, test = run["groups"]["val"], run["groups"]["test"]
+        return {**run, "groups": Groups(val=large_cells(val), test=large_cells(test))}
+
+    return {**result, "runs": list(map(disclosed, result["runs"]))}
+
+
+def without_details(failure: FailureRecord) -> FailureRecord:
+    """A method may print anything."""
+    failure = failure.copy()
+    failure.pop("details", None)
+    return failure
+
+
+def large_cells(groups: dict[str, GroupRates]) -> dict[str, GroupRates]:
+    """Small groups lose their names too, and share one empty entry.
+
+    If they are few even together, the next group's labels go too, or subtraction would give theirs.
+    """
+    sizes = {name: group["nodes"] or 0 for name, group in groups.items()}
+    shown = {name: _of_large(groups[name], n) for name, n in sizes.items() if n >= FEWEST}
+    small = [n for n in sizes.values() if n < FEWEST]
+    if shown and 0 < sum(small) < FEWEST:
+        name = min(shown, key=lambda name: sizes[name])
+        shown[name] = _without_labels(shown[name])
+    return shown | {SMALL_GROUPS: WITHHELD} if small else shown
+
+
+def _of_large(group: GroupRates, nodes: int) -> GroupRates:
+    positives = group["positives"] or 0
+    if min(positives, nodes - positives) < FEWEST:  # any rate that reads labels would tell of them
+        return _without_labels(group)
+    approved = round(nodes * (group["positive_rate"] or 0) / 100)
+    return {**group, "precision": None} if approved < FEWEST else group
+
+
+def _without_labels(group: GroupRates) -> GroupRates:
+    return {**WITHHELD, "nodes": group["nodes"], "positive_rate": group["positive_rate"]}
+
+
+def count(people: int) -> int | str:
+    return FEW if 0 < people < FEWEST else int(people)
+
+
+def group_rows(groups: list[tuple[list[Any], int]]) -> list[list[Any]]:
+    """The audit's table of groups, from each whole row and its count of positive labels."""
+    rows = []
+    for (name, nodes, share, train, val, test, base_rate), positives in groups:
+        if nodes >= FEWEST:
+            parts = [count(train), count(val), count(test)]
+            if FEW in (*parts, count(nodes - train - val - test)):  # the others would give it away
+                parts = [FEW if part == FEW else "-" for part in parts]
+            common = min(positives, train + val - positives) >= FEWEST
+            rows.append([name, nodes, share, *parts, base_rate if common else "-"])
+    return rows + [[SMALL_GROUPS, *"-" * 6]] * (len(rows) < len(groups))
+
+
+def disclosable_table(table: AuditTable) -> AuditTable:
+    """From an audit of version 0.1.0, which does not say how many people hold a `column=value`."""
+    rows = table["rows"]
+    match table["columns"]:
+        case ["Nodes", "Edges", "Features", *_]:
+            rows = [[count(row[0]), *row[1:3], *map(count, row[3:])] for row in rows]
+        case ["Group", *_]:
+            rates = (0 if row[6] == "-" else row[6] / 100 for row in rows)
+            positives = (round(r * (row[3] + row[4])) for r, row in zip(rates, rows, strict=True))
+            rows = group_rows(list(zip(rows, positives, strict=True)))
+        case ["Feature" | "Column", *_]:
+            rows = [[_without_value(name), *cells] for name, *cells in rows]
+        case ["Gap", *_]:
+            rows = [[name, count(nodes), gap] for name, nodes, gap in rows]
+    return {**table, "rows": rows}
+
+
+def _without_value(feature: str) -> str:
+    column, has_value, _ = feature.partition("=")
+    return f"{column} (one value)" if has_value else feature

@@ -1,0 +1,51 @@
+"""Read stored records, checked against their shapes, with what an older one lacks filled in."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from fairsweep.errors import Damaged, UserError
+from fairsweep.evaluation.metrics import metrics_of
+from fairsweep.evaluation.summary import MEASURED, Statistics
+from fairsweep.results.disclosure import disclosable_table
+from fairsweep.results.records import Audit, Result
+
+Record = TypeVar("Record")
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def read_record(path: Path, shape: type[Record]) -> Record:
+    try:
+        return _adapter(shape).validate_json(path.read_bytes())
+    except ValidationError as error:
+        if any(
+            each["loc"] == ("format",) and type(each["input"]) is int for each in error.errors()
+        ):
+            raise UserError(
+                f"{path} is not in a format that this version of fairsweep reads."
+            ) from None
+        raise Damaged(path) from None
+
+
+def read_result(folder: Path) -> Result:
+    """A metric that came after the job had run is undefined."""
+    result = read_record(folder / "result.json", Result)
+    names = [metric.name for metric in metrics_of(result["config"]["task"]["name"])]
+    undefined = Statistics(mean=None, std=None, low=None, high=None)
+    for split in MEASURED:
+        result["summary"][split] = dict.fromkeys(names, undefined) | result["summary"][split]
+        for run in result["runs"]:
+            run[split] = dict.fromkeys(names) | run[split]
+    return result
+
+
+def read_audit(path: Path) -> Audit:
+    """One that holds small cells loses them, and its `basis`, so that a run makes it anew."""
+    audit = read_record(path, Audit)
+    if "copies" in audit:
+        return audit
+    return {"format": audit["format"], "sections": list(map(disclosable_table, audit["sections"]))}

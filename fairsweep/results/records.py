@@ -1,0 +1,142 @@
+"""The shapes of the JSON files in an `output_dir`. docs/formats.md says what each field means."""
+
+from contextlib import suppress
+from typing import Annotated, Any, Final, Literal, NotRequired
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from fairsweep.data.dataset import Protocol
+from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.evaluation.objectives import Gap
+from fairsweep.evaluation.summary import Measured, Summary
+from fairsweep.settings import PARTS, JobConfig
+
+FORMAT: Final = 1
+
+
+def _with_later_settings(config: Any) -> Any:
+    """A setting that came after a result was stored has the value that it then stood for."""
+    task = {"name": "binary", "_target_": "fairsweep.tasks.binary.Binary"}
+    with suppress(TypeError, KeyError):  # what is no config is left for its check to refuse
+        return {"task": task, **config, "trainer": {"capture": True, **config["trainer"]}}
+    return config
+
+
+def _with_names(config: JobConfig) -> JobConfig:
+    if not all(isinstance(config[part].get("name"), str) for part in PARTS):
+        raise ValueError("a part has no name")
+    return config
+
+
+@with_config(ConfigDict(extra="allow"))  # also within: a user's classes have settings of their own
+class Stored(TypedDict):
+    format: Literal[1]
+
+
+class Training(TypedDict):
+    """The run.json of a trained model."""
+
+    epoch: int
+    epochs_run: int
+    train_seconds: float
+
+
+class Groups(TypedDict):
+    val: dict[str, GroupRates]
+    test: dict[str, GroupRates]
+
+
+class MeasuredRun(Training, Measured):
+    """The run.json of a seed."""
+
+    collapsed: bool
+    groups: Groups
+
+
+class RunKey(TypedDict):
+    seed: int
+    split_seed: int | None
+
+
+class RunResult(RunKey, MeasuredRun): ...
+
+
+class DatasetFacts(TypedDict):
+    name: str
+    nodes: int
+    edges: int
+    fingerprint: str
+
+
+class JobRecord(Stored):
+    overrides: list[str]
+    config: Annotated[JobConfig, BeforeValidator(_with_later_settings), AfterValidator(_with_names)]
+    versions: dict[str, str]
+    dataset: DatasetFacts
+    protocol: Annotated[Protocol, Field(default="transductive")]
+    selected_on_test: NotRequired[bool]
+
+
+class Result(JobRecord):
+    """result.json"""
+
+    runs: Annotated[list[RunResult], Field(min_length=1)]
+    summary: Summary
+
+
+class FailureRecord(JobRecord):
+    """failure.json"""
+
+    error: str
+    details: NotRequired[str]
+
+
+class SweepEntry(TypedDict):
+    folder: str | None
+    trial: int | None
+    status: Literal["complete", "failed"]
+    error: str | None
+    overrides: list[str]
+
+
+class Limit(TypedDict):
+    gap: Gap
+    max_gap: float | None
+
+
+class SweepRecord(Stored, Limit):
+    """sweep.json"""
+
+    name: str
+    kind: Literal["job", "grid", "search"]
+    command: list[str]
+    jobs: list[SweepEntry]
+
+
+class Recommendation(Stored, Limit):
+    """recommendation.json"""
+
+    overrides: list[str] | None
+    folder: str | None
+    summary: Summary | None
+
+
+class AuditTable(TypedDict):
+    title: str
+    note: str
+    columns: list[str]
+    rows: list[list[Any]]
+
+
+class AuditBasis(TypedDict):
+    tau: float
+    data: str
+
+
+class Audit(Stored):
+    """An audit without `copies` is from before small cells were withheld."""
+
+    sections: list[AuditTable]
+    copies: NotRequired[dict[str, float]]
+    basis: NotRequired[AuditBasis]
