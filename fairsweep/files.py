@@ -78,7 +78,8 @@ def seal(folder: Path, contents: Iterable[Path]) -> None:
 def is_intact(folder: Path) -> bool:
     """Whether the folder is sealed, and still holds every file as it was then."""
     with suppress(FileNotFoundError, Damaged):
-        return all(file_digest(folder / name) == d for name, d in read_json(folder / SEAL).items())
+        if isinstance(digests := read_json(folder / SEAL), dict) and digests:
+            return all(file_digest(folder / name) == d for name, d in digests.items())
     return False
 
 

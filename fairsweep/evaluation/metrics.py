@@ -63,7 +63,7 @@ def group_gap(
     at_base_rate: bool = False,
     **options: Any,
 ) -> Metric:
-    """The highest group's rate minus the lowest's. `rate` gives the values, and whose count."""
+    """The highest group's rate minus the lowest's. `rate` gives the values, and who counts."""
 
     def value(nodes: Scored) -> float:
         values, among = rate(nodes.at_base_rate if at_base_rate else nodes)
@@ -188,11 +188,13 @@ _DEFINED = [
     Metric("consistency", "Consistency", "higher", _consistency, _consistency_influence),
 ]
 METRICS = {metric.name: metric for metric in _DEFINED}
-HEADLINE = [metric.name for metric in _DEFINED if metric.headline]
 
 
 def metrics_of(task: str) -> list[Metric]:
     return [metric for metric in METRICS.values() if task in metric.tasks]
+
+
+HEADLINE = [metric.name for metric in metrics_of("binary") if metric.headline]
 
 
 def measure(nodes: pd.DataFrame, task: str = "binary") -> Metrics:

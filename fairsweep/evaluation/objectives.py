@@ -33,7 +33,7 @@ class Objective:
 
     def guarded(self, metrics: Metrics) -> float:
         """The larger side, so that approving nearly everyone does not pay. Undefined is worst."""
-        sides = [[metrics[name] for name in side] for side in self.sides]
+        sides = [[metrics.get(name) for name in side] for side in self.sides]
         if any(None in side for side in sides):
             return self.worst
         return max(sum(filter(None, side), 0.0) for side in sides)

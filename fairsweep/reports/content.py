@@ -12,7 +12,7 @@ from pyarrow.parquet import ParquetFile
 
 from fairsweep.errors import Damaged, UserError
 from fairsweep.evaluation.metrics import HEADLINE, METRICS, GroupRates
-from fairsweep.evaluation.objectives import GAPS
+from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS
 from fairsweep.evaluation.summary import MEASURED, Statistics
 from fairsweep.files import Json, reading
 from fairsweep.reports.guarded import GuardedGap, guarded
@@ -54,13 +54,16 @@ def content(
     comparisons: Sequence["Comparison"],
 ) -> Json:
     compared = {comparison.tradeoff.title: _comparison(comparison) for comparison in comparisons}
+    measured = {name for each in tradeoffs for name in each.results[0]["summary"]["test"]}
+    chosen = {DEFAULT_GAP, *(each.gap for each in tradeoffs)}
+    gaps = {key: gap for key, gap in GAPS.items() if key in chosen or measured >= {*gap.parts}}
     return {
         "metrics": [[name, metric.label] for name, metric in METRICS.items()],
         "headline": HEADLINE,
-        "gaps": [{"key": key, "name": gap.label, "parts": gap.parts} for key, gap in GAPS.items()],
+        "gaps": [{"key": key, "name": gap.label, "parts": gap.parts} for key, gap in gaps.items()],
         "needsGroup": NEEDS_GROUP,
         "tradeoffs": [
-            _tradeoff(output_dir, b) | {"comparison": compared.get(b.title)} for b in tradeoffs
+            _tradeoff(output_dir, t) | {"comparison": compared.get(t.title)} for t in tradeoffs
         ],
         "failures": [_failure(job) for job in failed],
     }

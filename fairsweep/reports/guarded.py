@@ -22,12 +22,12 @@ def guarded(result: Result, split: Split, gap: Gap) -> GuardedGap | None:
     larger side run by run adds to the mean.
     """
     summary, objective = result["summary"][split], GAPS[gap]
-    sides = [[summary[name] for name in side] for side in objective.sides]
-    if any(entry["mean"] is None for entry in (summary["auc"], *sides[0], *sides[1])):
+    own, at_base_rate = objective.sides
+    if any(m not in summary or summary[m]["mean"] is None for m in ("auc", *own, *at_base_rate)):
         return None
 
     def sums(end: Literal["mean", "low", "high"]) -> list[float]:
-        return [sum(entry[end] or 0.0 for entry in side) for side in sides]
+        return [sum(summary[name][end] or 0.0 for name in side) for side in objective.sides]
 
     mean = fmean(objective.guarded(run[split]) for run in result["runs"])
     high = min(max(sums("high")) + mean - max(sums("mean")), objective.worst)

@@ -16,7 +16,7 @@ def print_findings(tradeoffs: Sequence[Tradeoff], comparisons: Sequence[Comparis
     for comparison in comparisons:
         print(*_verdicts(comparison), sep="\n")
     compared = {comparison.tradeoff.title for comparison in comparisons}
-    if compared and (left := [b.title for b in tradeoffs if b.title not in compared]):
+    if compared and (left := [t.title for t in tradeoffs if t.title not in compared]):
         print(f"No job was compared with a baseline on: {'; '.join(left)}\n")
 
 

@@ -48,4 +48,8 @@ def read_audit(path: Path) -> Audit:
     audit = read_record(path, Audit)
     if "copies" in audit:
         return audit
-    return {"format": audit["format"], "sections": list(map(disclosable_table, audit["sections"]))}
+    try:
+        sections = list(map(disclosable_table, audit["sections"]))
+    except (AttributeError, LookupError, TypeError, ValueError):  # a row is not as its table's are
+        raise Damaged(path) from None
+    return {"format": audit["format"], "sections": sections}

@@ -49,7 +49,7 @@ def flaw(result: Result, gap: Gap) -> Flaw | None:
     if any(run["collapsed"] for run in runs):
         return "collapsed"
     needed = ("auc", "balanced_accuracy", *GAPS[gap].parts)
-    if any(run["val"][metric] is None for run in runs for metric in needed):
+    if any(run["val"].get(metric) is None for run in runs for metric in needed):
         return "undefined"
     balanced = _validated(runs, "balanced_accuracy")
     return "near chance" if fmean(balanced) < USEFUL_MEAN or min(balanced) < USEFUL_RUN else None

@@ -9,6 +9,8 @@ from fairsweep.backbones.base import Model
 from fairsweep.backbones.graphless import Linear
 from fairsweep.evaluation.metrics import measure
 from fairsweep.pipeline import predictions
+from fairsweep.predictors.network import Network
+from fairsweep.tasks.binary import BINARY
 from tests.graphs import on_cpu, small_dataset
 
 
@@ -17,7 +19,8 @@ def scored(dataset):
     model = Model(Linear(dataset.x.shape[1]))
     torch.nn.init.ones_(model.head.weight)
     torch.nn.init.constant_(model.head.bias, -2)
-    return predictions.predict(model, on_cpu(dataset), dataset)
+    scores = predictions.score(Network(model, {}), on_cpu(dataset))
+    return predictions.tabulate(BINARY, scores, dataset, None)
 
 
 @pytest.mark.parametrize("count", [2, 3])
