@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fairsweep import UserError, load_model
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -18,6 +20,7 @@ def examples(tmp_path, monkeypatch):
         EXAMPLES, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("outputs")
     )
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     runpy.run_path("loans.py")
 
 
@@ -39,6 +42,23 @@ def test_own_dataset_backbone_and_method(cli, tmp_path):
     rows = logged["split"] != "val"  # those were scored before test nodes joined
     scores = pd.read_parquet("scores.parquet")["score"]
     np.testing.assert_allclose(scores[rows], logged["score"][rows], atol=1e-5)
+
+
+def test_own_learner_is_measured_reported_and_scores_new_people(cli, tmp_path):
+    methods = "fairness=logistic,none", "postprocess=none,thresholds"
+    done = cli(
+        "--config-dir=conf", "-m", "dataset=loans", *methods, "trainer.epochs=5", "seeds=[0]"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "MLflow is behind" not in done.stdout
+    for job in tmp_path.glob("outputs/jobs/loans-logistic-*"):
+        assert json.loads((job / "result.json").read_text())["runs"][0]["test"]["auc"] > 70
+        logged = pd.read_parquet(job / "predictions.parquet")
+        scores = load_model(job, ["logistic"]).predict("people.csv", "links.csv")["score"]
+        rows = logged["split"] == "test"
+        np.testing.assert_allclose(scores[rows], logged["score"][rows], atol=1e-5)
+    with pytest.raises(UserError, match="--trust logistic"):
+        load_model(job)
 
 
 def test_the_python_script():

@@ -9,9 +9,7 @@ from fairsweep.backbones.base import Model
 from fairsweep.backbones.graphless import Linear
 from fairsweep.evaluation.metrics import measure
 from fairsweep.pipeline import predictions
-from fairsweep.predictors.network import Network
-from fairsweep.tasks.binary import BINARY
-from tests.graphs import on_cpu, small_dataset
+from tests.graphs import on_cpu, predict, small_dataset
 
 
 def scored(dataset):
@@ -19,8 +17,7 @@ def scored(dataset):
     model = Model(Linear(dataset.x.shape[1]))
     torch.nn.init.ones_(model.head.weight)
     torch.nn.init.constant_(model.head.bias, -2)
-    scores = predictions.score(Network(model, {}), on_cpu(dataset))
-    return predictions.tabulate(BINARY, scores, dataset, None)
+    return predict(model, on_cpu(dataset), dataset)
 
 
 @pytest.mark.parametrize("count", [2, 3])

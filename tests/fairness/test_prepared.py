@@ -1,20 +1,22 @@
 """Models that change their input, from a user's files to scores for other files."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from fairsweep import UserError, load_model
 from tests.people import links, people, save
-from tests.test_predict import EDGES, NODES, train_own
+from tests.test_predict import EDGES, NODES, edited, train_own
 
 METHODS = {
     "fairvgnn": [],
     "fairsin": ["fairness.discriminator_steps=1"],
     "fairgb": ["fairness.warmup_epochs=0"],
-    "edits": ["fairness.editing_epochs=10", "fairness.threshold=0.2"],
+    "edits": [
+        "fairness.editing_epochs=10",
+        "fairness.threshold=0.2",
+        "dataset.protocol=transductive",
+    ],
 }
 
 
@@ -52,12 +54,10 @@ def test_new_nodes_are_scored_or_refused(trained):
 
 def test_a_description_cannot_name_other_code_as_its_preparation(tmp_path):
     edges = f"dataset.edges={save(EDGES, tmp_path / 'links.csv')}"
-    path = train_own(tmp_path, "fairness=fairsin", edges)[0] / "model.json"
-    described = json.loads(path.read_text())
+    folder = train_own(tmp_path, "fairness=fairsin", edges)[0]
     for target, message in (
         ("elsewhere.Mask", "--trust elsewhere"),
         ("fairsweep.fairness.edits.FileLock", "which is no preparation"),
     ):
-        path.write_text(json.dumps(described | {"preparation": {"_target_": target}}))
         with pytest.raises(UserError, match=message):
-            load_model(path.parent)
+            load_model(edited(folder, tmp_path / target, preparation={"_target_": target}))
