@@ -256,7 +256,7 @@ def _metrics(result: Result) -> Iterator[Value]:
 
 def _curves(folder: Path, result: Result) -> Iterator[Value]:
     curves, start = pyarrow.parquet.ParquetFile(folder / "curves.parquet").read(), 0
-    for run in result["runs"]:
+    for run in (run for run in result["runs"] if run["epochs_run"]):  # a learner may have none
         count = run["epochs_run"]
         epochs = {*range(0, count, -(-count // CURVE_POINTS)), run["epoch"], count - 1}
         for name in ("train_loss", "val_loss"):
