@@ -103,17 +103,41 @@ def test_unseen_categories_count_as_none_of_the_known(trained, caplog):
     assert "column job: 120 of 120 rows hold a value that the model has not learnt" in caplog.text
 
 
-def test_a_few_rows_are_no_graph_to_find_neighbours_in(tmp_path, caplog):
-    model = load_model(train_own(tmp_path)[0])
-    assert len(model.predict(NODES)) == 120
+@pytest.mark.parametrize("rows", [1, 10])
+def test_a_few_rows_are_no_graph_to_find_neighbours_in(tmp_path, rows):
+    model, new = load_model(train_own(tmp_path)[0]), people(120 + rows, seed=1)[120:]
+    with pytest.raises(UserError, match="Append the new people to the training files"):
+        model.predict(new)
+    assert len(model.predict(pd.concat([NODES, new]))) == 120 + rows
+    assert len(model.predict(new, allow="links")) == rows
+
+
+def test_other_links_do_not_stand_in_for_built_ones(tmp_path):
+    with pytest.raises(UserError, match="Leave out --edges"):
+        load_model(train_own(tmp_path)[0]).predict(NODES, EDGES, prefix="--")
+
+
+@pytest.mark.parametrize("given", [True, False])
+def test_a_model_that_ignores_links_scores_anyone_alone(tmp_path, caplog, given):
+    edges = [f"dataset.edges={save(EDGES, tmp_path / 'links.csv')}"] * given
+    folder, logged = train_own(tmp_path, "fairness=penalty", "backbone.hops=0", *edges)
+    for each in (None, EDGES):
+        alone = load_model(folder).predict(NODES[:1], each)
+        assert alone["score"].tolist() == pytest.approx([logged["score"][0]], abs=1e-5)
     assert not caplog.text
-    assert len(model.predict(NODES[:1])) == 1
-    assert "Append these rows to the training table" in caplog.text
 
 
-def test_one_new_person_without_neighbours(trained):
+def test_a_model_remembers_that_edges_may_name_people_without_rows(tmp_path):
+    edges = [f"dataset.edges={save(EDGES, tmp_path / 'e.csv')}", "dataset.edge_only_nodes=true"]
+    folder, logged = train_own(tmp_path, *edges, nodes=NODES[5:])
+    scores = load_model(folder).predict(NODES[5:], EDGES)
+    np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
+
+
+def test_one_new_person_without_neighbours(trained, caplog):
     model = load_model(trained)
     alone = model.predict(NODES[:1], EDGES[:0])
+    assert "more links than are given" in caplog.text
     assert alone["score"][0] == pytest.approx(
         model.predict(NODES, EDGES[:0], allow="links")["score"][0], abs=1e-6
     )
@@ -147,7 +171,8 @@ def edited(trained, tmp_path, **changes):
     """A copy in format 1, which has no digest to give the changes away."""
     path = shutil.copytree(trained, tmp_path / "copy") / "model.json"
     described = json.loads(path.read_text())
-    kept = {name: described[name] for name in described.keys() - {"digest", "files", "profile"}}
+    later = {"digest", "files", "profile", "roster"}
+    kept = {name: described[name] for name in described.keys() - later}
     path.write_text(json.dumps(kept | {"format": 1} | changes))
     return path.parent
 
@@ -288,7 +313,8 @@ def test_a_lone_node_without_attributes_scores_alike_beside_anyone(tmp_path):
     model = load_model(train_own(tmp_path, "fairness=fairac")[0])
     nodes = NODES.astype(object)
     nodes.loc[0, ["income", "age", "debt", "job", "owner"]] = None
-    scores = [model.predict(nodes.iloc[[0, k]], EDGES[:0])["score"][0] for k in (1, 2, 3)]
+    pairs = (nodes.iloc[[0, k]] for k in (1, 2, 3))
+    scores = [model.predict(pair, EDGES[:0], allow="links")["score"][0] for pair in pairs]
     np.testing.assert_allclose(scores, scores[0], atol=1e-6)
 
 

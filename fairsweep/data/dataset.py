@@ -48,6 +48,11 @@ class Dataset:
         return observed
 
     @property
+    def bare(self) -> np.ndarray:
+        """Whether each node lacks attributes, label and group."""
+        return ~self.observed & (self.labels == UNKNOWN) & (self.groups == UNKNOWN)
+
+    @property
     def validating(self) -> str:
         """The split on which epochs are selected."""
         return "test" if self.selected_on_test else "val"
@@ -62,8 +67,7 @@ class Dataset:
             return np.ones(len(self.ids), dtype=bool)
         present = self.split != SPLITS.index("test")
         # A node that is no more than the end of test nodes' links leaves with them.
-        known = self.observed | (self.labels != UNKNOWN) | (self.groups != UNKNOWN)
-        bare = np.flatnonzero(present & ~known)
+        bare = np.flatnonzero(present & self.bare)
         present[bare] = self.adjacency.matrix[bare] @ present.astype(np.int32) > 1  # its self-loop
         return present
 

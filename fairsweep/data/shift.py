@@ -7,10 +7,9 @@ from itertools import groupby
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat
-from scipy.special import bdtrc
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 
-from fairsweep.components import NonNegative, Share
+from fairsweep.components import NonNegative
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
 from fairsweep.data.own.encoding import Encoding, Feature
@@ -24,6 +23,7 @@ Sign = Literal["empty", "unknown", "unusual", "extreme", "few_links", "no_attrib
 LINKS, ATTRIBUTES = "links", "no_attributes"  # what `allow` takes besides the names of columns
 CHANCE = 1e-6  # a share that people like those in training reach more often is never refused
 PROFILED_ROWS = 10_000
+APPEND = "Append the new people to the training files, and score those."
 # A share is refused once it has gone this part of the way from the training share to everyone.
 MARGINS: dict[Sign, float] = {
     "empty": 0.25,
@@ -49,7 +49,7 @@ class Profile(BaseModel):
     ranges: dict[str, tuple[FiniteFloat, FiniteFloat]]  # by column, as the model sees its values
     degree: NonNegative  # the mean
     complete: bool  # whether every node had attributes
-    shares: dict[Sign, dict[str, Share]] = {}
+    counts: dict[Sign, dict[str, tuple[NonNegativeInt, NonNegativeInt]]] = {}  # with, without
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -68,68 +68,82 @@ class Profile(BaseModel):
             _attributes(dataset.observed),
             profile._links(dataset.adjacency),
         ):
-            share = (found.marked.sum() + 1) / (len(found.marked) + 2)  # never quite 0 or 1
-            profile.shares.setdefault(found.sign, {})[found.subject] = float(share)
+            counts = int(found.marked.sum()), int((~found.marked).sum())
+            profile.counts.setdefault(found.sign, {})[found.subject] = counts
         return profile
 
     def check_rows(
-        self, encoding: Encoding, table: Table, x: np.ndarray, allow: Sequence[str]
+        self, encoding: Encoding, table: Table, x: np.ndarray, new: np.ndarray, allow: Sequence[str]
     ) -> None:
-        """`x` encodes the table. Odd cells that are too few to be refused are named."""
+        """`x` encodes the table. Odd cells that are too few to be refused are named.
+
+        The `new` rows are also judged alone, since the training table's would drown their faults.
+        """
         features = [feature for feature in encoding.inputs if feature.kind != "group"]
         empty = {
             column: table.is_empty(table.find(column, "the model"))
             for column in dict.fromkeys(feature.column for feature in features)
         }
         findings = list(self._of_columns(encoding, x, empty))
-        self._refuse(findings, table, allow)
+        added = self._of_columns(encoding, x[new], {c: cells[new] for c, cells in empty.items()})
+        self._refuse(findings, list(added), table, allow)
         learnt_empty = {feature.column for feature in features if feature.marks_empty}
         for column, sign, marked, what, _ in findings:
             named = sign == "extreme" or (sign == "empty" and column not in learnt_empty)
             if named and marked.any():
                 log.warning(
-                    f"{table.name}, column {column}: these rows {what}, unlike those that the "
-                    f"model learnt from, so their scores are in doubt: "
-                    f"{listed(table.cells.index[marked])}."
+                    f"{table.name}, column {column}: these rows {what}, so their scores are in "
+                    f"doubt: {listed(table.cells.index[marked])}."
                 )
 
     def check_graph(
-        self, table: Table, observed: np.ndarray, links: Adjacency | None, allow: Sequence[str]
+        self,
+        encoding: Encoding,
+        table: Table,
+        observed: np.ndarray,
+        links: Adjacency | None,
+        new: np.ndarray,
+        allow: Sequence[str],
     ) -> None:
         """Nodes past the table's rows are only named by edges. `links` is None if none matter."""
-        found = _attributes(observed)
-        if links and self.complete and len(observed) > len(table) and ATTRIBUTES not in allow:
+        expected = encoding.edge_only_nodes or not self.complete or ATTRIBUTES in allow
+        if links and len(observed) > len(table) and not expected:
             raise UserError(
                 f"The edges name {len(observed) - len(table):,} people that {table.name} lacks. "
                 "Everyone had attributes in training, so the scores of their neighbours would be "
-                f"wrong. Add their rows. {_overruling(table, [ATTRIBUTES])}"
+                f"wrong. Add their rows. {overruling(table, [ATTRIBUTES])}"
             )
+        findings = [_attributes(observed[: len(table)])]
         if links:
-            self._refuse([found, self._links(links)], table, allow)
-        else:
-            self._refuse([_attributes(observed[: len(table)])], table, allow)
+            findings = [_attributes(observed), self._links(links)]
+        added = [found._replace(marked=found.marked[: len(new)][new]) for found in findings]
+        self._refuse(findings, added, table, allow)
 
-    def _refuse(self, findings: list[Finding], table: Table, allow: Sequence[str]) -> None:
+    def _refuse(
+        self, whole: list[Finding], added: list[Finding], table: Table, allow: Sequence[str]
+    ) -> None:
         allowed = set(map(key, allow))
         lines: dict[str, str] = {}
-        for subject, sign, marked, what, remedy in findings:
-            count, usual = int(marked.sum()), self.shares[sign][subject]
-            if (
-                key(subject) not in allowed
-                and count > len(marked) * (usual + MARGINS[sign] * (1 - usual))
-                and bdtrc(count - 1, len(marked), usual) < CHANCE
-            ):
-                where = "" if sign in ("few_links", "no_attributes") else f"Column {subject}: "
-                lines.setdefault(
-                    subject,
-                    f"  {where}{count:,} of {len(marked):,} nodes {what}, where {usual:.0%} did "
-                    f"in training. {remedy}",
-                )
+        for nodes, findings in (("nodes", whole), ("new nodes", added)):
+            for subject, sign, marked, what, remedy in findings:
+                count, (shown, others) = int(marked.sum()), self.counts[sign][subject]
+                usual = shown / max(1, shown + others)
+                if (
+                    key(subject) not in allowed
+                    and count > len(marked) * (usual + MARGINS[sign] * (1 - usual))
+                    and _chance(count, len(marked), shown, others) < CHANCE
+                ):
+                    where = "" if sign in ("few_links", "no_attributes") else f"Column {subject}: "
+                    lines.setdefault(
+                        subject,
+                        f"  {where}{count:,} of {len(marked):,} {nodes} {what}, where {usual:.0%} "
+                        f"did in training. {remedy}",
+                    )
         if lines:
             shown = list(lines)[:20]
             opening = f"{table.name} is unlike the data that the model was trained on."
             raise UserError(
-                "\n".join([opening, *(lines[name] for name in shown), _overruling(table, shown)])
+                "\n".join([opening, *(lines[name] for name in shown), overruling(table, shown)])
             )
 
     def _of_columns(
@@ -147,7 +161,8 @@ class Profile(BaseModel):
             if first.kind == "number":  # not dates, as new people come later
                 low, high = self.ranges[column]
                 others = values[values != _seen(first, first.fill, encoding)]
-                span = [first.centre + first.scale * end for end in (low, high)]
+                origin = first.centre / first.scale
+                span = [first.scale * round(origin + end, 6) + 0 for end in (low, high)]
                 what = "lie outside {:g} to {:g}".format(*(span if encoding.scale else (low, high)))
                 unusual = (others < low) | (others > high)
                 yield Finding(column, "unusual", unusual, what, "Check its unit.")
@@ -159,7 +174,7 @@ class Profile(BaseModel):
     def _links(self, adjacency: Adjacency) -> Finding:
         few = np.diff(adjacency.offsets) - 1 < self.degree / 2
         what = f"have under half of the usual {self.degree:.1f} links"
-        remedy = "Give all of their links, and the rows of the people that they link to."
+        remedy = f"A score needs the whole graph, with every link. {APPEND}"
         return Finding(LINKS, "few_links", few, what, remedy)
 
 
@@ -174,6 +189,13 @@ def extreme_nodes(dataset: Dataset) -> dict[str, np.ndarray]:
         if feature.limits
     }
     return {column: ids for column, ids in found.items() if len(ids)}
+
+
+def _chance(count: int, nodes: int, shown: int, others: int) -> float:
+    """Of so many marked nodes or more. Training gave only a sample, which may have been small."""
+    from scipy.stats import betabinom
+
+    return float(betabinom.pmf(np.arange(count, nodes + 1), nodes, shown + 1, others + 1).sum())
 
 
 def _at_limits(feature: Feature, values: np.ndarray, encoding: Encoding) -> np.ndarray:
@@ -191,7 +213,7 @@ def _seen(feature: Feature, value: float, encoding: Encoding) -> float:
     return float(np.float32(feature.scaled(value) if encoding.scale else value))
 
 
-def _overruling(table: Table, subjects: list[str]) -> str:
+def overruling(table: Table, subjects: list[str]) -> str:
     if table.dialect.prefix != "--":
         return f"If this is meant, pass allow={subjects}."
     return f"If this is meant, add: {shlex.join(f'--allow={subject}' for subject in subjects)}"

@@ -191,7 +191,7 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
     learner, report = learner_of(run.settings), _Reporter(run.progress_file)
     shown = graph.blind() if inductive else graph
     predictor, history, seconds = yield from learner.fitting(shown, run.seed, report)
-    save_model(folder / "model", predictor, run.settings["task"], present, dataset.adjacency)
+    save_model(folder / "model", predictor, run.settings["task"], present, dataset)
     scores = score(predictor, graph)
     if inductive:  # Test nodes now join the graph. Validation scores choose, so they stay.
         validation = scores[:, present.rows("val")]

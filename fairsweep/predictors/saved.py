@@ -1,5 +1,6 @@
 """A trained model on disk, in a format that runs no code on loading."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +23,7 @@ from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, read_table
 from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed
-from fairsweep.data.shift import Profile
+from fairsweep.data.shift import APPEND, LINKS, Profile, overruling
 from fairsweep.errors import UserError
 from fairsweep.files import Json, file_digest
 from fairsweep.graph.edges import Edges, Structure
@@ -38,22 +39,27 @@ from fairsweep.predictors.description import (
     trusted,
     write_description,
 )
+from fairsweep.predictors.roster import Roster
 from fairsweep.tasks.base import Task
+
+log = logging.getLogger(__name__)
 
 CPU = torch.device("cpu")
 FORMAT_1: Json = {  # what it leaves unsaid
     "task": {"_target_": "fairsweep.tasks.binary.Binary"},
     "predictor": "fairsweep.predictors.network.Network",
     "profile": None,
+    "roster": None,
     "edges": None,
 }
 
 
 def save_model(
-    folder: Path, predictor: Predictor, task: Json, dataset: Dataset, whole: Adjacency | None = None
+    folder: Path, predictor: Predictor, task: Json, dataset: Dataset, whole: Dataset | None = None
 ) -> None:
     """`dataset` is what the model was fitted on. If that is part of a graph, give the `whole`."""
     folder.mkdir(parents=True, exist_ok=True)
+    whole = whole or dataset
     described = {
         "format": FORMAT,
         "task": task,
@@ -63,7 +69,8 @@ def save_model(
         "mean": observed_mean(dataset.x, dataset.observed).tolist(),
         "encoding": dataset.encoding,
         "profile": Profile.of(dataset).model_dump() if dataset.encoding else None,
-        "edges": (whole or dataset.adjacency).fingerprint,
+        "roster": Roster.of(whole).model_dump(),
+        "edges": whole.adjacency.fingerprint,
         "offsets": None,
     }
     files = [path for path in sorted(folder.iterdir()) if path.name != DESCRIPTION]
@@ -87,6 +94,7 @@ class SavedModel:
     edges: str | None  # the fingerprint of the graph that it was trained on
     offsets: Offsets | None  # from post-processing
     profile: Profile | None
+    roster: Roster | None
 
     def predict(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
         """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
@@ -152,7 +160,8 @@ class SavedModel:
         encoding = self.encoding
         if encoding is None:
             raise UserError(f"{self.folder} was not trained on a table, so it cannot score one")
-        if edges is None and encoding.similarity is None:
+        linked = self.predictor.reads_edges
+        if linked and edges is None and encoding.similarity is None:
             raise UserError(f"This model was trained on given edges, so it needs {prefix}edges")
         dialect = Dialect(
             text_encoding=text_encoding,
@@ -172,28 +181,50 @@ class SavedModel:
         ids = node_ids(table, encoding.id and table.find(encoding.id, "the model"))
         observed = encoding.observed(table)
         rows = encoding.transform(table.only(observed))
+        named, new = ids.to_numpy(dtype=object), np.zeros(len(table), dtype=bool)
+        if self.roster:
+            new = self.roster.newcomers(named)
         if self.profile:
-            self.profile.check_rows(encoding, table.only(observed), rows, allow)
+            self.profile.check_rows(encoding, table.only(observed), rows, new[observed], allow)
         encoding.check_new_values(table)
-        if edges is None:
-            pairs = encoding.similar_pairs(table, ids.to_numpy(dtype=object), observed)
-        else:
-            links = read_table(as_edge_list(edges, ids), dialect, edge_columns or (), "edges")
-            if len(links.columns) > 2:
-                edge_columns = edge_columns or encoding.edge_columns
-            links, ends = find_ends(links, ids, edge_columns, edge_only_nodes)
-            if not edge_columns and {*map(key, ends)} != {*map(key, encoding.edge_columns or ())}:
-                require_one_kind(links, ends, None)
-            require_links(links, ends, encoding.edge_unused)
-            pairs, ids = read_pairs(links, ends, ids, table.name, edge_only_nodes)
+        pairs = np.empty((2, 0), dtype=np.int32)
+        if linked and LINKS not in allow:
+            self._check_company(encoding, table, edges is not None)
+        if edges is not None and (linked or edge_only_nodes):
+            edge_only_nodes |= encoding.edge_only_nodes
+            pairs, ids = _given_pairs(encoding, table, ids, edges, edge_columns, edge_only_nodes)
+        elif linked:
+            pairs = encoding.similar_pairs(table, named, observed)
         observed = np.pad(observed, (0, len(ids) - len(table)))
         x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))
         if self.profile:
-            given = adjacency if edges is not None and self.predictor.reads_edges else None
-            self.profile.check_graph(table, observed, given, allow)
+            given = adjacency if edges is not None and linked else None
+            self.profile.check_graph(encoding, table, observed, given, new, allow)
         x = self._place(ids, x, observed, adjacency)
         view = View(torch.as_tensor(x), Edges(Structure(adjacency, CPU))).cached()
         return typed_ids(ids), view, table
+
+    def _check_company(self, encoding: Encoding, table: Table, given: bool) -> None:
+        """People's neighbours must be of the kind that the test people had."""
+        rule, problem = encoding.similarity, None
+        among = rule.nodes if rule else self.roster.size if self.roster else 0
+        few = f"The model was trained among {among:,} people, and {table.name} has {len(table):,}."
+        if rule and given:
+            problem = (
+                "This model builds its edges by similarity, and other links would give wrong "
+                f"scores. Leave out {table.dialect.setting('edges')}."
+            )
+        elif rule and rule.neighbours and 2 * len(table) < among:
+            problem = f"{few} Among so few, neighbours are unlike and scores wrong. {APPEND}"
+        elif not rule and 2 * len(table) < among:
+            log.warning(
+                f"{few} If these or their neighbours have more links than are given, their scores "
+                f"are wrong. {APPEND}"
+            )
+        if problem and self.profile:
+            raise UserError(f"{problem} {overruling(table, [LINKS])}")
+        if problem:
+            log.warning(problem)
 
     def _place(
         self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency
@@ -204,12 +235,31 @@ class SavedModel:
         return x if observed.all() else spread_out(x[observed], observed, self.mean)
 
 
+def _given_pairs(
+    encoding: Encoding,
+    table: Table,
+    ids: pd.Series,
+    edges: Input,
+    columns: Sequence[str] | None,
+    edge_only_nodes: bool,
+) -> tuple[np.ndarray, pd.Series]:
+    links = read_table(as_edge_list(edges, ids), table.dialect, columns or (), "edges")
+    if len(links.columns) > 2:
+        columns = columns or encoding.edge_columns
+    links, ends = find_ends(links, ids, columns, edge_only_nodes)
+    if not columns and {*map(key, ends)} != {*map(key, encoding.edge_columns or ())}:
+        require_one_kind(links, ends, None)
+    require_links(links, ends, encoding.edge_unused)
+    return read_pairs(links, ends, ids, table.name, edge_only_nodes)
+
+
 def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
     """Load one seed's model. Its parts must be built in, or from a package named in `trust`."""
     folder = _model_folder(Path(folder).expanduser())
     try:
         described = FORMAT_1 | read_description(folder)
         profile = Profile.model_validate(described["profile"]) if described["profile"] else None
+        roster = Roster.model_validate(described["roster"]) if described["roster"] else None
         encoding = Encoding.model_validate(described["encoding"]) if described["encoding"] else None
         offsets = Offsets.model_validate(described["offsets"]) if described["offsets"] else None
         features = len(encoding.inputs if encoding else described["feature_names"])
@@ -224,7 +274,8 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
             f"{folder} is not a whole, readable model ({reason}). Restore it from a copy, or "
             "train it again with rerun=true."
         ) from error
-    return SavedModel(folder, task, predictor, encoding, mean, described["edges"], offsets, profile)
+    edges = described["edges"]
+    return SavedModel(folder, task, predictor, encoding, mean, edges, offsets, profile, roster)
 
 
 def _model_folder(folder: Path) -> Path:

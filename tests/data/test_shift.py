@@ -38,6 +38,62 @@ def test_new_people_of_the_same_kind_are_scored(model, seed, rows):
     assert len(model.predict(nodes, links(nodes, seed) if rows > 5 else EDGES[:0])) == rows
 
 
+def joined(new, seed=1):
+    """The training files with these people, who link to anyone, appended."""
+    new = new.assign(person="new" + new["person"])
+    nodes = pd.concat([NODES, new], ignore_index=True)
+    added = links(nodes, seed)[: 6 * len(new)].assign(lender=np.tile(new["person"], 6))
+    return nodes, pd.concat([EDGES, added])
+
+
+@given(seed=st.integers(1, 10**6), rows=st.sampled_from([1, 2, 10, 100]))
+def test_appended_people_with_mild_drift_are_scored(model, seed, rows):
+    new = borrowers(rows, seed)
+    nodes, edges = joined(new.assign(income=1.2 * new["income"], age=new["age"] + 3), seed)
+    assert len(model.predict(nodes, edges)) == len(NODES) + rows
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"income": lambda new: new["income"] / 1000}, "Column income: 30 of 30 new nodes lie"),
+        ({"debt": np.nan}, "Column debt: 30 of 30 new nodes are empty"),
+        ({"job": "pilot"}, "Column job: 30 of 30 new nodes hold"),
+        (dict.fromkeys(NODES.columns[1:], np.nan), "30 of 30 new nodes have no attributes"),
+    ],
+)
+def test_the_training_rows_do_not_drown_the_faults_of_new_ones(model, changes, message, step):
+    nodes, edges = joined(borrowers(30, 1).assign(**changes))
+    with pytest.raises(UserError, match=message):
+        model.predict(nodes[::step], edges)
+
+
+def test_new_people_with_the_old_edge_file_are_refused(model):
+    with pytest.raises(UserError, match="30 of 30 new nodes have under half"):
+        model.predict(joined(borrowers(30, 1))[0], EDGES)
+
+
+def test_training_rows_without_attributes_are_not_taken_for_new_ones(tmp_path):
+    nodes = pd.concat([NODES[:750], NODES[750:][["person"]]])
+    edges = f"dataset.edges={save(EDGES, tmp_path / 'links.csv')}"
+    model = load_model(train_own(tmp_path, edges, "fairness=none", nodes=nodes)[0])
+    assert len(model.predict(nodes, EDGES)) == len(nodes)
+
+
+def test_a_longer_table_of_others_has_no_new_part(model):
+    nodes = borrowers(830, 1).sort_values("income")
+    assert len(model.predict(nodes.assign(person="x" + nodes["person"]), "x" + links(nodes))) == 830
+
+
+def test_a_few_training_values_are_too_few_to_refuse_others_by(tmp_path):
+    nodes = NODES.assign(gains=0, part=np.resize(["train", "val", "test"], len(NODES)))
+    nodes.loc[[0, 3, 6], "gains"] = 900, 1000, 1100
+    words = ["fairness=none", "backbone=linear", "dataset.split_column=part"]
+    model = load_model(train_own(tmp_path, *words, nodes=nodes)[0])
+    assert len(model.predict(NODES.assign(gains=np.linspace(950, 1900, len(NODES))))) == len(NODES)
+
+
 def test_a_part_of_the_population_is_scored(model):
     nodes = NODES[(NODES["age"] > 55) & (NODES["job"] == "clerk")]
     assert len(model.predict(nodes, links(nodes))) == len(nodes)

@@ -75,6 +75,7 @@ class Encoding(BaseModel):
     decimal: Decimal | None = None
     edge_columns: list[str] | None = None
     edge_unused: list[str] = []
+    edge_only_nodes: bool = False
     widths: list[int] = []  # if the table has no header, how many columns it may have
     features: list[Feature]
     groups: list[str] = []  # those of the training graph
@@ -109,12 +110,6 @@ class Encoding(BaseModel):
         """Links among the `observed` rows. Those without attributes resemble nothing."""
         rule = self.similarity
         assert rule is not None
-        if 2 * len(table) < rule.nodes:
-            log.warning(
-                f"{table.name} has {len(table):,} rows, and the model was trained among "
-                f"{rule.nodes:,}. With so few to choose from, neighbours are less alike and scores "
-                "less accurate. Append these rows to the training table, and score that."
-            )
         points = self._matrix(table.only(observed), self._features(rule.use_sensitive), scale=True)
         ids = ids[observed]
         pairs = neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)

@@ -164,6 +164,7 @@ class Custom(HidingSource):
             decimal=self.decimal,
             edge_columns=self.edge_columns,
             edge_unused=self.edge_unused,
+            edge_only_nodes=self.edge_only_nodes,
             widths=[] if self.header else _widths(table, label),
             groups=list(groups.categories),
             features=[*chain.from_iterable(fitted.values()), *indicators],
