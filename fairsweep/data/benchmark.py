@@ -9,13 +9,13 @@ import pandas as pd
 from pydantic import Field, FiniteFloat
 
 from fairsweep.components import Count, Seed
-from fairsweep.data.account import BY_SIMILARITY
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.download import DataFolder
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import range_encoding
 from fairsweep.data.own.groups import Attribute
+from fairsweep.data.own.summary import BY_SIMILARITY
 from fairsweep.data.similarity import similar_pairs
 from fairsweep.data.splits import NONE, TEST, VAL, budget_split, pooled_split, random_split
 from fairsweep.errors import UserError

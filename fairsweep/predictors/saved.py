@@ -15,9 +15,9 @@ from safetensors import SafetensorError
 from fairsweep.completion.network import CompletingModel, by_node
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset, observed_mean
-from fairsweep.data.discards import require_links, require_one_kind
 from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import spread_out
+from fairsweep.data.own.discards import require_links, require_one_kind
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids

@@ -11,13 +11,12 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, FiniteFloat
 
 from fairsweep.components import Seed, as_list
-from fairsweep.data.account import BY_SIMILARITY, account_for_edges, account_for_nodes
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset, Protocol
-from fairsweep.data.discards import require_links, require_most_kept, require_one_kind
 from fairsweep.data.download import DataFolder
 from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import HidingSource, spread_out
+from fairsweep.data.own.discards import require_links, require_most_kept, require_one_kind
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
 from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.fitting import fit_columns, outcomes
@@ -25,6 +24,7 @@ from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_s
 from fairsweep.data.own.labels import read_labels, read_split, tells_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, locate, read_table
+from fairsweep.data.own.summary import BY_SIMILARITY, account_for_edges, account_for_nodes
 from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed, typed
 from fairsweep.data.similarity import Distance
 from fairsweep.data.splits import NONE, TEST, TRAIN, stratified_split
