@@ -36,14 +36,15 @@ def audit(dataset: Dataset, tau: float) -> Audit:
     seen = np.concatenate([dataset.rows("train"), dataset.rows("val")])
     parts = (dataset.rows("train"), dataset.rows("val"))
     train, val = (_sample(dataset, rows[dataset.observed[rows]]) for rows in parts)
-    rare = _rare_features(dataset)
+    present = dataset.for_fitting()  # what guides the choice of columns and settings
+    rare = _rare_features(present)
     found = leaks(dataset, _features(dataset), train, val)
     sections = [
         _graph(dataset),
         *([_readings(dataset)] if dataset.encoding else []),
         _groups(dataset, seen),
-        _homophily(dataset),
-        _proxies(dataset, tau, rare),
+        _homophily(present),
+        _proxies(present, tau, rare),
         _leaks([leak for leak in found if leak.name not in rare]),
         _resolution(dataset, seen),
     ]

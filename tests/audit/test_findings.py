@@ -55,7 +55,8 @@ def test_random_edges_have_the_homophily_of_chance(dataset):
 
 
 def test_proxies_follow_tau(dataset):
-    expected = spearmanr(dataset.x[:, dataset.feature_names.index("height")], dataset.groups)[0]
+    present = dataset.for_fitting()
+    expected = spearmanr(present.x[:, dataset.feature_names.index("height")], present.groups)[0]
     first, second, *_ = rows(dataset, "Proxy")
     assert (first, second[2]) == (["height", round(expected, 3), "yes"], "no")
     assert rows(dataset, "Proxy", tau=0.5)[0][2] == "no"
@@ -113,3 +114,11 @@ def test_the_command_finds_that_time_gives_bails_label_away(cli, shared_data):
     assert done.returncode == 0, done.stderr
     assert "Nearly the label itself: TIME." in " ".join(done.stdout.split())
     assert "0.036 to 0.5" in done.stdout
+
+
+@pytest.mark.parametrize("title", ["Homophily", "Proxy", "Columns that"])
+def test_absent_test_people_do_not_guide_the_choice_of_columns_or_settings(dataset, title):
+    dataset, tested = replace(dataset, protocol="inductive"), dataset.split == 2
+    x, groups = dataset.x.copy(), dataset.groups.copy()
+    x[tested], groups[tested] = 9, 0
+    assert rows(replace(dataset, x=x, groups=groups), title) == rows(dataset, title)
