@@ -64,6 +64,17 @@ def test_a_pyg_graph(data, tmp_path, sensitive):
     assert edge_set(dataset) == {frozenset(p) for p in data.edge_index.T.tolist() if p[0] != p[1]}
 
 
+def test_an_unknown_group_does_not_make_the_group_s_column_a_feature(data):
+    groups = data.sex.clone()
+    groups[2] = -1
+    assert list(fairsweep.from_pyg(data, groups).nodes.filter(like="x")) == ["x0", "x2"]
+
+
+def test_one_person_keeps_a_column_that_happens_to_equal_the_group():
+    alone = Data(x=torch.ones(1, 2), edge_index=torch.zeros(2, 0, dtype=torch.long))
+    assert list(fairsweep.from_pyg(alone, [1]).nodes.filter(like="x")) == ["x0", "x1"]
+
+
 def test_pyg_graphs_that_do_not_fit(data):
     with pytest.raises(fairsweep.UserError, match="one value for each of the 60 nodes"):
         fairsweep.from_pyg(data, torch.zeros(5))

@@ -101,9 +101,9 @@ def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
             raise UserError(
                 f"sensitive={sensitive}: data has no such attribute or column"
             ) from None
-    groups = _per_node(sensitive, "sensitive", len(x))
-    columns = {f"x{j}": column for j, column in enumerate(x.T) if not (column == groups).all()}
-    columns |= {"node": np.arange(len(x)), "sensitive": _known(groups)}
+    groups = _known(_per_node(sensitive, "sensitive", len(x)))
+    columns = {f"x{j}": column for j, column in enumerate(x.T) if not _holds(column, groups)}
+    columns |= {"node": np.arange(len(x)), "sensitive": groups}
     if data.y is not None:
         columns["y"] = _known(_per_node(data.y, "data.y", len(x)))
     if any(f"{part}_mask" in data for part in PARTS):
@@ -142,10 +142,16 @@ def _edges(data: "Data") -> pd.DataFrame:
 
 
 def _per_node(values: Any, name: str, nodes: int) -> np.ndarray:
-    array = as_array(values).squeeze()
+    array = np.atleast_1d(as_array(values).squeeze())
     if array.shape != (nodes,):
         raise UserError(f"{name} must hold one value for each of the {nodes:,} nodes")
     return array
+
+
+def _holds(column: np.ndarray, groups: pd.Series) -> bool:
+    """Whether it is the group wherever that is known. Within one group, any column may seem so."""
+    known = groups.dropna()
+    return known.nunique() > 1 and bool((column[known.index] == known.to_numpy()).all())
 
 
 def _known(values: np.ndarray) -> pd.Series:

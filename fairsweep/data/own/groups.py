@@ -101,17 +101,19 @@ def _checked(table: Table, attribute: Attribute) -> pd.Categorical:
 
 
 def require_in_every_split(
-    table: Table, column: str, groups: pd.Categorical, split: np.ndarray
+    table: Table, attributes: Sequence[Attribute], groups: pd.Categorical, split: np.ndarray
 ) -> None:
     """A group that a split lacks would drop out of its gaps unseen."""
+    remedy = "Label more of its nodes, or merge it with another group"
+    if len(attributes) == 1 and not attributes[0].cuts:  # or a value would take other groups along
+        remedy += ", or list its value in dataset.ungrouped to leave it out of the gaps"
     for group, name in enumerate(groups.categories):
         members = groups.codes == group
         sizes = np.bincount(split[members], minlength=len(SPLITS))
         for part in np.flatnonzero(sizes[:3] == 0):
             table.refuse(
                 members,
-                column,
+                attributes[0].column,
                 f"has the group {name}, with no labelled node in the {SPLITS[part]} split",
-                "Label more of its nodes, merge it with another group, or list its value in "
-                "dataset.ungrouped to leave it out of the gaps.",
+                f"{remedy}.",
             )

@@ -151,7 +151,7 @@ class Custom(HidingSource):
         else:
             shares = (self.train_share, self.val_share)
             split = stratified_split(labels, groups.codes, *shares, self.split_seed)
-        require_in_every_split(table, attributes[0].column, groups, split)
+        require_in_every_split(table, attributes, groups, split)
 
         present = (split != TEST) | (self.protocol == "transductive")
         shown = ~self.hidden(len(table))

@@ -261,3 +261,10 @@ def test_a_constant_column_gives_an_empty_row_no_attributes(folder):
     nodes = NODES.astype(object)
     nodes.loc[::4, ["income", "age", "debt", "job", "owner"]] = None
     np.testing.assert_array_equal(load(folder, nodes.assign(year=2024)).x, load(folder, nodes).x)
+
+
+def test_a_rare_crossed_group_gets_no_advice_to_ungroup_a_whole_sex(tmp_path):
+    nodes = people().assign(age=[70, *np.resize([20, 40], 79)])
+    with pytest.raises(UserError, match="no labelled node") as refusal:
+        load(tmp_path, nodes, sensitive=["sex", "age"], cuts={"age": [60]})
+    assert "ungrouped" not in str(refusal.value)
