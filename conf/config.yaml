@@ -40,10 +40,10 @@ tracking:
 hydra:
   job:
     name: fairsweep
+  run:
+    dir: ${output_dir} # left like this, each job's folder in it gets .hydra/ and the log
   sweep:
-    dir: ${output_dir} # submitit keeps its logs here
-  aliases:
-    device: trainer.device
+    dir: ${output_dir} # the same; submitit keeps its logs here
   help:
     app_name: fairsweep
     template: |

@@ -17,7 +17,7 @@ from fairsweep.results.workspace import Workspace
 from fairsweep.tracking import own_runs
 
 KEYED = re.compile(r"(.*-)?[0-9a-f]{16}(\.\w+)?")  # as fairsweep names things, and users do not
-PER_PERSON = ("predictions.parquet", "output.txt")  # a method may print anything
+PER_PERSON = ("predictions.parquet", "output.txt")  # a method may print or log anything
 WITHOUT_PEOPLE = {"model.json", "model.safetensors"}
 
 
@@ -46,7 +46,7 @@ def clean(workspace: Workspace, *, models: bool) -> None:
     *stores, jobs = _folders(workspace)
     doomed = list(_ours(*stores))
     for job in _ours(jobs):
-        doomed += [*(job / name for name in PER_PERSON), *scratch_in(job)]
+        doomed += [*(job / name for name in PER_PERSON), *job.glob("*.log"), *scratch_in(job)]
         doomed += [model for model in job.glob("models/*") if models or _lists_nodes(model)]
         _rewrite(job / "result.json", Result, without_small_cells)
         _rewrite(job / "failure.json", FailureRecord, without_details)

@@ -21,8 +21,9 @@ def main() -> None:
         raise UserError("--max-gap must be a number of percentage points, 0 or more.")
     if args.only and not args.baseline:
         raise UserError("--only picks the jobs to compare, so it needs --baseline.")
-    sweep = args.folder if (args.folder / "sweep.json").exists() else None
-    output_dir = sweep.resolve().parents[1] if sweep else args.folder
+    listing = args.folder / "sweep.json"  # a link, in a folder that hydra.sweep.dir named
+    sweep = listing.resolve().parent if listing.exists() else None
+    output_dir = sweep.parents[1] if sweep else args.folder
     report = read_report(output_dir, sweep, args.gap, args.max_gap)
     if not report.tradeoffs:
         why = f" {write_page(report).resolve()} says why." if report.jobs else ""

@@ -1,7 +1,7 @@
 """The shapes of checked settings. A class's constructor says which its own section holds."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # which pydantic needs before Python 3.12
 
@@ -46,13 +46,13 @@ class JobConfig(RunSettings):
     splits: list[int] | None
 
 
-class SearchSettings(TypedDict, total=False):
+class SearchSettings(TypedDict):
     name: str
     gap: str
     max_gap: float | None
     minutes: float | None
-    choices: dict[str, list[str]]
-    first: list[str]
+    choices: NotRequired[dict[str, list[str]]]
+    first: NotRequired[list[str]]
 
 
 class TrackingSettings(TypedDict):

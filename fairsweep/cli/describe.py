@@ -5,18 +5,21 @@ import io
 import re
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 
 import hydra
 from hydra.errors import HydraException
 
-from fairsweep.config.compose import CONF, explained
+from fairsweep.config.arguments import ALIASES, write_value
+from fairsweep.config.compose import CONF
+from fairsweep.config.errors import explained
 from fairsweep.passwords import redact
 
 INNER_GROUPS = r"(?m)^(\w+/shared|published/\w+): .*\n"  # which other options load, and no user
 
 
 def describe(words: list[str]) -> None:
-    sys.argv[1:] = [re.sub(r"^(seeds|splits)=([\d,]+)$", r"\1=[\2]", word) for word in words]
+    sys.argv[1:] = _for_hydra(words)
     shown, complaint = io.StringIO(), io.StringIO()
     try:
         with redirect_stdout(shown), redirect_stderr(complaint):
@@ -33,6 +36,25 @@ def describe(words: list[str]) -> None:
             raise
     finally:
         print(redact(re.sub(INNER_GROUPS, "", shown.getvalue())), end="")
+
+
+def _for_hydra(words: list[str]) -> list[str]:
+    """In Hydra, `--config-path` must be absolute, and hides the built-in configs."""
+    flags = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    flags.add_argument("--config-path", "-cp", type=Path)
+    flags.add_argument("--config-dir", "-cd", type=Path)
+    flags.add_argument("--cfg", "-c")  # or argparse takes it for the start of those
+    given, words = flags.parse_known_args(words)
+    words = [re.sub(r"^(seeds|splits)=([\d,]+)$", r"\1=[\2]", word) for word in words]
+    for alias, key in ALIASES.items():
+        words = [re.sub(f"^{alias}=", f"{key}=", word) for word in words]
+    if given.config_path:
+        words += [f"--config-path={given.config_path.resolve()}"]
+    if given.config_path and given.config_dir:
+        words.insert(0, f"hydra.searchpath={write_value([f'file://{CONF}'])}")
+    if given.config_path or given.config_dir:
+        words += [f"--config-dir={given.config_dir or CONF}"]
+    return words + ([f"--cfg={given.cfg}"] if given.cfg else [])
 
 
 def _refuse_as_a_run_would(words: list[str]) -> None:

@@ -18,6 +18,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, Transformer
 from hydra.errors import HydraException
 
+from fairsweep.config.keys import require_settable
 from fairsweep.errors import UserError
 
 Overrides = dict[str, Override]
@@ -34,9 +35,28 @@ THOUSANDS = r"\d{1,3}(_\d{3})+"
 class Arguments:
     words: list[str]
     multirun: bool
+    config_path: Path | None
     config_dir: Path | None
+    config_name: str | None
     overrides: Overrides  # of the job's config
-    hydra: list[str]  # overrides of the launcher and the sweeper
+    hydra: list[str]  # overrides of Hydra's own
+
+    @property
+    def primary(self) -> str:
+        return self.config_name or "config"
+
+    @property
+    def flags(self) -> list[str]:
+        """Those that say where the config files are."""
+        given = {"path": self.config_path, "dir": self.config_dir, "name": self.config_name}
+        return [f"--config-{flag}={value}" for flag, value in given.items() if value]
+
+
+@dataclass(frozen=True)
+class Deleted:
+    """The value that `~key` gives. In `~key=value`, the key must have that value."""
+
+    only_if: tuple[Any, ...] = ()
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,20 +72,26 @@ def read_arguments(words: Sequence[str]) -> Arguments:
         )
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("overrides", nargs="*")
-    parser.add_argument("--multirun", "-m", action="store_true")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--run", "-r", action="store_true")
+    mode.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--config-path", "-cp", type=Path)
     parser.add_argument("--config-dir", "-cd", type=Path)
+    parser.add_argument("--config-name", "-cn")
+    parser.add_argument("--experimental-rerun")
     parser.add_argument("--version", action="version", version=metadata.version("fairsweep"))
     flags = parser.parse_intermixed_args(words)
     overrides = parse(_rejoined(flags.overrides))
     hydra = [overrides.pop(key) for key in list(overrides) if key.startswith(("hydra.", "hydra/"))]
     for override in hydra:
-        if not override.key_or_group[6:].startswith(("launcher", "sweeper", "searchpath", "mode")):
-            raise UserError(f"{override.key_or_group} is not used; everything goes to output_dir")
-        if override.key_or_group == "hydra.sweeper.direction":
-            raise UserError("hydra.sweeper.direction is fixed; search.gap chooses the objective")
+        require_settable(override.key_or_group)
+    if flags.experimental_rerun:
+        raise UserError(
+            "--experimental-rerun is not supported; use --config-path JOB/.hydra rerun=true"
+        )
     lines = [str(override.input_line) for override in hydra]
-    multirun = flags.multirun or "hydra.mode=MULTIRUN" in lines
-    return Arguments(list(words), multirun, flags.config_dir, overrides, lines)
+    files = flags.config_path, flags.config_dir, flags.config_name
+    return Arguments(list(words), flags.multirun, *files, overrides, lines)
 
 
 def _rejoined(words: list[str]) -> list[str]:
@@ -84,10 +110,10 @@ def parse(lines: Iterable[str]) -> Overrides:
     overrides = {}
     for line in lines:
         override = _parse_line(line)
-        if override.is_delete() or override.is_list_extend():
-            raise UserError(
-                f"{line}: give the whole value, or null, as {override.key_or_group}=..."
-            )
+        if override.is_list_extend():
+            raise UserError(f"{line}: give the whole list, as {override.key_or_group}=[...]")
+        if override.package is not None:
+            raise UserError(f"{line}: a group cannot be moved to another package with @")
         overrides[ALIASES.get(override.key_or_group, override.key_or_group)] = override
     return overrides
 
@@ -133,6 +159,8 @@ def is_swept(key: str, override: Override) -> bool:
 
 def values(key: str, override: Override) -> list[Any]:
     """Every value that a grid gives this key."""
+    if override.is_delete():
+        return [Deleted((override.value(),) if override.value_type else ())]
     if override.is_interval_sweep():
         raise UserError(f"{override.input_line}: only a search takes an interval, and not of data")
     if not override.is_sweep_override():

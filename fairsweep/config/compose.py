@@ -4,37 +4,42 @@ import copy
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
 import platformdirs
-import yaml
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException, MissingConfigException
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Glob
 from hydra.types import RunMode
-from omegaconf import MISSING, DictConfig, ListConfig, OmegaConf, open_dict
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf import MISSING, DictConfig, OmegaConf, open_dict
 
-from fairsweep.config.arguments import Arguments, Point, write_value
+from fairsweep.config.arguments import Arguments, Deleted, Overrides, Point, parse, write_value
+from fairsweep.config.errors import explained
 from fairsweep.config.idle import idle_settings
+from fairsweep.config.keys import (
+    GROUPS,
+    JOB_KEYS,
+    LOGGING,
+    OPTUNA,
+    SILENT,
+    SWEEP_KEYS,
+    require_complete,
+    require_honoured,
+    require_known,
+)
 from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.provenance import PACKAGE
-from fairsweep.settings import PARTS, SearchSettings, TrackingSettings, flatten
+from fairsweep.settings import PARTS, flatten, key_of
 
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
-GROUPS = (*PARTS, "search", "experiment")
-JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
-SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "permissions", "tracking")
 PLAIN_PARTS = {"augmenter": "none", "backbone": "gcn"}  # for a method that names none
-OTHER_NAMES = {"recidivism": "bail"}  # as some papers call it
-SEARCH_NEEDS = ("name", "gap", "max_gap", "minutes")
-SECTIONS = {
-    "search": SearchSettings.__annotations__,
-    "tracking": TrackingSettings.__annotations__,
-}
+EMPTY_SEARCH = "search=shared/optuna"
 
 OmegaConf.register_resolver(
     "user_cache_dir", lambda: platformdirs.user_cache_dir("fairsweep"), replace=True
@@ -43,12 +48,16 @@ OmegaConf.register_resolver(
 
 @dataclass(frozen=True)
 class Composed:
+    point: Point
     config: Json
     choices: dict[str, str]  # the option of each group
     used: set[str]  # the overridden keys that this job has
+    added: set[str]  # the keys that a + allows, for their class to check
 
     def has(self, key: str) -> bool:
-        return key in GROUPS or ".".join(key.split(".")[:2]) in dict(flatten(self.config))
+        if key in GROUPS or (key in self.added and key.partition(".")[0] in PARTS):
+            return True
+        return ".".join(key.split(".")[:2]) in dict(flatten(self.config))
 
 
 class Composer:
@@ -56,133 +65,199 @@ class Composer:
 
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
-        self._search_path = _search_path(arguments.config_dir)
-        self._search_lines = [line for line in arguments.hydra if "hydra.searchpath=" in line]
-        self._added = {key for key, override in arguments.overrides.items() if override.is_add()}
+        self._loader = _loader(*_folders(arguments))
+        self._search_lines = [
+            line for line in arguments.hydra if key_of(line) == "hydra.searchpath"
+        ]
+        self._added: set[str] = set()
+        self._now: dict[Any, Any] = {}  # so that ${now:...} is one moment for the whole command
         self._loaded: dict[tuple[str, ...], DictConfig] = {}
         self._composed: dict[tuple[str, ...], tuple[DictConfig, DictConfig]] = {}
-        callers = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
-        GlobalHydra.instance().hydra = None
-        try:
-            with hydra.initialize_config_dir(str(CONF), job_name="fairsweep"):
-                self._loader = GlobalHydra.instance().config_loader()
-        finally:
-            GlobalHydra.instance().hydra = callers
+        self.options = cache(self._options)
+
+    def admit(self, overrides: Overrides) -> Overrides:
+        """Note the keys that have a +, and put a group's options in the place of a `glob`."""
+        admitted = dict(overrides)
+        for key, override in overrides.items():
+            if override.is_add() or override.is_force_add():
+                self._added.add(key)
+            if override.is_sweep_override() and isinstance(pattern := override.value(), Glob):
+                if not (names := pattern.filter(self.options(key))):
+                    raise UserError(f"{override.input_line} matches no option of a group")
+                admitted |= parse([f"{key}=choice({','.join(map(write_value, names))})"])
+        return admitted
 
     def compose(self, point: Point) -> Composed:
         base, whole = self._groups(point, self.arguments.hydra)
-        config = copy.deepcopy(base)
-        used = _apply(point, config, self._added)
-        choices: dict[str, str] = {group: whole.hydra.runtime.choices[group] for group in PARTS}
+        config, used = self._applied(point, base)
+        choices: dict[str, str] = {
+            part: whole.hydra.runtime.choices.get(part) or str(whole[part].name) for part in PARTS
+        }
         with open_dict(config):
             config.pop("experiment", None)
-        plain = _plain(config)
-        return Composed(plain, choices, used - (idle_settings(plain).keys() - self._added))
+        plain = resolved(config, self.whole(point) if "${hydra:" in str(config) else whole)
+        if missing := [key for key, value in flatten(plain) if value == MISSING]:
+            raise UserError(f"{', '.join(missing)} must be set")
+        require_complete(plain)
+        used -= idle_settings(plain).keys() - self._added
+        return Composed(point, plain, choices, used, self._added)
 
     def whole(self, point: Point) -> DictConfig:
         """With Hydra's own section, and not yet resolved."""
-        config = copy.deepcopy(self._groups(point, self.arguments.hydra)[1])
-        _apply(point, config, self._added)
-        return config
+        return self._applied(point, self._groups(point, self.arguments.hydra)[1])[0]
+
+    def fill_in(self, whole: DictConfig, point: Point, multirun: bool) -> None:
+        """What Hydra would know by the time that it ran this point."""
+        whole.hydra.mode = RunMode.MULTIRUN if multirun else RunMode.RUN
+        whole.hydra.overrides.task = self._typed(point)
+
+    def _typed(self, point: Point) -> list[str]:
+        """The point as Hydra would list a job's overrides."""
+        return [
+            "=".join([f"~{key}", *map(write_value, value.only_if)])
+            if isinstance(value, Deleted)
+            else f"{'+' * (key in self._added)}{key}={write_value(value)}"
+            for key, value in point.items()
+        ]
 
     def overrides(self, composed: Composed) -> list[str]:
         """The arguments that give this job alone, whichever experiment or search it came from.
 
         A `+` marks what a config file has set and a plain override could not.
         """
-        plain = self._groups(composed.choices, self._search_lines)[0]
-        with explained():
-            defaults = dict(flatten(cast(Json, OmegaConf.to_container(plain, resolve=True))))
+        plainest = self._plainest
+        grouped = plainest._groups({}, plainest._search_lines)[1].hydra.runtime.choices
+        choices = {part: option for part, option in composed.choices.items() if part in grouped}
+        plain, whole = plainest._groups(choices, plainest._search_lines)
+        defaults = _of_job(resolved(plain, whole))
         plain_keys = defaults.keys() - idle_settings(composed.config).keys()
-        wanted = flatten({key: composed.config[key] for key in (*JOB_KEYS, "data_dir")})
-        changed = [
-            (key if key in plain_keys else f"+{key}", value)
-            for key, value in wanted
+        wanted = _of_job(composed.config)
+        changed = {
+            key if key in plain_keys else f"+{key}": value
+            for key, value in wanted.items()
             if key not in defaults or repr(defaults[key]) != repr(value)
+        }
+        return [
+            *plainest.arguments.flags,
+            *plainest._search_lines,
+            *(f"{key}={write_value(value)}" for key, value in (choices | changed).items()),
+            *(f"~{key}" for key in defaults if key not in wanted),
         ]
-        folder = self.arguments.config_dir
-        flags = [f"--config-dir={folder}"] if folder else []
-        lines = [
-            f"{key}={write_value(value)}" for key, value in [*composed.choices.items(), *changed]
-        ]
-        return [*flags, *self._search_lines, *lines]
 
-    def options(self, group: str) -> list[str]:
-        return self._loader.get_group_options(
-            group, config_name="config", overrides=self._search_path
-        )
+    @cached_property
+    def _plainest(self) -> "Composer":
+        """Without `--config-name`, as that file may choose a search or a grid.
+
+        A file that holds its parts itself, as a job's saved config does, cannot be done without.
+        """
+        if not self.arguments.config_name:
+            return self
+        own = self._load(*self._search_lines).hydra
+        if "fairness" not in own.runtime.choices:
+            return self
+        path = list(own.searchpath)
+        lines = [f"hydra.searchpath={write_value(path)}"] if path else []
+        return Composer(replace(self.arguments, config_name=None, hydra=lines))
 
     def offers(self, key: str) -> bool:
         """Whether any option of the key's group has it."""
         group = key.partition(".")[0]
         options = self.options(group) if group in PARTS else []
-        configs = (self._groups({group: option}, [])[0] for option in options)
+        configs = (self._groups({group: option}, self._search_lines)[0] for option in options)
         return any(key.split(".")[1] in config[group] for config in configs)
+
+    def _options(self, group: str) -> list[str]:
+        with explained():
+            return self._loader.get_group_options(
+                group, config_name=self.arguments.primary, overrides=self._search_lines
+            )
+
+    def _is_group(self, key: str) -> bool:
+        """The user's own folders may hold more groups."""
+        if "." in key or key in (*JOB_KEYS, *SWEEP_KEYS, *GROUPS):
+            return key in GROUPS
+        return bool(self.options(key))
 
     def _groups(self, point: Point, extra: list[str]) -> tuple[DictConfig, DictConfig]:
         """The config for the point's group choices: without Hydra's section, and with it."""
         chosen = {group: _choice(group, point[group]) for group in GROUPS if group in point}
+        for group in (key for key in point if key not in GROUPS and self._is_group(key)):
+            chosen[group] = self._typed({group: point[group]})[0]
         lines = (*chosen.values(), *extra)
         if lines not in self._composed:
-            own = self._load(*(chosen[g] for g in chosen if g not in PLAIN_PARTS), *extra)
-            lacking = [part for part in PLAIN_PARTS if part not in own.hydra.runtime.choices]
-            for part in lacking:
-                chosen[part] = "+" + chosen.get(part, f"{part}={PLAIN_PARTS[part]}")
-            whole = self._load(*chosen.values(), *extra)
+            whole = self._checked(self._completed(chosen, extra))
             keys = [str(key) for key in whole if key != "hydra"]
-            _require_known(whole, keys)
-            with open_dict(whole), explained():
-                for part in (part for part in lacking if part in own):
-                    whole[part].merge_with(own[part])  # an appended option overwrites other files
-                for part in PARTS:
-                    whole[part].setdefault("name", whole.hydra.runtime.choices[part])
             self._composed[lines] = OmegaConf.masked_copy(whole, keys), whole
         return self._composed[lines]
+
+    def _completed(self, chosen: dict[str, str], extra: list[str]) -> DictConfig:
+        """With the parts that the method does not bring, and the search that Optuna implies."""
+        own = self._load(*(chosen[group] for group in chosen if group not in PLAIN_PARTS), *extra)
+        choices = own.hydra.runtime.choices
+        if own.hydra.sweeper.get("_target_") == OPTUNA and not choices.get("search", "no group"):
+            return self._completed(chosen | {"search": EMPTY_SEARCH}, extra)
+        lacking = [part for part in PLAIN_PARTS if "fairness" in choices and part not in choices]
+        added = {part: "+" + chosen.get(part, f"{part}={PLAIN_PARTS[part]}") for part in lacking}
+        whole = self._load(*(chosen | added).values(), *extra)
+        with open_dict(whole), explained():
+            for part in (part for part in lacking if part in own):
+                whole[part].merge_with(own[part])  # an appended option overwrites other files
+        return whole
+
+    def _checked(self, whole: DictConfig) -> DictConfig:
+        if not all(part in whole for part in PARTS):
+            raise UserError(
+                f"{self.arguments.primary}.yaml lacks fairsweep's settings. Begin it with "
+                "defaults: [config, _self_], and give it a name other than config"
+            )
+        choices = whole.hydra.runtime.choices
+        with open_dict(whole), explained():
+            require_known(whole)
+            silenced = [f"{key}={choices[key]}" for key in LOGGING if choices.get(key) in SILENT]
+            require_honoured(whole.hydra, _stock(*silenced))
+            for part in PARTS:
+                whole[part].setdefault("name", choices.get(part, part))
+        for source in whole.hydra.runtime.config_sources:
+            if source.schema == "file" and source.provider.startswith("hydra.searchpath"):
+                _require_unshadowed(Path(source.path))
+        return whole
 
     def _load(self, *lines: str) -> DictConfig:
         if lines not in self._loaded:
             with explained():
                 self._loaded[lines] = self._loader.load_configuration(
-                    "config", [*self._search_path, *lines], RunMode.RUN
+                    self.arguments.primary, list(lines), RunMode.RUN
                 )
         return self._loaded[lines]
 
+    def _applied(self, point: Point, base: DictConfig) -> tuple[DictConfig, set[str]]:
+        """A copy with the point's values, and the keys that it had a place for."""
+        config = copy.deepcopy(base)
+        OmegaConf.get_cache(config)["now"] = self._now
+        with explained():
+            used = {
+                key
+                for key, value in point.items()
+                if self._is_group(key) or _set(config, key, value, key in self._added)
+            }
+        return config, used
 
-def _choice(group: str, option: Any) -> str:
-    if option is None and group not in PARTS:
-        return f"{group}=null"
-    if not isinstance(option, str | int):
-        raise UserError(
-            f"{group}={write_value(option)}: name one option, or several as -m {group}=a,b"
-        )
-    return f"{group}={write_value(str(option))}"
+
+@contextmanager
+def current(whole: DictConfig) -> Iterator[None]:
+    """Meanwhile `${hydra:...}` and `HydraConfig.get()` read this config."""
+    instance = HydraConfig.instance()
+    callers, instance.cfg = instance.cfg, cast(Any, whole)
+    try:
+        with explained():
+            yield
+    finally:
+        instance.cfg = callers
 
 
-def _require_known(config: DictConfig, keys: list[str]) -> None:
-    """Catch the slips in users' own YAML files. Components check their own sections."""
-    unknown = set(keys) - {*GROUPS, *JOB_KEYS, *SWEEP_KEYS}
-    for group in (group for group in (*GROUPS, "tracking") if group in keys):
-        if not isinstance(config[group], DictConfig):
-            raise UserError(f"{group}: its YAML file must hold lines of the form key: value")
-        if group in SECTIONS:
-            unknown |= {f"{group}.{key}" for key in config[group] if key not in SECTIONS[group]}
-    for key in sorted(unknown):
-        raise UserError(f"{key}: a config file sets this, but there is no such setting")
-    if "search" in keys and (
-        set(SEARCH_NEEDS) - set(config.search) or "n_trials" not in config.hydra.sweeper
-    ):
-        raise UserError("search: its file needs a name, and shared/optuna among its defaults")
-    for key, kind, form in (("choices", DictConfig, "a mapping"), ("first", ListConfig, "a list")):
-        if "search" in keys and key in config.search and not isinstance(config.search[key], kind):
-            raise UserError(f"search.{key}: should be {form}")
-    if (
-        "experiment" in keys
-        and set(config.experiment) - {"name"}
-        and "grids" not in config.experiment
-    ):
-        raise UserError(
-            "experiment: its file needs grids, and # @package _global_ as its first line"
-        )
+def resolved(section: DictConfig, whole: DictConfig) -> Json:
+    with current(whole):
+        return cast(Json, OmegaConf.to_container(section, resolve=True))
 
 
 def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
@@ -201,67 +276,85 @@ def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
         raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
 
 
-def _apply(point: Point, config: DictConfig, added: set[str]) -> set[str]:
-    """Set the keys that the config has. Below a setting that is a mapping, any key will do.
+def _of_job(config: Json) -> Json:
+    return dict(flatten({key: config[key] for key in (*JOB_KEYS, "data_dir")}))
 
-    The `added` keys of a part are set in any case, and left for its class to check.
+
+def _choice(group: str, option: Any) -> str:
+    if (option is None or isinstance(option, Deleted)) and group not in PARTS:
+        return f"{group}=null"
+    if isinstance(option, Deleted):
+        raise UserError(f"~{group}: every job has one; name an option, as in {group}=NAME")
+    if not isinstance(option, str | int):
+        raise UserError(
+            f"{group}={write_value(option)}: name one option, or several as -m {group}=a,b"
+        )
+    return f"{group}={write_value(str(option))}"
+
+
+def _set(config: DictConfig, key: str, value: Any, added: bool) -> bool:
+    """If the config has the key. Below a setting that is a mapping, any key will do.
+
+    An `added` key of a part is set in any case, and left for its class to check.
     """
-    used = point.keys() & GROUPS
-    for key in (key for key in point if key not in GROUPS):
-        section, _, rest = key.partition(".")
-        setting = rest.partition(".")[0]
-        if section not in config.keys():  # noqa: SIM118 - `in` hides keys that are still ???
-            continue
-        with explained():
-            node = config[section]
-            if isinstance(node, DictConfig) != bool(rest):
-                continue
-            if rest and setting not in list(node) and not (key in added and section in PARTS):
-                continue
-            OmegaConf.update(config, key, point[key], merge=False, force_add=True)
-        used.add(key)
-    return used
+    if isinstance(value, Deleted):
+        return _delete(config, key, value)
+    section, _, rest = key.partition(".")
+    if section not in list(config):  # `in` alone hides keys that are still ???
+        return False
+    if OmegaConf.is_interpolation(config, section):
+        if rest:
+            return False
+    elif isinstance(node := config[section], DictConfig) != bool(rest) or (
+        rest and rest.partition(".")[0] not in list(node) and not (added and section in PARTS)
+    ):
+        return False
+    OmegaConf.update(config, key, value, merge=False, force_add=True)
+    return True
 
 
-def _plain(config: DictConfig) -> Json:
-    with explained():
-        plain = cast(Json, OmegaConf.to_container(config, resolve=True))
-    if missing := [key for key, value in flatten(plain) if value == MISSING]:
-        raise UserError(f"{', '.join(missing)} must be set")
-    return plain
+def _delete(config: DictConfig, key: str, deleted: Deleted) -> bool:
+    section, _, name = key.rpartition(".")
+    parent = OmegaConf.select(config, section)
+    if not isinstance(parent, DictConfig) or name not in list(parent):
+        return False
+    if deleted.only_if and parent[name] != deleted.only_if[0]:
+        raise UserError(f"~{key}: it is {parent[name]}, and not {deleted.only_if[0]}")
+    with open_dict(parent):
+        del parent[name]
+    return True
 
 
-def _search_path(folder: Path | None) -> list[str]:
-    if folder is None or folder.resolve() == CONF.resolve():
-        return []
-    if not folder.is_dir():
-        raise UserError(f"--config-dir: {folder} is not a folder")
+def _folders(arguments: Arguments) -> list[Path]:
+    """Where config files are looked for, in this order."""
+    first, last = arguments.config_path, arguments.config_dir
+    for flag, folder in (("--config-path", first), ("--config-dir", last)):
+        if folder and not folder.is_dir():
+            raise UserError(f"{flag}: {folder} is not a folder")
+    if last:
+        _require_unshadowed(last)
+    return list(dict.fromkeys(folder.resolve() for folder in (first, CONF, last) if folder))
+
+
+def _require_unshadowed(folder: Path) -> None:
+    """Hydra would pass over such a file without a word."""
     for path in (path for group in GROUPS for path in (folder / group).glob("*.yaml")):
-        if (CONF / path.relative_to(folder)).exists():
+        if (built_in := CONF / path.relative_to(folder)).exists() and not built_in.samefile(path):
             raise UserError(f"{path} has the name of a built-in option; rename it")
-    return [f"hydra.searchpath={write_value([f'file://{folder.resolve()}'])}"]
 
 
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turn the errors of Hydra, OmegaConf and YAML into one line."""
+def _loader(*folders: Path) -> ConfigLoader:
+    callers = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
+    GlobalHydra.instance().hydra = None
     try:
-        yield
-    except MissingMandatoryValue as error:
-        raise UserError(f"{error.full_key} must be set") from None
-    except MissingConfigException as error:
-        group, _, name = str(error.missing_cfg_file).rpartition("/")
-        options = ", ".join(error.options or [])
-        advice = "; install fairsweep's slurm extra" if name.startswith("submitit") else ""
-        if group == "dataset" and name.lower() in OTHER_NAMES:
-            advice = f". That graph is dataset={OTHER_NAMES[name.lower()]}"
-        elif group.partition("/")[0] == "dataset" and "." in name:
-            advice = ". For a file of your own, write dataset=custom dataset.nodes=FILE"
-        raise UserError(f"{group}={name}: no such option. There are: {options}{advice}") from None
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
-        reason = " ".join(str(error.__cause__ or error).split("\n\n")[0].split())
-        if "BasicSweeperConf" in reason:
-            reason = "hydra.sweeper: only a search uses this; add search=methods"
-        if "'seed' not in 'SamplerConfig'" in reason:
-            reason = "hydra/sweeper/sampler=motpe is gone from Optuna; tpe does the same"
-        raise UserError(reason) from None
+        sources = [f"file://{folder}" for folder in folders]
+        with hydra.initialize_config_search_path(sources, job_name="fairsweep"):
+            return GlobalHydra.instance().config_loader()
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
+@cache
+def _stock(*lines: str) -> DictConfig:
+    """Hydra's section as it is without fairsweep's config."""
+    return _loader(CONF).load_configuration(None, list(lines), RunMode.RUN).hydra

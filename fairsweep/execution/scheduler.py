@@ -25,6 +25,7 @@ class _Open:
     reused: int
     result: Result | None = None  # from an earlier run
     failure: Failure | None = None
+    started: bool = False
 
 
 def _is_finished(run: Run) -> bool:
@@ -46,11 +47,12 @@ class Scheduler:
         self,
         launcher: Launcher,
         rerun: bool,
+        on_start: Callable[[Job, int | None], None],
         on_outcome: Callable[[Outcome, int], None],
         on_progress: Callable[[float], None],
     ) -> None:
         self.launcher, self.rerun = launcher, rerun
-        self.on_outcome, self.on_progress = on_outcome, on_progress
+        self.on_start, self.on_outcome, self.on_progress = on_start, on_outcome, on_progress
         self.trained: set[str] = set()
         self.killed: set[Path] = set()  # the jobs that failed because a worker was killed
         self._retried: set[str] = set()
@@ -101,10 +103,17 @@ class Scheduler:
             if any(entry.failure is None for entry in self._waiting[run.key]):
                 self._running[run.key] = run
                 runs.append(run)
+                for entry in self._waiting[run.key]:
+                    self._start(entry)
             else:
                 del self._waiting[run.key]
         if runs:
             self.launcher.start(runs, self.rerun)
+
+    def _start(self, entry: _Open) -> None:
+        if not entry.started:
+            entry.started = True
+            self.on_start(entry.job, entry.trial)
 
     def _end(self, run: Run, failure: Failure | None) -> None:
         del self._running[run.key]
@@ -130,6 +139,7 @@ class Scheduler:
 
     def _finish(self, entry: _Open) -> Outcome:
         job = entry.job
+        self._start(entry)
         self._partly_done.discard(entry)
         if entry.failure:
             write_failure(job, entry.failure)

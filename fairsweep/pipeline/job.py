@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, cast
 from pydantic import Field
 
 from fairsweep.components import Seed, check, check_value, locate, targets_of
+from fairsweep.config.arguments import Point
 from fairsweep.config.compose import Composed, Composer
 from fairsweep.errors import UserError
 from fairsweep.files import Json, digest, write_json
+from fairsweep.logs import Verbose
 from fairsweep.pipeline.seed import Run
 from fairsweep.provenance import code_digest
 from fairsweep.results.outcome import Outcome, model_name
@@ -31,6 +33,7 @@ AUDIT_TAU = 0.09
 @dataclass(frozen=True, eq=False)
 class Job:
     folder: Path
+    point: Point  # what the command or the search chose
     overrides: list[str]
     config: JobConfig
     dataset: "DatasetFacts"
@@ -89,8 +92,10 @@ class JobBuilder:
         composer: Composer,
         workspace: Workspace,
         device: Callable[[TrainerSettings, Path], str],
+        verbose: Verbose,
     ) -> None:
         self.composer, self.workspace, self.device = composer, workspace, device
+        self.verbose = verbose
         self._prepared: dict[str, _Prepared] = {}
         self._audited: set[Path] = set()
         self._runnable: set[tuple[Path, str, str]] = set()
@@ -120,6 +125,7 @@ class JobBuilder:
                 seed,
                 source.get("split_seed"),
                 code,
+                self.verbose,
             )
             for data, source, seed in prepared
         ]
@@ -133,6 +139,7 @@ class JobBuilder:
         names = (config["dataset"]["name"], config["fairness"]["name"])
         return Job(
             self.workspace.jobs / f"{slug(*names)}-{digest(config, [run.key for run in runs])}",
+            composed.point,
             self.composer.overrides(composed),
             config,
             {

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fairsweep.components import packages_of, targets_of
 from fairsweep.errors import UserError
 from fairsweep.files import atomic, write_json
+from fairsweep.logs import Verbose, logging_to
 from fairsweep.provenance import code_digest
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import RunSettings
@@ -48,6 +49,7 @@ class Run:
     seed: int
     split_seed: int | None
     code: str
+    verbose: Verbose
 
     @property
     def folder(self) -> Path:
@@ -80,7 +82,7 @@ def seed_steps(run: Run, rerun: bool) -> Steps[Failure | None]:
 
     @contextmanager
     def redirected() -> Iterator[None]:
-        with redirect_stdout(printed), redirect_stderr(printed):
+        with redirect_stdout(printed), redirect_stderr(printed), logging_to(printed, run.verbose):
             yield
 
     return locked(run.workspace.lock(run.key), within(redirected, _attempt(run, rerun, printed)))

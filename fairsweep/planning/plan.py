@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
+from hydra.types import RunMode
 from omegaconf import DictConfig, ListConfig, OmegaConf
 from pydantic import Field
 
@@ -22,19 +23,15 @@ from fairsweep.config.arguments import (
     values,
     write_value,
 )
-from fairsweep.config.compose import (
-    GROUPS,
-    SWEEP_KEYS,
-    Composed,
-    Composer,
-    explained,
-    require_used,
-)
+from fairsweep.config.compose import Composed, Composer, require_used, resolved
+from fairsweep.config.errors import explained
+from fairsweep.config.keys import GROUPS, SUBMITIT, SWEEP_KEYS
 from fairsweep.errors import UserError
 from fairsweep.execution.cluster import Submitit
 from fairsweep.execution.launchers import Launcher
 from fairsweep.execution.local import Local
 from fairsweep.files import Json
+from fairsweep.logs import Verbose
 from fairsweep.pipeline.job import Job, JobBuilder, checked
 from fairsweep.provenance import forget_changed_code
 from fairsweep.results.workspace import Workspace
@@ -67,13 +64,17 @@ class Plan:
 
     @cached_property
     def launcher(self) -> Launcher:
-        with explained():
-            config = OmegaConf.to_container(self.whole.hydra.launcher, resolve=True)
-        return create_launcher(cast(Json, config))
+        config = resolved(self.whole.hydra.launcher, self.whole)
+        module, _, kind = config["_target_"].rpartition(".")
+        if module == SUBMITIT:
+            return Submitit(kind.removesuffix("Launcher").lower(), config)
+        return Local(config.get("n_jobs", 1))
 
     @cached_property
     def builder(self) -> JobBuilder:
-        return JobBuilder(self.composer, self.workspace, self.launcher.device)
+        given = resolved(OmegaConf.masked_copy(self.whole.hydra, "verbose"), self.whole)["verbose"]
+        verbose = check_value("hydra.verbose", given, Verbose)
+        return JobBuilder(self.composer, self.workspace, self.launcher.device, verbose)
 
     @cached_property
     def jobs(self) -> list[Job]:
@@ -96,7 +97,8 @@ def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # for the user's own components, under the script too
     forget_changed_code()
-    composer, typed = Composer(arguments), arguments.overrides
+    composer = Composer(arguments)
+    typed = composer.admit(arguments.overrides)
     for key, override in typed.items():
         if is_swept(key, override) and key.startswith((*SWEEP_KEYS, "search.", "experiment.")):
             raise UserError(f"{key} takes one value; put quotes around one that holds a comma")
@@ -107,8 +109,8 @@ def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None
         fixed = chosen | next(points({k: o for k, o in inner.items() if not is_swept(k, o)}))
         whole = composer.whole(fixed)
         _refuse_bare_lists(typed, whole)
-        grids = [grid | inner for grid in _configured_grids(whole)]
-        multirun = arguments.multirun or bool(grids)
+        grids = [composer.admit(grid) | inner for grid in _configured_grids(whole)]
+        multirun = _is_multirun(arguments.multirun, whole) or bool(grids)
         keys |= dict.fromkeys(key for grid in grids for key in grid)
         if "search" in whole:
             plans += [p for grid in grids or [inner] for p in _searches(composer, chosen, grid)]
@@ -126,13 +128,10 @@ def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None
     return plans
 
 
-def create_launcher(config: Json) -> Launcher:
-    kind = config["_target_"].rpartition(".")[2]
-    if kind in ("JoblibLauncher", "BasicLauncher"):
-        return Local(config.get("n_jobs", 1))
-    if kind in ("SlurmLauncher", "LocalLauncher"):
-        return Submitit(kind.removesuffix("Launcher").lower(), config)
-    raise UserError("hydra/launcher: choose joblib, slurm, submitit_slurm or submitit_local")
+def _is_multirun(flag: bool, whole: DictConfig) -> bool:
+    if flag and whole.hydra.mode == RunMode.RUN:
+        raise UserError("hydra.mode=RUN contradicts -m")
+    return flag or whole.hydra.mode == RunMode.MULTIRUN
 
 
 def _configured_grids(whole: DictConfig) -> list[Overrides]:
@@ -165,8 +164,7 @@ def _searches(composer: Composer, chosen: Point, overrides: Overrides) -> Iterat
 
 
 def _open_choices(whole: DictConfig, typed: Overrides) -> Overrides:
-    with explained():
-        listed = OmegaConf.to_container(whole.search.get("choices") or DictConfig({}), resolve=True)
+    listed = resolved(whole.search, whole).get("choices") or {}
     options = Annotated[list[str], Field(min_length=1)]
     choices = check_value("search.choices", listed, dict[str, options])
     for group in choices.keys() - set(PARTS[1:]):

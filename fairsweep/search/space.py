@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from hydra_plugins.hydra_optuna_sweeper._impl import create_params_from_overrides
 from omegaconf import DictConfig, OmegaConf
@@ -17,8 +17,9 @@ from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import PartialFixedSampler
 from optuna.trial import Trial
 
-from fairsweep.config.arguments import Overrides, Point, read_value
-from fairsweep.config.compose import Composed, explained
+from fairsweep.config.arguments import Overrides, Point, parse, read_value
+from fairsweep.config.compose import Composed, resolved
+from fairsweep.config.errors import explained
 from fairsweep.errors import UserError
 from fairsweep.files import Json
 from fairsweep.pipeline.job import Job, checked
@@ -33,16 +34,15 @@ def sweeper_config(whole: DictConfig, job: Job) -> Json:
     biased_drop = "edge_drop_rate" in job.config["augmenter"]
     floor = math.floor(1000 * (job.homophily - 0.5)) / 1000 if biased_drop else 0.0
     OmegaConf.update(whole, "graph.delta_floor", max(floor, 0.0), force_add=True)
-    with explained():
-        return cast(Json, OmegaConf.to_container(whole.hydra.sweeper, resolve=True))
+    return resolved(whole.hydra.sweeper, whole)
 
 
 def read_space(
     plan: Plan, params: Mapping[str, Any] | None, typed: Overrides, variants: Sequence[Composed]
 ) -> Space:
     """The keys that one of the variants has and the command leaves open, with checked ranges."""
-    lines = [f"{key}={value}" for key, value in (params or {}).items()]
-    lines += [f"{key}={str(each.input_line).partition('=')[2]}" for key, each in typed.items()]
+    ranges = plan.composer.admit(parse(f"{key}={value}" for key, value in (params or {}).items()))
+    lines = [f"{key}={each.get_value_string()}" for key, each in (ranges | typed).items()]
     try:
         with explained():
             listed, constants, _ = create_params_from_overrides(lines)

@@ -49,6 +49,7 @@ class Search:
         def checked(key: str, annotation: Any) -> Any:
             return check_value(f"hydra.sweeper.{key}", sweeper[key], annotation)
 
+        self.solutions: list[Json] = []  # Optuna's own Pareto front, once the search has run
         self.sampler = sweeper["sampler"]
         storage = checked("storage", str | None)
         self.n_trials, self.n_jobs = checked("n_trials", Count), checked("n_jobs", at_once)
@@ -60,7 +61,10 @@ class Search:
         self.space = read_space(plan, sweeper["params"], typed, plan.composed)
         self.methods = MethodSearch(plan, self.space) if "choices" in search else None
         if not (self.space or extender or self.methods):
-            raise UserError(f"search={search['name']}: this job has none of its keys left to vary")
+            raise UserError(
+                f"search={search['name']}: this job has none of its keys left to vary. Give one a "
+                "range, as in 'fairness.lr=interval(0.001,0.1)'"
+            )
         self.name = slug(str(sweeper["study_name"] or search["name"]), plan.jobs[0].dataset["name"])
         jobs = [job.folder.name for job in plan.jobs]
         turns = self.methods and (self.methods.own, list(self.methods.given.items()))
@@ -91,6 +95,7 @@ class Search:
             resumed = deque(Trial(study, trial._trial_id) for trial in interrupted)
             yield from self._extend(study, scheduler, resumed, len(complete), deadline)
             self._say_what_is_left(study)
+            self.solutions = [{"values": t.values, "params": t.params} for t in study.best_trials]
 
     def _extend(
         self,

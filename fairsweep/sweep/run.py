@@ -19,13 +19,17 @@ def run(words: Sequence[str], *, fresh: bool = False) -> "list[Sweep]":
     print_any_text()
     try:
         plans = plan(words, before_imports=lambda: prepare(fresh=fresh))
-        from fairsweep.sweep.session import Session  # after the checks, which need not wait for it
+        # After the checks, which need not wait for these:
+        from fairsweep.sweep.callbacks import Callbacks
+        from fairsweep.sweep.session import Session
         from fairsweep.terminal.opening import introduce
 
         with permitted(plans[0].config["permissions"]):
             introduce(plans)
-            sessions = [Session(each) for each in plans]
-            return [session.run() for session in sessions]
+            callbacks = Callbacks(plans[0])
+            sessions = [Session(each, callbacks, len(plans) > 1) for each in plans]
+            with callbacks.around_command():
+                return [session.run() for session in sessions]
     except UserError as error:
         error.args = (redact(str(error)),)
         raise

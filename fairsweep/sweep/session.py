@@ -17,6 +17,8 @@ from fairsweep.results.labels import Labels, MethodLabels
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.recommendation import objectives
 from fairsweep.results.sweep import Sweep
+from fairsweep.sweep.callbacks import Callbacks
+from fairsweep.sweep.folders import JobFolders
 from fairsweep.terminal import summary
 from fairsweep.terminal.progress import Progress, say
 from fairsweep.tracking.outbox import Outbox
@@ -27,7 +29,7 @@ SECONDS_TO_STOP = 2
 
 
 class Session:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, callbacks: Callbacks, shared: bool) -> None:
         self.plan = plan
         self.rerun = check_value("rerun", plan.config["rerun"], bool)
         people = plan.config["tracking"]["send_people"]
@@ -50,6 +52,7 @@ class Session:
             key = digest(name, plan.multirun, sorted(job.folder.name for job in self.jobs))
             self.sweep = Sweep("grid" if plan.multirun else "job", name, key, root, command)
             self.labels = Labels.of(self.jobs)
+        self.folders = JobFolders(plan, self.sweep, callbacks, shared)
 
     def run(self) -> Sweep:
         lock = self.plan.workspace.lock(self.sweep.key)
@@ -86,6 +89,7 @@ class Session:
             if (behind := self.outbox.close(last, seconds or None)) and not seconds:
                 say(f"MLflow is behind: {behind}", "yellow")
                 say("No result is lost.", "yellow")
+            self.folders.close(self.search.solutions if self.search else [])
 
     def _train(self) -> None:
         sweep, launcher = self.sweep, self.plan.launcher
@@ -93,7 +97,14 @@ class Session:
         total = self.search.n_trials if self.search else len(self.jobs)
         minutes = self.search.minutes if self.search else None
         with closing(launcher), Progress(sweep, self.labels, total, minutes) as progress:
-            scheduler = Scheduler(launcher, self.rerun, progress.ended, progress.under_way)
+
+            def ended(outcome: Outcome, reused: int) -> None:
+                progress.ended(outcome, reused)
+                self.folders.end(outcome)
+
+            scheduler = Scheduler(
+                launcher, self.rerun, self.folders.start, ended, progress.under_way
+            )
             due, finished = 0.0, False
             try:
                 for outcome in self.search.run(scheduler) if self.search else self._grid(scheduler):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fairsweep.config.arguments import is_swept, parse, read_arguments, values
-from fairsweep.config.compose import SWEEP_KEYS
+from fairsweep.config.keys import SWEEP_KEYS
 from fairsweep.data.download import UnavailableError
 from fairsweep.errors import UserError
 from fairsweep.pipeline.job import Job

@@ -1,9 +1,10 @@
 # @package _global_
-# What every search has in common.
+# What every search has in common, and all that hydra/sweeper=optuna alone brings.
 defaults:
   - override /hydra/sweeper: optuna
 
 search:
+  name: optuna
   gap: sp_eo # or delta_sp, delta_eo
   max_gap: null # the largest validation gap that a recommendation may have
   minutes: null # start no trial after this long
