@@ -140,10 +140,10 @@ class Profile(BaseModel):
                         f"did in training. {remedy}",
                     )
         if lines:
-            shown = list(lines)[:20]
+            named = list(lines)[:20]
             opening = f"{table.name} is unlike the data that the model was trained on."
             raise UserError(
-                "\n".join([opening, *(lines[name] for name in shown), overruling(table, shown)])
+                "\n".join([opening, *(lines[name] for name in named), overruling(table, named)])
             )
 
     def _of_columns(
