@@ -105,7 +105,7 @@ def read_pairs(
         return np.empty((2, 0), dtype=np.int32), ids
     if edge_only_nodes:
         ids = _with_new_ids(table, columns, ids, nodes)
-    known, remedy = pa.array(ids), "Add the rows of these people."
+    known, remedy = pa.array(ids), "Add their rows, and all of their links."
     if table.dialect.prefix == "dataset.":  # when scoring, the other ways give wrong scores
         remedy = (
             "Add these nodes, or delete these edges. If they are people of whom nothing else is "
