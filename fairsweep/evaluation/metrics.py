@@ -20,6 +20,7 @@ from fairsweep.evaluation.influence import (
 )
 from fairsweep.evaluation.scored import Scored, read_scored
 
+Better = Literal["higher", "lower"] | None
 Metrics = dict[str, float | None]  # in percent, and None where undefined
 
 
@@ -40,11 +41,11 @@ class GroupRates(TypedDict):
 @dataclass(frozen=True)
 class Metric:
     name: str  # in files, settings and MLflow
-    label: str  # for people
-    better: Literal["higher", "lower"] | None  # with None, jobs are not compared on it
+    better: Better  # with None, jobs are not compared on it
     value: Callable[[Scored], float]  # a share, or NaN
     influence: Influence  # of each node on the value, from which the intervals follow
     _: KW_ONLY
+    label: str  # for people
     tasks: tuple[str, ...] = ("binary",)
     headline: bool = False  # in the tables of many jobs, and compared by default
     objective: bool = False  # a gap that a search may minimise
@@ -57,7 +58,6 @@ class Metric:
 
 def group_gap(
     name: str,
-    label: str,
     rate: Callable[[Scored], tuple[np.ndarray, np.ndarray | bool]],
     *,
     at_base_rate: bool = False,
@@ -72,25 +72,18 @@ def group_gap(
     def influence(run: Run) -> Rates:
         return of_rates(run, *rate(run.at_base_rate if at_base_rate else run), at_base_rate)
 
-    return Metric(name, label, "lower", value, influence, **options)
+    return Metric(name, "lower", value, influence, **options)
 
 
 def node_mean(
-    name: str,
-    label: str,
-    better: Literal["higher", "lower"] | None,
-    values: Callable[[Scored], np.ndarray],
-    **options: Any,
+    name: str, better: Better, values: Callable[[Scored], np.ndarray], **options: Any
 ) -> Metric:
     """The mean of a value between 0 and 1, over the nodes where it is not NaN."""
-    return Metric(
-        name,
-        label,
-        better,
-        lambda nodes: _known_mean(values(nodes)),
-        lambda run: of_mean(1.0 * values(run)),
-        **options,
-    )
+
+    def value(nodes: Scored) -> float:
+        return _known_mean(values(nodes))
+
+    return Metric(name, better, value, lambda run: of_mean(1.0 * values(run)), **options)
 
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:
@@ -99,6 +92,10 @@ def auc(labels: np.ndarray, scores: np.ndarray) -> float:
         return np.nan
     below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
     return (below.sum() + not_above.sum()) / (2 * len(positives) * len(negatives))
+
+
+def _auc(nodes: Scored) -> float:
+    return auc(nodes.labels, nodes.scores)
 
 
 def _auc_influence(run: Run) -> Share:
@@ -156,36 +153,41 @@ def _approved_positives(nodes: Scored) -> tuple[np.ndarray, np.ndarray]:
 
 
 _DEFINED = [
-    Metric(
-        "auc", "AUC", "higher", lambda n: auc(n.labels, n.scores), _auc_influence, headline=True
-    ),
+    Metric("auc", "higher", _auc, _auc_influence, label="AUC", headline=True),
     Metric(
         "balanced_accuracy",
-        "Balanced accuracy",
         "higher",
         _balanced_accuracy,
         _balanced_accuracy_influence,
+        label="Balanced accuracy",
         headline=True,
     ),
     group_gap(
-        "delta_sp", "ΔSP", _approved, headline=True, objective=True, guard="delta_sp_at_base_rate"
+        "delta_sp",
+        _approved,
+        label="ΔSP",
+        headline=True,
+        objective=True,
+        guard="delta_sp_at_base_rate",
     ),
     group_gap(
         "delta_eo",
-        "ΔEO",
         _approved_positives,
+        label="ΔEO",
         headline=True,
         objective=True,
         guard="delta_eo_at_base_rate",
     ),
-    group_gap("delta_sp_at_base_rate", "ΔSP at base rate", _approved, at_base_rate=True),
-    group_gap("delta_eo_at_base_rate", "ΔEO at base rate", _approved_positives, at_base_rate=True),
-    group_gap("delta_precision", "Precision gap", lambda n: (n.labels, n.decisions)),
-    node_mean("accuracy", "Accuracy", "higher", lambda n: n.labels == n.decisions),
-    Metric("f1", "F1", "higher", _f1, _f1_influence),
-    node_mean("positive_rate", "Positive rate", None, lambda n: n.decisions),
-    node_mean("cf", "CF", "lower", lambda n: n.parts["cf"]),
-    Metric("consistency", "Consistency", "higher", _consistency, _consistency_influence),
+    group_gap("delta_sp_at_base_rate", _approved, label="ΔSP at base rate", at_base_rate=True),
+    group_gap(
+        "delta_eo_at_base_rate", _approved_positives, label="ΔEO at base rate", at_base_rate=True
+    ),
+    group_gap("delta_precision", lambda n: (n.labels, n.decisions), label="Precision gap"),
+    node_mean("accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy"),
+    Metric("f1", "higher", _f1, _f1_influence, label="F1"),
+    node_mean("positive_rate", None, lambda n: n.decisions, label="Positive rate"),
+    node_mean("cf", "lower", lambda n: n.parts["cf"], label="CF"),
+    Metric("consistency", "higher", _consistency, _consistency_influence, label="Consistency"),
 ]
 METRICS = {metric.name: metric for metric in _DEFINED}
 
@@ -238,9 +240,9 @@ def too_one_sided(positives: Any, approved: Any, nodes: int) -> Any:
 
 def gap(values: np.ndarray, groups: np.ndarray, among: np.ndarray | bool = True) -> float:
     """The largest group mean minus the smallest. Nodes of unknown group (-1) are left out."""
-    known = (groups >= 0) & among
-    sizes = np.bincount(groups[known])
-    means = np.bincount(groups[known], weights=values[known])[sizes > 0] / sizes[sizes > 0]
+    bins = (groups + 1) * among  # faster than picking the nodes out
+    sizes, sums = np.bincount(bins)[1:], np.bincount(bins, weights=values)[1:]
+    means = sums[sizes > 0] / sizes[sizes > 0]
     return np.ptp(means) if len(means) > 1 else np.nan
 
 

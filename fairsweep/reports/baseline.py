@@ -22,7 +22,7 @@ OUT_OF_REACH = 10  # standard errors that a verdict would take
 
 @dataclass(frozen=True)
 class Comparison:
-    """Jobs of one tradeoff, each with its differences from the baseline or why it has none."""
+    """Jobs of one trade-off, each with its differences from the baseline or why it has none."""
 
     tradeoff: Tradeoff
     baseline: FinishedJob

@@ -160,7 +160,7 @@ def sort_into_tradeoffs(
     gap: Gap | None,
     max_gap: float | None,
 ) -> list[Tradeoff]:
-    """One tradeoff per fingerprint, the fullest first. `sweeps` come oldest first."""
+    """One per fingerprint, the fullest first. `sweeps` come oldest first."""
     grouped: dict[str, list[FinishedJob]] = {}
     for job in jobs:
         grouped.setdefault(job.result["dataset"]["fingerprint"], []).append(job)

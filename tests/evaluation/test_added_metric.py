@@ -13,8 +13,8 @@ from fairlearn.metrics import false_positive_rate_difference
 from tests.harness import SMALL, mlflow_runs, results, studies
 
 ROOT = Path(__file__).parents[2]
-NAME, LABEL = "false_alarms", "False alarms"
-OF_LINKS = 'group_gap("of_links", "", None, tasks=("links",), objective=True, headline=True),'
+NAME, LABEL = "fpr_gap", "FPR gap"
+OF_LINKS = 'group_gap("other", None, label="", tasks=("links",), objective=True, headline=True),'
 JOB = [*SMALL, "trainer.epochs=60", "seeds=[0,1]", "fairness=none", "fairness.lr=0.02"]
 
 
@@ -62,7 +62,7 @@ def test_a_metric_added_to_one_file_appears_everywhere(cli, tmp_path):
     assert [each["test"][NAME] for each in result["runs"]] == pytest.approx(test)
     summary = result["summary"]["test"]
     assert summary[NAME]["low"] < fmean(test) < summary[NAME]["high"]
-    assert "of_links" not in summary
+    assert "other" not in summary
     assert studies(outputs)[0].trials[0].values[1] == pytest.approx(fmean(val))
     (logged,) = (r for r in mlflow_runs(outputs)[0] if r.data.tags["folder"] == f"jobs/{job}")
     assert logged.data.metrics[f"test/{NAME}"] == pytest.approx(fmean(test))

@@ -17,7 +17,7 @@ loaded = cache(load)
 
 @cache
 def jobs(name):
-    return [{"config": checked(job.config)} for job in plan([f"experiment={name}"])[0].composed]
+    return [checked(job.config) for job in plan([f"experiment={name}"])[0].composed]
 
 
 def test_no_name_means_every_table_and_figure_in_order():
@@ -47,7 +47,7 @@ def test_settings_and_values_are_the_thesis_s(name, shared_data):
     experiment = loaded(name)
     by_settings = {tuple(setting(j, key) for key in experiment.settings): j for j in jobs(name)}
     for row, published in zip(rows, experiment.published, strict=True):
-        config = by_settings[tuple(published[:-4])]["config"]
+        config = by_settings[tuple(published[:-4])]
         assert config["dataset"]["name"] == row["dataset"].replace("pokec_n", "pokec_n_thesis")
         assert config["dataset"]["use_sensitive"] == row["use_sensitive"]
         assert config["backbone"]["name"] == ("linear" if row["method"] == "linear" else "gcn")
@@ -65,8 +65,8 @@ def test_each_arm_of_the_question_is_what_its_name_says(name):
     assert experiment.studies == len(names("thesis-question"))
     found = {}
     for arm, job in zip(experiment.arms, jobs(name), strict=True):
-        augmenter = job["config"]["augmenter"]
-        assert len(job["config"]["seeds"]) == 10
+        augmenter = job["augmenter"]
+        assert len(job["seeds"]) == 10
         found[arm] = augmenter["delta"] > 0, augmenter["tau"] and augmenter["beta"]
     assert found == {
         "NIFTY": (False, None),

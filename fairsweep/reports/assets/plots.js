@@ -49,7 +49,7 @@ function hoverText(job, gap) {
   ].join("<br>");
 }
 
-// The tradeoff's jobs in the sets that are drawn alike, from the back to the fore.
+// The jobs in the sets that are drawn alike, from the back to the fore.
 function layers(tradeoff, gap) {
   const front = tradeoff.fronts[gap.key].map((number) => JOBS.get(number));
   const flawed = (flaw) => tradeoff.jobs.filter((job) => job.flaws[gap.key] === flaw);

@@ -180,7 +180,7 @@ function standing(tradeoff, job, gap) {
   return job.flaws[gap.key] ?? (tradeoff.fronts[gap.key].includes(job.number) ? "front" : "");
 }
 
-// The tradeoff's jobs, and the failures that are no other tradeoff's. The ones a reader looks for come first.
+// The jobs on this data, and the failures that belong to no other. Those a reader looks for come first.
 function jobTable(tradeoff, gap, filter, onPick) {
   const finished = (tradeoff?.jobs ?? []).map((job) => ({ ...job, standing: standing(tradeoff, job, gap) }));
   const elsewhere = (job) => DATA.tradeoffs.some((b) => b !== tradeoff && b.fingerprint === job.fingerprint);
