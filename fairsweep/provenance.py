@@ -7,25 +7,36 @@ import re
 import site
 import sys
 import sysconfig
-from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import NamedTuple
 
+from fairsweep.definitions import Code, Package
 from fairsweep.errors import UserError
-from fairsweep.files import digest, file_digest
+from fairsweep.files import digest
 
 PACKAGE = Path(__file__).parent
-CANNOT_CHANGE_RESULTS = {
-    *("api", "audit.py", "clean.py", "cli", "config", "embed.py", "execution", "exits.py"),
-    *("export.py", "audits", "planning", "predict.py", "report.py", "reports", "results"),
-    *("search", "sweep", "tables", "terminal", "testing.py", "tracking", "ui.py"),
-}
 LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")
 INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
-_seen: dict[str, tuple[str, set[str]]] = {}  # by package, as this process imported it
+# Where the work behind each kind of stored file begins.
+TRAINING = ("fairsweep.pipeline.seed._copy_trained", "fairsweep.pipeline.seed._dataset")
+MEASURING = ("fairsweep.pipeline.seed._finish",)
+GATHERING = ("fairsweep.pipeline.gathering.write_result",)
+
+
+class _Users(NamedTuple):
+    """A package of the user's, with the user's other modules that it imports."""
+
+    digest: str
+    packages: set[str]
+    uses: set[str]  # dotted paths in fairsweep
+
+
+_seen: dict[str, _Users] = {}  # by package, as this process imported it
+_digests: dict[frozenset[str], str] = {}  # of fairsweep's own code, by where it begins
 
 
 @cache
@@ -35,37 +46,76 @@ def versions() -> dict[str, str]:
 
 
 def code_digest(*targets: str) -> str:
-    """Changes with fairsweep's training code, its libraries, or the user's code behind a target."""
-    packages = sorted({"fairsweep", *(re.split("[.:]", target)[0] for target in targets)})
-    for package in set(packages) - _seen.keys():
-        _seen[package] = _hashed(package)
-    return digest(versions(), [_seen[package][0] for package in packages])
+    """Changes with the libraries, and with what the code at these dotted paths does.
+
+    Of fairsweep, the functions, classes and constants count that they lead to. Of the user's
+    code, whole packages do.
+    """
+    users = _users(targets)
+    roots = frozenset(targets).union(*(each.uses for each in users))
+    if roots not in _digests:
+        _digests[roots] = digest(_as_imported().reached(roots))
+    return digest(versions(), _digests[roots], [each.digest for each in users])
+
+
+def source_digest(*targets: str) -> str:
+    """Quick, and changes whenever `code_digest` does, but also with any other edit of fairsweep."""
+    return digest(versions(), _as_imported().digest, [each.digest for each in _users(targets)])
 
 
 def forget_changed_code() -> None:
     """In a long-lived process, such as a notebook, have edited modules imported afresh."""
-    for package, (hashed, packages) in list(_seen.items()):
-        if _hashed(package)[0] == hashed:
-            continue
-        if package == "fairsweep":
-            raise UserError("fairsweep has changed since it was imported; restart Python")
-        del _seen[package]
-        for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
-            del sys.modules[name]
+    edited = _digests and (now := read_package(PACKAGE)).digest != _as_imported().digest
+    if edited and any(digest(now.reached(roots)) != old for roots, old in _digests.items()):
+        raise UserError("fairsweep has changed since it was imported; restart Python")
+    for package, users in list(_seen.items()):
+        if _read_users(package).digest != users.digest:
+            del _seen[package]
+            for name in [name for name in sys.modules if name.partition(".")[0] in users.packages]:
+                del sys.modules[name]
 
 
-def _hashed(package: str) -> tuple[str, set[str]]:
-    """The digest of a package and of the user's own modules that it imports, and their names."""
+def read_package(folder: Path) -> Package:
+    def name(path: Path) -> str:
+        parts = path.relative_to(folder.parent).with_suffix("").parts
+        return ".".join(parts).removesuffix(".__init__")
+
+    return Package({name(path): path.read_bytes() for path in folder.rglob("[!.]*.py")})
+
+
+@cache
+def _as_imported() -> Package:
+    return read_package(PACKAGE)
+
+
+def _users(targets: tuple[str, ...]) -> list[_Users]:
+    packages = sorted({re.split("[.:]", target)[0] for target in targets} - {"fairsweep"})
+    for package in set(packages) - _seen.keys():
+        _seen[package] = _read_users(package)
+    return [_seen[package] for package in packages]
+
+
+def _read_users(package: str) -> _Users:
     files = {package: _source_files(package)}
-    unread = [] if package == "fairsweep" else list(files[package])
+    digests, uses, unread = {}, set(), list(files[package])
     while unread:
-        for name in _imports(unread.pop()) - files.keys() - {"fairsweep"}:
+        code = _code((path := unread.pop()).read_bytes())
+        digests[path] = code.digest
+        uses |= {name for name in code.imports if name.partition(".")[0] == "fairsweep"}
+        for name in {n.partition(".")[0] for n in code.imports} - {*files, "fairsweep", ""}:
             if own := _source_files(name, own_only=True):
                 files[name] = own
                 unread += own
-    return digest({name: list(map(file_digest, paths)) for name, paths in files.items()}), set(
-        files
-    )
+    by_package = {name: [digests[path] for path in paths] for name, paths in files.items()}
+    return _Users(digest(by_package), set(files), uses)
+
+
+@lru_cache(maxsize=4096)
+def _code(source: bytes) -> Code:
+    try:
+        return Code(ast.parse(source).body)
+    except (SyntaxError, ValueError, RecursionError):  # a compiled module, or a stray file
+        return Code([ast.Constant(source)])
 
 
 def _source_files(package: str, *, own_only: bool = False) -> list[Path]:
@@ -74,18 +124,4 @@ def _source_files(package: str, *, own_only: bool = False) -> list[Path]:
         return []
     places = [Path(place) for place in spec.submodule_search_locations or [str(spec.origin)]]
     places = [p for p in places if not (own_only and any(map(p.is_relative_to, INSTALLED)))]
-    files = [f for place in places for f in (sorted(place.rglob("*.py")) or [place]) if f.is_file()]
-    if package == "fairsweep":
-        files = [f for f in files if f.relative_to(PACKAGE).parts[0] not in CANNOT_CHANGE_RESULTS]
-    return files
-
-
-def _imports(path: Path) -> set[str]:
-    names = []
-    with suppress(SyntaxError, ValueError):  # a stray file, or one whose import will say so
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                names.append(str(node.module))
-    return {name.partition(".")[0] for name in names}
+    return [f for place in places for f in (sorted(place.rglob("*.py")) or [place]) if f.is_file()]

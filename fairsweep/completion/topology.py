@@ -23,7 +23,7 @@ def topology(adjacency: Adjacency, width: int, seed: int, cache: Path | None) ->
     if cache is None:
         return deepwalk(adjacency, width, seed)
     edges = array_digest(adjacency.offsets, adjacency.sources)
-    path = cache / f"topology-{digest(edges, width, seed, code_digest())}.npy"
+    path = cache / f"topology-{digest(edges, width, seed, code_digest(__name__))}.npy"
     with suppress(OSError, ValueError, EOFError):  # absent, or cut short
         return np.load(path)
     with atomic(path) as scratch:

@@ -38,7 +38,8 @@ def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) ->
     files = source.files(folder)
     before = list(map(_state, files))
     contents = list(map(file_digest, files))
-    path = cache_dir / f"{digest(settings, contents, code_digest(settings['_target_']))}.npz"
+    code = code_digest(__name__, settings["_target_"])
+    path = cache_dir / f"{digest(settings, contents, code)}.npz"
     if not _is_whole(path):
         dataset = source.load(folder)
         for file, state in zip(files, before, strict=True):

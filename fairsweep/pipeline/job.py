@@ -17,7 +17,7 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json, digest, write_json
 from fairsweep.logs import Verbose
 from fairsweep.pipeline.seed import Run
-from fairsweep.provenance import code_digest
+from fairsweep.provenance import GATHERING, MEASURING, TRAINING, code_digest, source_digest
 from fairsweep.results.outcome import Outcome, model_name
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import PARTS, JobConfig, RunSettings, Section, TrainerSettings
@@ -109,7 +109,9 @@ class JobBuilder:
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
         settings = _run_settings(config, self.device(config["trainer"], splits[0].path))
         training = {part: section for part, section in settings.items() if part != "postprocess"}
-        training_code, code = code_digest(*targets_of(training)), code_digest(*targets_of(settings))
+        training_code = code_digest(*TRAINING, *targets_of(training))
+        code = code_digest(*MEASURING, *targets_of(settings))
+        source_code = source_digest(*targets_of(settings))
         prepared = [
             (self._prepare(_drawn(source, seed), composed.config), source, seed)
             for source in sources
@@ -125,6 +127,7 @@ class JobBuilder:
                 seed,
                 source.get("split_seed"),
                 code,
+                source_code,
                 self.verbose,
             )
             for data, source, seed in prepared
@@ -137,8 +140,9 @@ class JobBuilder:
             fingerprint = digest(fingerprint, source["missing_rate"], source["missing_seed"])
         self._audit(first.path, fingerprint, config)
         names = (config["dataset"]["name"], config["fairness"]["name"])
+        key = digest(config, [run.key for run in runs], code_digest(*GATHERING))
         return Job(
-            self.workspace.jobs / f"{slug(*names)}-{digest(config, [run.key for run in runs])}",
+            self.workspace.jobs / f"{slug(*names)}-{key}",
             composed.point,
             self.composer.overrides(composed),
             config,

@@ -11,11 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairsweep.components import packages_of, targets_of
+from fairsweep.components import locate, packages_of, targets_of
 from fairsweep.errors import UserError
 from fairsweep.files import atomic, write_json
 from fairsweep.logs import Verbose, logging_to
-from fairsweep.provenance import code_digest
+from fairsweep.provenance import MEASURING, code_digest, source_digest
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import RunSettings
 from fairsweep.steps import Steps, finish, locked, within
@@ -48,7 +48,8 @@ class Run:
     settings: RunSettings
     seed: int
     split_seed: int | None
-    code: str
+    code: str  # as `code_digest` and `source_digest` found it when the sweep started
+    source: str
     verbose: Verbose
 
     @property
@@ -92,6 +93,7 @@ def _attempt(run: Run, rerun: bool, printed: io.StringIO) -> Steps[Failure | Non
     if run.folder.exists() and not rerun:  # another sweep was first
         return None
     try:
+        _require_same_code(run)
         with atomic(run.folder) as scratch:
             yield from _finish(run, scratch, rerun, printed)
             _keep(printed, scratch)
@@ -109,6 +111,14 @@ def _attempt(run: Run, rerun: bool, printed: io.StringIO) -> Steps[Failure | Non
     return None
 
 
+def _require_same_code(run: Run) -> None:
+    targets = targets_of(run.settings)
+    for target in targets:
+        locate(target)
+    if source_digest(*targets) != run.source and code_digest(*MEASURING, *targets) != run.code:
+        raise UserError("the code or its libraries changed since this sweep started; run it again")
+
+
 def _is_preemption(error: SystemExit) -> bool:
     """submitit exits from a signal handler once it has put the job back in the queue."""
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
@@ -117,7 +127,7 @@ def _is_preemption(error: SystemExit) -> bool:
 
 def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
     """Post-process and measure the trained model, which is trained first if it must be."""
-    from fairsweep.components import factory, locate
+    from fairsweep.components import factory
     from fairsweep.evaluation.metrics import collapsed, measure, measure_groups, one_sided
     from fairsweep.pipeline.predictions import tabulate
     from fairsweep.postprocess.crossfit import adjust
@@ -126,11 +136,6 @@ def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[
     from fairsweep.results.reading import read_record
     from fairsweep.results.records import MeasuredRun, Training
 
-    targets = targets_of(run.settings)
-    for target in targets:
-        locate(target)
-    if code_digest(*targets) != run.code:
-        raise UserError("the code or its libraries changed since this sweep started; run it again")
     dataset = _dataset(run.dataset)
     copying = _copy_trained(run, dataset, folder, rerun, printed)
     scores = yield from locked(run.workspace.lock(run.training_key), copying)

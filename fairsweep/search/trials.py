@@ -19,6 +19,7 @@ from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import Json, digest
 from fairsweep.pipeline.job import Job, slug
 from fairsweep.planning.plan import Plan
+from fairsweep.provenance import code_digest
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.recommendation import flaw, objectives
 from fairsweep.results.records import Result
@@ -68,7 +69,8 @@ class Search:
         self.name = slug(str(sweeper["study_name"] or search["name"]), plan.jobs[0].dataset["name"])
         jobs = [job.folder.name for job in plan.jobs]
         turns = self.methods and (self.methods.own, list(self.methods.given.items()))
-        self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler)
+        code = code_digest(*(f"{f.__module__}.{f.__name__}" for f in (objectives, flaw)))
+        self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler, code)
         self.store = StudyStore(plan.workspace, storage, f"{self.name}-{self.key}")
 
     def job(self, params: dict[str, Any], number: int = 0) -> Job:

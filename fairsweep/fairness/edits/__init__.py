@@ -26,7 +26,7 @@ from fairsweep.fairness.prepared import PreparedModel
 from fairsweep.files import array_digest, atomic, digest
 from fairsweep.graph.graph import Graph as Graph
 from fairsweep.graph.view import View
-from fairsweep.provenance import code_digest
+from fairsweep.provenance import TRAINING, code_digest
 
 MAX_NODES = 32_000  # editing holds 6 bytes per pair of nodes
 Arrays = dict[str, np.ndarray]
@@ -119,7 +119,8 @@ class Edits(Method):
         data = array_digest(graph.x.cpu().numpy(), rows, graph.groups[rows])
         machine = graph.device.type, torch.get_num_threads()  # which decide the rounding
         chosen = self.epochs, self.seed, self.weights, self.threshold
-        key = digest(data, graph.structure.adjacency.fingerprint, chosen, machine, code_digest())
+        code = code_digest(__name__, *TRAINING)
+        key = digest(data, graph.structure.adjacency.fingerprint, chosen, machine, code)
         path = graph.cache / f"edits-{key}.safetensors"
         with FileLock(path.with_suffix(".lock")):
             with suppress(FileNotFoundError, SafetensorError):  # absent, or cut short
