@@ -1,11 +1,9 @@
 """Audit the datasets that a `fairsweep` command would train on."""
 
 import sys
-from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fairsweep.exits import exit_on_user_error
-from fairsweep.files import permitted
 
 if TYPE_CHECKING:
     from fairsweep.pipeline.job import Job
@@ -16,29 +14,6 @@ usage: fairsweep audit dataset=NAME [key=value ...]
 
 Shows groups, homophily, proxy columns, label leaks and the smallest measurable gap, without
 training. Takes the same arguments as fairsweep; augmenter.tau sets the threshold for proxies."""
-
-
-def audits(words: Sequence[str]) -> Iterator[tuple["Job", "Audit"]]:
-    """A job and the audit of each dataset and τ that the arguments lead to."""
-    from fairsweep.audits.findings import audit
-    from fairsweep.data.cache import read_dataset
-    from fairsweep.pipeline.job import AUDIT_TAU
-    from fairsweep.planning.plan import plan
-    from fairsweep.results.reading import read_audit
-
-    wanted = {}
-    for each in plan(["-m", *words]):
-        with permitted(each.config["permissions"]):
-            jobs = each.jobs  # which caches their data
-        for job in jobs:
-            tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
-            stored = each.workspace.audits / f"{job.dataset['fingerprint']}.json"
-            wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job, stored
-    for (path, tau), (job, stored) in wanted.items():
-        found = read_audit(stored)  # preparing a job audits its data, but keeps one τ only
-        if found.pop("basis", None) != {"tau": tau, "data": path.stem}:
-            found = audit(read_dataset(path), tau)
-        yield job, found
 
 
 def show(job: "Job", audit: "Audit") -> None:
@@ -73,6 +48,8 @@ def main() -> None:
     words = sys.argv[1:]
     if {"-h", "--help"} & set(words):
         return print(USAGE)
+    from fairsweep.planning.audits import audits
+
     for job, audit in audits(words):
         show(job, audit)
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from fairsweep.api.copies import in_memory, write_copies
 from fairsweep.api.overrides import override, plain
-from fairsweep.audit import audits
 from fairsweep.components import as_list
 from fairsweep.data.graphs import as_array, is_network
 from fairsweep.data.own.reading import Input
 from fairsweep.errors import UserError
+from fairsweep.planning.audits import audits
 from fairsweep.planning.plan import plan
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from pathlib import Path
 import hydra
 from hydra.errors import HydraException
 
-from fairsweep.config.arguments import ALIASES, write_value
+from fairsweep.config.arguments import ALIASES, LISTS, write_value
 from fairsweep.config.compose import CONF
 from fairsweep.config.errors import explained
 from fairsweep.passwords import redact
@@ -45,7 +45,7 @@ def _for_hydra(words: list[str]) -> list[str]:
     flags.add_argument("--config-dir", "-cd", type=Path)
     flags.add_argument("--cfg", "-c")  # or argparse takes it for the start of those
     given, words = flags.parse_known_args(words)
-    words = [re.sub(r"^(seeds|splits)=([\d,]+)$", r"\1=[\2]", word) for word in words]
+    words = [re.sub(rf"^({'|'.join(LISTS)})=([\d,]+)$", r"\1=[\2]", word) for word in words]
     for alias, key in ALIASES.items():
         words = [re.sub(f"^{alias}=", f"{key}=", word) for word in words]
     if given.config_path:
