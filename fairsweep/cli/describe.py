@@ -5,12 +5,11 @@ import io
 import re
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from pathlib import Path
 
 import hydra
 from hydra.errors import HydraException
 
-from fairsweep.config.arguments import ALIASES, LISTS, write_value
+from fairsweep.config.arguments import ALIASES, LISTS, config_flags, write_value
 from fairsweep.config.compose import CONF
 from fairsweep.config.errors import explained
 from fairsweep.passwords import redact
@@ -40,27 +39,29 @@ def describe(words: list[str]) -> None:
 
 def _for_hydra(words: list[str]) -> list[str]:
     """In Hydra, `--config-path` must be absolute, and hides the built-in configs."""
-    flags = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    flags.add_argument("--config-path", "-cp", type=Path)
-    flags.add_argument("--config-dir", "-cd", type=Path)
-    flags.add_argument("--cfg", "-c")  # or argparse takes it for the start of those
-    given, words = flags.parse_known_args(words)
     words = [re.sub(rf"^({'|'.join(LISTS)})=([\d,]+)$", r"\1=[\2]", word) for word in words]
     for alias, key in ALIASES.items():
         words = [re.sub(f"^{alias}=", f"{key}=", word) for word in words]
+    given, loose = _flags().parse_known_args(words)
+    flags = [word for word in words if word not in loose]
     if given.config_path:
-        words += [f"--config-path={given.config_path.resolve()}"]
-    if given.config_path and given.config_dir:
-        words.insert(0, f"hydra.searchpath={write_value([f'file://{CONF}'])}")
-    if given.config_path or given.config_dir:
-        words += [f"--config-dir={given.config_dir or CONF}"]
-    return words + ([f"--cfg={given.cfg}"] if given.cfg else [])
+        flags += [f"--config-path={given.config_path.resolve()}"]
+        flags += [f"--config-dir={given.config_dir or CONF}"]
+        loose += [f"hydra.searchpath={write_value([f'file://{CONF}'])}"] * bool(given.config_dir)
+    return loose + flags
 
 
 def _refuse_as_a_run_would(words: list[str]) -> None:
     from fairsweep.planning.plan import plan
 
-    hydras = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    hydras.add_argument("--cfg", "-c", "--package", "-p", "--info", "-i", nargs="?")
-    hydras.add_argument("--help", "-h", "--hydra-help", "--resolve", action="store_true")
-    plan(hydras.parse_known_args(words)[1])
+    given, others = _flags().parse_known_args(words)
+    files = {flag: getattr(given, f"config_{flag}") for flag in ("path", "dir", "name")}
+    plan([*others, *(f"--config-{flag}={value}" for flag, value in files.items() if value)])
+
+
+def _flags() -> argparse.ArgumentParser:
+    parser = config_flags()
+    parser.add_argument("--cfg", "-c", "--package", "-p", "--info", "-i", nargs="?")
+    parser.add_argument("--help", "-h", "--hydra-help", "--resolve", action="store_true")
+    parser.add_argument("--shell-completion", "-sc", action="store_true")
+    return parser

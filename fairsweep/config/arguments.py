@@ -64,20 +64,25 @@ class _Parser(argparse.ArgumentParser):
         raise UserError(f"{message}. Settings are written key=value; see fairsweep --help")
 
 
+def config_flags() -> argparse.ArgumentParser:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-path", "-cp", type=Path)
+    parser.add_argument("--config-dir", "-cd", type=Path)
+    parser.add_argument("--config-name", "-cn")
+    return parser
+
+
 def read_arguments(words: Sequence[str]) -> Arguments:
     for word in (word for word in words if word.endswith("\r")):
         raise UserError(
             f"{word!r} ends in a carriage return, so the script has Windows line ends (CRLF). "
             "Save it with LF line ends."
         )
-    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser = config_flags()
     parser.add_argument("overrides", nargs="*")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--run", "-r", action="store_true")
     mode.add_argument("--multirun", "-m", action="store_true")
-    parser.add_argument("--config-path", "-cp", type=Path)
-    parser.add_argument("--config-dir", "-cd", type=Path)
-    parser.add_argument("--config-name", "-cn")
     parser.add_argument("--experimental-rerun")
     parser.add_argument("--version", action="version", version=metadata.version("fairsweep"))
     flags = parser.parse_intermixed_args(words)

@@ -56,7 +56,8 @@ class JobFolders:
         self._open: dict[tuple[Path, int | None], list[DictConfig]] = {}
 
     def start(self, job: Job, trial: int | None) -> None:
-        done = all((job.folder / name).exists() for name in (self._log, "result.json"))
+        files = (self._log, self.plan.whole.hydra.output_subdir or "", "result.json")
+        done = all((job.folder / name).exists() for name in files)
         if done and not (self._named or self.callbacks or self.plan.config["rerun"]):
             return  # an earlier command gave it all this
         configs = self._open[job.folder, trial] = []

@@ -223,7 +223,7 @@ def test_a_primary_config_of_the_user_s_own(tmp_path, flag, cli):
         "defaults: [config, {site: lab}, _self_, {override search: none}]\n"
         "fairness: {weight_decay: 0.5}\nhydra: {sweeper: {n_trials: 3}}",
     )
-    words = [flag, "conf", "--config-name", "mine"]
+    words = [flag, "conf", "-cn", "mine"]
     search = Search(plan([*SMALL, *words, "site=home"])[0])
     job = search.job({"fairness.lr": 0.02})
     assert (search.n_trials, job.config["trainer"]["patience"]) == (3, 4)
@@ -232,6 +232,14 @@ def test_a_primary_config_of_the_user_s_own(tmp_path, flag, cli):
     assert plan(job.overrides)[0].swept is None
     shown = yaml.safe_load(cli(*words, "device=cpu", "-c", "job").stdout)["trainer"]
     assert (shown["patience"], shown["device"]) == (3, "cpu")
+
+
+def test_showing_a_config_finds_all_folders_and_refuses_as_a_run_would(tmp_path, cli):
+    write(tmp_path / "first/mine.yaml", "defaults: [config, _self_]\nseeds: [7]")
+    words = ["-cp", "first", "fairness=troubled", "-cd", "conf", "-cn", "mine", "-c", "job"]
+    shown = yaml.safe_load(cli(*words, "splits=1,2").stdout)
+    assert (shown["seeds"], shown["splits"], shown["fairness"]["name"]) == ([7], [1, 2], "troubled")
+    assert "Did you mean fairness.lr?" in cli(*words, "fairness.lrr=1").stderr
 
 
 def test_a_setting_may_refer_to_hydra_s(tmp_path):
