@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.components import check, factory
-from fairsweep.config.compose import CONF
+from fairsweep.config.sources import CONF
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
 from fairsweep.data.download import DataFolder, UnavailableError

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
-DISPLAY = {"fairsweep.evaluation.metrics": {"label", "headline"}}  # parameters there, only shown
+DISPLAY = {"fairsweep.evaluation.metrics": {"label", "headline"}}  # keywords there, only shown
 NEVER_RUN = ("TYPE_CHECKING", "__name__ == '__main__'")
 
 
@@ -54,8 +54,9 @@ class Module:
         self.name, self.imports = name, dict[str, set[str]]()
         self.statements: dict[str, list[ast.stmt]] = defaultdict(list)
         tree = ast.parse(source)
-        if name in DISPLAY:
-            _drop_arguments(tree, DISPLAY[name])
+        for call in ast.walk(tree) if name in DISPLAY else []:
+            if isinstance(call, ast.Call):
+                call.keywords = [each for each in call.keywords if each.arg not in DISPLAY[name]]
         for statement in tree.body:
             if isinstance(statement, ast.If) and ast.unparse(statement.test) in NEVER_RUN:
                 continue
@@ -119,22 +120,6 @@ class Package:
             if (module := ".".join(parts[:length])) in self.sources:
                 return module, parts[length] if parts[length:] else None
         return None
-
-
-def _drop_arguments(tree: ast.Module, parameters: set[str]) -> None:
-    """Those for these parameters, in calls of the module's own functions and dataclasses."""
-    order = {}
-    for node in tree.body:
-        if isinstance(node, ast.FunctionDef):
-            order[node.name] = [parameter.arg for parameter in node.args.args]
-        elif isinstance(node, ast.ClassDef):
-            fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
-            order[node.name] = [ast.unparse(field.target) for field in fields]
-    for call in ast.walk(tree):
-        if isinstance(call, ast.Call) and (names := order.get(getattr(call.func, "id", ""))):
-            dropped = {place for place, name in enumerate(names) if name in parameters}
-            call.args = [value for place, value in enumerate(call.args) if place not in dropped]
-            call.keywords = [each for each in call.keywords if each.arg not in parameters]
 
 
 def _imported(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import fairsweep
-from fairsweep.config.compose import CONF
+from fairsweep.config.sources import CONF
 from fairsweep.graph.graph import Graph
 from fairsweep.predictors.saved import load_model
 from fairsweep.training.capture import can_capture, on_own_stream

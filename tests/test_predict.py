@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from fairsweep import UserError, load_model, predict
-from fairsweep.config.compose import CONF
+from fairsweep.config.sources import CONF
 from fairsweep.data.cache import read_dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.planning.plan import plan

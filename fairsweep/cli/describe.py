@@ -10,8 +10,8 @@ import hydra
 from hydra.errors import HydraException
 
 from fairsweep.config.arguments import ALIASES, LISTS, config_flags, write_value
-from fairsweep.config.compose import CONF
 from fairsweep.config.errors import explained
+from fairsweep.config.sources import CONF
 from fairsweep.passwords import redact
 
 INNER_GROUPS = r"(?m)^(\w+/shared|published/\w+): .*\n"  # which other options load, and no user

@@ -9,16 +9,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, cast
 
-import hydra
 import platformdirs
-from hydra.core.config_loader import ConfigLoader
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Glob
 from hydra.types import RunMode
 from omegaconf import MISSING, DictConfig, OmegaConf, open_dict
 
 from fairsweep.config.arguments import Arguments, Deleted, Overrides, Point, parse, write_value
+from fairsweep.config.editing import apply
 from fairsweep.config.errors import explained
 from fairsweep.config.idle import idle_settings
 from fairsweep.config.keys import (
@@ -32,12 +30,11 @@ from fairsweep.config.keys import (
     require_honoured,
     require_known,
 )
+from fairsweep.config.sources import create_loader, folders_of, require_unshadowed, stock_hydra
 from fairsweep.errors import UserError
 from fairsweep.files import Json
-from fairsweep.provenance import PACKAGE
 from fairsweep.settings import PARTS, flatten, key_of
 
-CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # wheel, clone
 PLAIN_PARTS = {"augmenter": "none", "backbone": "gcn"}  # for a method that names none
 EMPTY_SEARCH = "search=shared/optuna"
 
@@ -65,7 +62,7 @@ class Composer:
 
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
-        self._loader = _loader(*_folders(arguments))
+        self._loader = create_loader(*folders_of(arguments))
         self._search_lines = [
             line for line in arguments.hydra if key_of(line) == "hydra.searchpath"
         ]
@@ -214,12 +211,12 @@ class Composer:
         with open_dict(whole), explained():
             require_known(whole)
             silenced = [f"{key}={choices[key]}" for key in LOGGING if choices.get(key) in SILENT]
-            require_honoured(whole.hydra, _stock(*silenced))
+            require_honoured(whole.hydra, stock_hydra(*silenced))
             for part in PARTS:
                 whole[part].setdefault("name", choices.get(part, part))
         for source in whole.hydra.runtime.config_sources:
             if source.schema == "file" and source.provider.startswith("hydra.searchpath"):
-                _require_unshadowed(Path(source.path))
+                require_unshadowed(Path(source.path))
         return whole
 
     def _load(self, *lines: str) -> DictConfig:
@@ -238,7 +235,7 @@ class Composer:
             used = {
                 key
                 for key, value in point.items()
-                if self._is_group(key) or _set(config, key, value, key in self._added)
+                if self._is_group(key) or apply(config, key, value, key in self._added)
             }
         return config, used
 
@@ -290,71 +287,3 @@ def _choice(group: str, option: Any) -> str:
             f"{group}={write_value(option)}: name one option, or several as -m {group}=a,b"
         )
     return f"{group}={write_value(str(option))}"
-
-
-def _set(config: DictConfig, key: str, value: Any, added: bool) -> bool:
-    """If the config has the key. Below a setting that is a mapping, any key will do.
-
-    An `added` key of a part is set in any case, and left for its class to check.
-    """
-    if isinstance(value, Deleted):
-        return _delete(config, key, value)
-    section, _, rest = key.partition(".")
-    if section not in list(config):  # `in` alone hides keys that are still ???
-        return False
-    if OmegaConf.is_interpolation(config, section):
-        if rest:
-            return False
-    elif isinstance(node := config[section], DictConfig) != bool(rest) or (
-        rest and rest.partition(".")[0] not in list(node) and not (added and section in PARTS)
-    ):
-        return False
-    OmegaConf.update(config, key, value, merge=False, force_add=True)
-    return True
-
-
-def _delete(config: DictConfig, key: str, deleted: Deleted) -> bool:
-    section, _, name = key.rpartition(".")
-    parent = OmegaConf.select(config, section)
-    if not isinstance(parent, DictConfig) or name not in list(parent):
-        return False
-    if deleted.only_if and parent[name] != deleted.only_if[0]:
-        raise UserError(f"~{key}: it is {parent[name]}, and not {deleted.only_if[0]}")
-    with open_dict(parent):
-        del parent[name]
-    return True
-
-
-def _folders(arguments: Arguments) -> list[Path]:
-    """Where config files are looked for, in this order."""
-    first, last = arguments.config_path, arguments.config_dir
-    for flag, folder in (("--config-path", first), ("--config-dir", last)):
-        if folder and not folder.is_dir():
-            raise UserError(f"{flag}: {folder} is not a folder")
-    if last:
-        _require_unshadowed(last)
-    return list(dict.fromkeys(folder.resolve() for folder in (first, CONF, last) if folder))
-
-
-def _require_unshadowed(folder: Path) -> None:
-    """Hydra would pass over such a file without a word."""
-    for path in (path for group in GROUPS for path in (folder / group).glob("*.yaml")):
-        if (built_in := CONF / path.relative_to(folder)).exists() and not built_in.samefile(path):
-            raise UserError(f"{path} has the name of a built-in option; rename it")
-
-
-def _loader(*folders: Path) -> ConfigLoader:
-    callers = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
-    GlobalHydra.instance().hydra = None
-    try:
-        sources = [f"file://{folder}" for folder in folders]
-        with hydra.initialize_config_search_path(sources, job_name="fairsweep"):
-            return GlobalHydra.instance().config_loader()
-    finally:
-        GlobalHydra.instance().hydra = callers
-
-
-@cache
-def _stock(*lines: str) -> DictConfig:
-    """Hydra's section as it is without fairsweep's config."""
-    return _loader(CONF).load_configuration(None, list(lines), RunMode.RUN).hydra

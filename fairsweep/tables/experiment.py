@@ -7,7 +7,8 @@ from omegaconf import OmegaConf
 from pydantic import BaseModel
 
 from fairsweep.config.arguments import read_arguments, write_value
-from fairsweep.config.compose import CONF, Composer
+from fairsweep.config.compose import Composer
+from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 
 FAMILIES = ("table", "figure", "thesis-question", "study", "leaderboard")

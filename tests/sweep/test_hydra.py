@@ -9,8 +9,8 @@ import pytest
 import yaml
 from hydra.conf import HydraConf, JobConf
 
-from fairsweep.config.compose import CONF
 from fairsweep.config.keys import HONOURED
+from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 from fairsweep.files import is_intact
 from fairsweep.planning.plan import plan

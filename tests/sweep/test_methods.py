@@ -4,7 +4,7 @@ import sys
 import optuna
 import pytest
 
-from fairsweep.config.compose import CONF
+from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 from fairsweep.planning.plan import plan
 from fairsweep.search.space import fix, suggest

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fairsweep.config.compose import CONF
+from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import HEADLINE
 from fairsweep.fairness.fairrf import FairRF

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fairsweep.components import factory
-from fairsweep.config.compose import CONF
+from fairsweep.config.sources import CONF
 from fairsweep.pipeline.predictions import tabulate
 from fairsweep.postprocess.crossfit import adjust
 from fairsweep.predictors.saved import load_model
