@@ -23,6 +23,7 @@ def train(tmp_path, monkeypatch):
     prepare(fresh=False)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr("fairsweep.provenance._seen", {})  # or a later plan unloads `tests`
     common = [*add_plugin(tmp_path)[:-1], "trainer.epochs=200", "augmenter=none", "backbone=gcn2"]
     common += ["-m", "fairness._target_=sharing.Sharing", f"device={DEVICE}"]
 
