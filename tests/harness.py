@@ -16,7 +16,7 @@ import psutil
 from fairsweep.ui import SECLUDED
 
 SMALL = ["dataset.nodes=200", "trainer.epochs=5"]
-PLUGIN = Path(__file__).parent / "sweep" / "plugin"
+PLUGIN = Path(__file__).parent / "plugin"
 
 
 def add_plugin(folder):

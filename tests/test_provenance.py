@@ -89,6 +89,12 @@ def test_every_function_that_runs_for_a_seed_is_behind_its_key(words):
         assert called[root] - SOURCE.reached(roots).keys() <= WHERE_FILES_GO
 
 
+def test_a_further_metric_retrains_no_model():
+    reached = SOURCE.reached([*TRAINING, "fairsweep.training.trainer.Trainer"])
+    assert "fairsweep.evaluation.metrics.AUC" in reached
+    assert "fairsweep.evaluation.metrics.METRICS" not in reached
+
+
 def test_what_is_only_shown_is_stored_nowhere():
     reached = SOURCE.reached([*MEASURING, *GATHERING])
     assert "fairsweep.evaluation.metrics.METRICS" in reached

@@ -152,39 +152,38 @@ def _approved_positives(nodes: Scored) -> tuple[np.ndarray, np.ndarray]:
     return nodes.decisions, nodes.labels
 
 
+# Training selects epochs by these. Named apart, they spare its stored models when the list grows.
+AUC = Metric("auc", "higher", _auc, _auc_influence, label="AUC", headline=True)
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy",
+    "higher",
+    _balanced_accuracy,
+    _balanced_accuracy_influence,
+    label="Balanced accuracy",
+    headline=True,
+)
+DELTA_SP = group_gap(
+    "delta_sp", _approved, label="ΔSP", headline=True, objective=True, guard="delta_sp_at_base_rate"
+)
+DELTA_EO = group_gap(
+    "delta_eo",
+    _approved_positives,
+    label="ΔEO",
+    headline=True,
+    objective=True,
+    guard="delta_eo_at_base_rate",
+)
+ACCURACY = node_mean("accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy")
+F1 = Metric("f1", "higher", _f1, _f1_influence, label="F1")
+
 _DEFINED = [
-    Metric("auc", "higher", _auc, _auc_influence, label="AUC", headline=True),
-    Metric(
-        "balanced_accuracy",
-        "higher",
-        _balanced_accuracy,
-        _balanced_accuracy_influence,
-        label="Balanced accuracy",
-        headline=True,
-    ),
-    group_gap(
-        "delta_sp",
-        _approved,
-        label="ΔSP",
-        headline=True,
-        objective=True,
-        guard="delta_sp_at_base_rate",
-    ),
-    group_gap(
-        "delta_eo",
-        _approved_positives,
-        label="ΔEO",
-        headline=True,
-        objective=True,
-        guard="delta_eo_at_base_rate",
-    ),
+    *(AUC, BALANCED_ACCURACY, DELTA_SP, DELTA_EO),
     group_gap("delta_sp_at_base_rate", _approved, label="ΔSP at base rate", at_base_rate=True),
     group_gap(
         "delta_eo_at_base_rate", _approved_positives, label="ΔEO at base rate", at_base_rate=True
     ),
     group_gap("delta_precision", lambda n: (n.labels, n.decisions), label="Precision gap"),
-    node_mean("accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy"),
-    Metric("f1", "higher", _f1, _f1_influence, label="F1"),
+    *(ACCURACY, F1),
     node_mean("positive_rate", None, lambda n: n.decisions, label="Positive rate"),
     node_mean("cf", "lower", lambda n: n.parts["cf"], label="CF"),
     Metric("consistency", "higher", _consistency, _consistency_influence, label="Consistency"),

@@ -82,6 +82,12 @@ def checked(config: Json) -> JobConfig:
     return cast(JobConfig, settings)
 
 
+def audit_tau(config: JobConfig) -> float:
+    """The correlation from which the audit lists a column: the job's own, if it has one."""
+    tau = config["augmenter"].get("tau", config["fairness"].get("tau"))
+    return AUDIT_TAU if tau is None else tau
+
+
 def slug(*names: str) -> str:
     return re.sub(r"[^\w.-]+", "_", "-".join(names), flags=re.ASCII).lstrip(".")[:80]
 
@@ -192,7 +198,7 @@ class JobBuilder:
         from fairsweep.data.cache import read_dataset
 
         path = self.workspace.audits / f"{fingerprint}.json"
-        tau = config["augmenter"].get("tau") or config["fairness"].get("tau") or AUDIT_TAU
+        tau = audit_tau(config)
         basis: AuditBasis = {"tau": tau, "data": dataset.stem}  # no fingerprint has hidden nodes
         if path not in self._audited and _audit_basis(path) != basis:
             write_json(path, audit(read_dataset(dataset), tau) | {"basis": basis})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fairsweep.audits.findings import audit
 from fairsweep.data.cache import read_dataset
 from fairsweep.files import permitted
-from fairsweep.pipeline.job import AUDIT_TAU, Job
+from fairsweep.pipeline.job import Job, audit_tau
 from fairsweep.planning.plan import plan
 from fairsweep.results.reading import read_audit
 from fairsweep.results.records import Audit
@@ -18,9 +18,8 @@ def audits(words: Sequence[str]) -> Iterator[tuple[Job, Audit]]:
         with permitted(each.config["permissions"]):
             jobs = each.jobs  # which caches their data
         for job in jobs:
-            tau = job.config["augmenter"].get("tau", job.config["fairness"].get("tau"))
             stored = each.workspace.audits / f"{job.dataset['fingerprint']}.json"
-            wanted[job.datasets()[0], AUDIT_TAU if tau is None else tau] = job, stored
+            wanted[job.datasets()[0], audit_tau(job.config)] = job, stored
     for (path, tau), (job, stored) in wanted.items():
         found = read_audit(stored)  # preparing a job audits its data, but keeps one τ only
         if found.pop("basis", None) != {"tau": tau, "data": path.stem}:

@@ -6,7 +6,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import torch
 
-from fairsweep.evaluation.metrics import METRICS, one_sided
+from fairsweep.evaluation.metrics import (
+    ACCURACY,
+    AUC,
+    BALANCED_ACCURACY,
+    DELTA_EO,
+    DELTA_SP,
+    F1,
+    one_sided,
+)
 from fairsweep.evaluation.objectives import USEFUL_RUN
 from fairsweep.evaluation.scored import Scored
 from fairsweep.fairness.base import Loss, Method
@@ -14,6 +22,7 @@ from fairsweep.fairness.base import Loss, Method
 Utility = Literal["auc", "accuracy", "balanced_accuracy", "f1"]
 Rule = Callable[[Scored], float]
 LARGEST_GAPS = 200.0
+UTILITIES = {metric.name: metric.value for metric in (AUC, ACCURACY, BALANCED_ACCURACY, F1)}
 
 
 class Judge(NamedTuple):
@@ -43,7 +52,7 @@ def tradeoff(utility: Sequence[Utility], gap_weight: float) -> Rule:
     def rule(val: Scored) -> float:
         if _useless(val):
             return gap_weight * LARGEST_GAPS + _shortfall(val)
-        return gap_weight * _guarded_gaps(val) - 100 * sum(_value(name, val) for name in utility)
+        return gap_weight * _guarded_gaps(val) - 100 * sum(UTILITIES[u](val) for u in utility)
 
     return rule
 
@@ -55,7 +64,7 @@ def gap_limit(max_gap: float) -> Rule:
         if _useless(val):
             return LARGEST_GAPS + _shortfall(val)
         gaps = _guarded_gaps(val)
-        return gaps if gaps > max_gap else -100 * _value("auc", val)
+        return gaps if gaps > max_gap else -100 * AUC.value(val)
 
     return rule
 
@@ -68,7 +77,7 @@ def fairest(min_accuracy: float, min_auc: float) -> Rule:
     floors = np.array([min_accuracy, min_auc])
 
     def rule(val: Scored) -> float:
-        reached = 100 * np.array([_value("accuracy", val), _value("auc", val)])
+        reached = 100 * np.array([ACCURACY.value(val), AUC.value(val)])
         if not (reached > floors).all():
             return float(LARGEST_GAPS + 1 + np.maximum(floors - reached, 0).sum())
         return _gaps(val, undefined=1)
@@ -78,13 +87,11 @@ def fairest(min_accuracy: float, min_auc: float) -> Rule:
 
 def _useless(val: Scored) -> bool:
     """An untrained model has small gaps too, and so has one that approves everyone."""
-    return (
-        one_sided(val.labels, val.decisions) or 100 * _value("balanced_accuracy", val) < USEFUL_RUN
-    )
+    return one_sided(val.labels, val.decisions) or 100 * BALANCED_ACCURACY.value(val) < USEFUL_RUN
 
 
 def _shortfall(val: Scored) -> float:
-    return 200 - 100 * (_value("auc", val) + _value("balanced_accuracy", val))
+    return 200 - 100 * (AUC.value(val) + BALANCED_ACCURACY.value(val))
 
 
 def _guarded_gaps(val: Scored) -> float:
@@ -92,10 +99,6 @@ def _guarded_gaps(val: Scored) -> float:
     return max(_gaps(nodes, undefined=0) for nodes in (val, val.at_base_rate))
 
 
-def _value(metric: str, val: Scored) -> float:
-    return METRICS[metric].value(val)
-
-
 def _gaps(val: Scored, undefined: float) -> float:
-    gaps = _value("delta_sp", val), _value("delta_eo", val)
+    gaps = DELTA_SP.value(val), DELTA_EO.value(val)
     return float(100 * np.nan_to_num(gaps, nan=undefined).sum())

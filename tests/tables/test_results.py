@@ -1,6 +1,6 @@
 from fairsweep.tables.experiment import Experiment, load
 from fairsweep.tables.results import METRICS, results_sheet
-from tests.report.outputs import config_of
+from tests.reports.outputs import config_of
 
 
 def result(delta, mean, std=1.0):

@@ -9,7 +9,7 @@ import pytest
 
 from fairsweep.reports.page import read_report, write_report
 from fairsweep.reports.terminal import _interval
-from tests.report.outputs import (
+from tests.reports.outputs import (
     add_job,
     add_method,
     add_mixed_sweep,

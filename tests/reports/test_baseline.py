@@ -6,7 +6,7 @@ from fairsweep.errors import UserError
 from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.naming import named
 from fairsweep.reports.page import read_report
-from tests.report.outputs import add_job, add_mixed_sweep, amend
+from tests.reports.outputs import add_job, add_mixed_sweep, amend
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from fairsweep.reports.page import read_report, write_report
 from fairsweep.results.reading import read_audit, read_record, read_result
 from fairsweep.results.records import FailureRecord, MeasuredRun, Recommendation, SweepRecord
 from fairsweep.tracking.records import PostedMessage
-from tests.report.outputs import add_job, add_sweep, amend
+from tests.reports.outputs import add_job, add_sweep, amend
 
 RELEASED = Path(__file__).parents[1] / "fixtures/format-1/outputs"
 

@@ -1,5 +1,5 @@
 from fairsweep.reports.tradeoffs import Tradeoff
-from tests.report.outputs import job_of
+from tests.reports.outputs import job_of
 
 
 def tradeoff_of(*jobs):

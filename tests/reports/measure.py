@@ -1,4 +1,4 @@
-"""Time the report of a large sweep: `python -m tests.report.measure FOLDER 2000`."""
+"""Time the report of a large sweep: `python -m tests.reports.measure FOLDER 2000`."""
 
 import sys
 import time
@@ -8,7 +8,7 @@ import numpy as np
 
 from fairsweep.files import read_json, write_json
 from fairsweep.reports.page import write_report
-from tests.report.outputs import MODELS, add_job, add_sweep
+from tests.reports.outputs import MODELS, add_job, add_sweep
 
 
 def large_sweep(root, count):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from fairsweep.files import write_json
 from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.page import read_report, write_page, write_report
-from tests.report.outputs import add_job, add_method, add_mixed_sweep, add_sweep, measured
+from tests.reports.outputs import add_job, add_method, add_mixed_sweep, add_sweep, measured
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 FLAGS += ["--disable-background-networking", "--disable-component-update"]
