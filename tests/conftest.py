@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell h
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def forget_users_modules():
+    """Tests give their plugins the same names, each in a folder of its own."""
+    path = [*sys.path]
+    yield
+    sys.path[:] = path
+    provenance = sys.modules.get("fairsweep.provenance")
+    while provenance and provenance._seen:
+        for package in provenance._seen.popitem()[1].packages - {"tests", "benchmarks"}:
+            sys.modules.pop(package, None)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """Seeds that share cards, in real workers. Without a GPU, the CPU plays each card."""
 
 import re
-import sys
 from contextlib import closing
 from multiprocessing.connection import wait
 
@@ -22,7 +21,6 @@ def train(tmp_path, monkeypatch):
     """Gives each seed's run and failure."""
     prepare(fresh=False)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setattr("fairsweep.provenance._seen", {})  # or a later plan unloads `tests`
     common = [*add_plugin(tmp_path)[:-1], "trainer.epochs=200", "augmenter=none", "backbone=gcn2"]
     common += ["-m", "fairness._target_=sharing.Sharing", f"device={DEVICE}"]
@@ -38,8 +36,7 @@ def train(tmp_path, monkeypatch):
                 ended += launcher.collect()
         return sorted(ended, key=lambda pair: pair[0].seed)
 
-    yield run
-    del sys.modules["sharing"]
+    return run
 
 
 def company(folder):

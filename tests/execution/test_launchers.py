@@ -1,4 +1,3 @@
-import sys
 
 import psutil
 import pytest
@@ -34,7 +33,6 @@ def test_auto_takes_a_gpu_for_large_graphs_only(tmp_path, monkeypatch):
 def test_closing_ends_busy_workers_and_leaves_nothing_behind(tmp_path, monkeypatch, launcher):
     prepare(fresh=False)  # before the folder changes, as the template outlives this test
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
     (tmp_path / "gate").write_text("0")
     (job,) = plan([*add_plugin(tmp_path), "seeds=[0]", f"hydra/launcher={launcher}"])
     (run,) = job.jobs[0].runs
@@ -44,7 +42,6 @@ def test_closing_ends_busy_workers_and_leaves_nothing_behind(tmp_path, monkeypat
         assert working_in(tmp_path)
     finally:
         job.launcher.close()
-        del sys.modules["troubled"]
     wait_until(lambda: not working_in(tmp_path), 30)  # the gate is still shut
     job.workspace.tidy()
     assert not run.folder.exists()

@@ -56,7 +56,7 @@ def test_only_what_is_new_trains(cli, tmp_path):
     assert len(trainings(tmp_path)) == 6
 
     with (tmp_path / "troubled.py").open("a") as code:
-        code.write("# changed\n")
+        code.write("CHANGED = True\n")
     cli(*method, "seeds=[0]")
     assert len(trainings(tmp_path)) == 7
 
