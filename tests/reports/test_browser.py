@@ -2,6 +2,7 @@ import shlex
 import shutil
 from statistics import fmean
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -207,3 +208,13 @@ def test_a_sweep_in_which_every_job_failed(tmp_path, show):
     expect(page.locator("#recommendation")).to_contain_text("No job finished")
     expect(page.locator("#jobs")).to_contain_text("nifty ran out of memory")
     expect(page.locator("#tradeoff")).to_be_hidden()
+
+
+def test_a_job_without_epochs_has_no_empty_plot_of_them(tmp_path, show):
+    sweep = add_mixed_sweep(tmp_path, max_gap=8)
+    expect(show(write_report(tmp_path, sweep)).get_by_text("Learning curves")).to_be_visible()
+    for path in tmp_path.glob("jobs/*/curves.parquet"):
+        pd.read_parquet(path)[:0].to_parquet(path)
+    page = show(write_report(tmp_path, sweep))
+    expect(page.locator("#runs table")).to_be_visible()
+    expect(page.get_by_text("Learning curves")).to_be_hidden()

@@ -166,6 +166,8 @@ function drawTradeoff(tradeoff, gap, onPick) {
 }
 
 function drawCurves(job) {
+  byId("curves").parentElement.hidden = !job.curves.length; // a learner has no epochs
+  if (!job.curves.length) return;
   const losses = [
     ["train", "Training", "other"],
     ["val", "Validation", "front"],
