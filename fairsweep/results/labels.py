@@ -47,6 +47,10 @@ class Labels:
         """The parts that vary, and the overridden settings that vary among jobs that have them."""
         overridden = {key_of(line): None for job in jobs for line in job.overrides}
         settings = [flat_settings(job.config) for job in jobs]
+        for part in PARTS:  # an option that builds on another may have kept its name
+            options = {line for job in jobs for line in job.overrides if key_of(line) == part}
+            if len(options) > len({each.get(part) for each in settings}):
+                overridden |= {k: None for s in settings for k in s if k.startswith(f"{part}.")}
         keys = [k for k in overridden if len({repr(s[k]) for s in settings if k in s}) > 1]
         if "fairness" not in keys:
             return cls(keys or ["dataset", "fairness"])

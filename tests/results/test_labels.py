@@ -38,3 +38,11 @@ def test_a_trial_is_named_after_its_method_where_methods_compete():
     assert methods.line(trial) == "trial 7: penalty+sign lr=0.1"
     assert methods.cells(trial) == ["penalty+sign", "lr=0.1"]
     assert (alone.name(trial), alone.line(trial)) == ("trial 7", "trial 7: lr=0.1")
+
+
+def test_options_that_share_a_name_are_told_apart_by_their_settings():
+    jobs = [job("none", "gcn", "none"), job("none", "gcn", "none")]
+    jobs[1].overrides[3] = "backbone=thin"
+    for each, width in zip(jobs, (16, 5), strict=True):
+        each.config["backbone"] |= {"width": width, "dropout": 0.5}
+    assert [Labels.of(jobs).line(each) for each in jobs] == ["width=16", "width=5"]
