@@ -7,8 +7,10 @@ are the schema. Whatever the run supplies (graph, generator) comes first, by pos
 import inspect
 import pkgutil
 import re
+import sys
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -42,6 +44,12 @@ class Traits:
 def as_list(value: Any) -> Any:
     """For a `BeforeValidator`: one value stands for a list of it, and null for an empty one."""
     return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def import_from_working_folder() -> None:
+    """The user's modules may lie there. `python -m` looks there, but a script does not."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
 
 
 def locate(target: str) -> Any:

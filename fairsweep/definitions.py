@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 DISPLAY = {"fairsweep.evaluation.metrics": {"label", "headline"}}  # keywords there, only shown
+IMPORTERS = ("import_module", "__import__", "resolve_name", "get_class", "get_method", "get_object")
 NEVER_RUN = ("TYPE_CHECKING", "__name__ == '__main__'")
 
 
@@ -34,11 +35,15 @@ class Code:
                 self._tokens.append((node.value,))
             case ast.Expr(value=ast.Constant()):
                 pass
-            case ast.Raise(exc=ast.Call(func=ast.Name(id=name))) if name.endswith("Error"):
+            case ast.Raise(exc=ast.Call(func=ast.Name(id=name)) as error) if _is_message(
+                name, error
+            ):
                 self._tokens.append(f"raise {name}")
             case ast.AST():
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     self.imports.update(path for _, path in _imported(node))
+                elif isinstance(node, ast.Call):
+                    self.imports.update(_imported_by_name(node))
                 self._tokens.append(type(node).__name__)
                 for field in node._fields:
                     hint = field == "returns" or (field == "annotation" and type(node) is ast.arg)
@@ -120,6 +125,22 @@ class Package:
             if (module := ".".join(parts[:length])) in self.sources:
                 return module, parts[length] if parts[length:] else None
         return None
+
+
+def _is_message(exception: str, call: ast.Call) -> bool:
+    """An exception may also carry a value, to the code that catches it."""
+    text = not call.keywords and all(
+        isinstance(each, ast.JoinedStr) or isinstance(getattr(each, "value", 0), str)
+        for each in call.args
+    )
+    return exception == "UserError" or (exception.endswith("Error") and text)
+
+
+def _imported_by_name(call: ast.Call) -> list[str]:
+    match call.func, call.args:
+        case ast.Name(id=name) | ast.Attribute(attr=name), [ast.Constant(value=str(path)), *_]:
+            return [path] * (name in IMPORTERS)
+    return []
 
 
 def _imported(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:

@@ -7,11 +7,11 @@ import re
 import site
 import sys
 import sysconfig
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib import metadata
-from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairsweep.definitions import Code, Package
 from fairsweep.errors import UserError
@@ -45,6 +45,21 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version(), **found}
 
 
+def code_behind(sections: Mapping[str, Any]) -> list[str]:
+    """The classes of these sections, and the user's own that a `_target_` in a setting names."""
+    classes = [section["_target_"] for section in sections.values()]
+    inner = sorted({*targets_within(dict(sections))} - {*classes})
+    return classes + [path for path in inner if _source_files(_package(path), own_only=True)]
+
+
+def targets_within(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from [str(value["_target_"])] if "_target_" in value else []
+        value = list(value.values())
+    for item in value if isinstance(value, list) else []:
+        yield from targets_within(item)
+
+
 def code_digest(*targets: str) -> str:
     """Changes with the libraries, and with what the code at these dotted paths does.
 
@@ -61,6 +76,11 @@ def code_digest(*targets: str) -> str:
 def source_digest(*targets: str) -> str:
     """Quick, and changes whenever `code_digest` does, but also with any other edit of fairsweep."""
     return digest(versions(), _as_imported().digest, [each.digest for each in _users(targets)])
+
+
+def note_imported(targets: Iterable[str]) -> None:
+    """So that `forget_changed_code` knows these modules, even if no job comes of them."""
+    _users(tuple(target for target in targets if _package(target) in sys.modules))
 
 
 def forget_changed_code() -> None:
@@ -88,8 +108,12 @@ def _as_imported() -> Package:
     return read_package(PACKAGE)
 
 
+def _package(path: str) -> str:
+    return re.split("[.:]", path)[0]
+
+
 def _users(targets: tuple[str, ...]) -> list[_Users]:
-    packages = sorted({re.split("[.:]", target)[0] for target in targets} - {"fairsweep"})
+    packages = sorted({*map(_package, targets)} - {"fairsweep"})
     for package in set(packages) - _seen.keys():
         _seen[package] = _read_users(package)
     return [_seen[package] for package in packages]
@@ -102,7 +126,7 @@ def _read_users(package: str) -> _Users:
         code = _code((path := unread.pop()).read_bytes())
         digests[path] = code.digest
         uses |= {name for name in code.imports if name.partition(".")[0] == "fairsweep"}
-        for name in {n.partition(".")[0] for n in code.imports} - {*files, "fairsweep", ""}:
+        for name in {*map(_package, code.imports)} - {*files, "fairsweep", ""}:
             if own := _source_files(name, own_only=True):
                 files[name] = own
                 unread += own
@@ -119,8 +143,9 @@ def _code(source: bytes) -> Code:
 
 
 def _source_files(package: str, *, own_only: bool = False) -> list[Path]:
-    spec = PathFinder.find_spec(package) if own_only else importlib.util.find_spec(package)
-    if spec is None:
+    if package in ("", "__main__") or not getattr(sys.modules.get(package, sys), "__spec__", None):
+        return []
+    if (spec := importlib.util.find_spec(package)) is None:
         return []
     places = [Path(place) for place in spec.submodule_search_locations or [str(spec.origin)]]
     places = [p for p in places if not (own_only and any(map(p.is_relative_to, INSTALLED)))]

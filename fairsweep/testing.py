@@ -23,7 +23,8 @@ def check_component(*overrides: str, epochs: int = 5) -> None:
     """Raise an `AssertionError` that names the broken promise, if the job with these has one.
 
     `overrides` are those of the command, as in `"--config-dir=conf", "fairness=mine"`. The job
-    trains on a small generated graph, unless they name a dataset.
+    trains on a small generated graph, unless they name a dataset. As on a user's own data, that
+    graph hides the validation groups.
     """
     own_data = any(word.startswith("dataset=") for word in overrides)
     with tempfile.TemporaryDirectory() as scratch:
@@ -34,7 +35,8 @@ def check_component(*overrides: str, epochs: int = 5) -> None:
         def fitted() -> tuple[Predictor, np.ndarray]:
             graph = Graph(data, torch.device("cpu"), task=factory(settings["task"])())
             before = graph.x.clone()
-            predictor = learner_of(settings).fit(graph, 0)
+            blind = data.protocol == "inductive" or not own_data
+            predictor = learner_of(settings).fit(graph.blind() if blind else graph, 0)
             _require(torch.equal(graph.x, before), "leave the graph's features as they are")
             return predictor, score(predictor, graph)
 

@@ -3,6 +3,8 @@
 import json
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -65,3 +67,34 @@ def test_the_python_script():
     table = runpy.run_path("from_python.py")["results"].table()
     assert table["fairness"].tolist() == ["none", "nifty"]
     assert (table["auc"] > 65).all()
+
+
+def test_the_script_finds_a_trusted_module_in_the_working_folder(cli, tmp_path):
+    """`-P` keeps that folder off the path, as the `fairsweep` script does."""
+    assert (
+        cli("--config-dir=conf", "dataset=loans", "fairness=logistic", "seeds=[0]").returncode == 0
+    )
+    (job,) = tmp_path.glob("outputs/jobs/*")
+    words = ["predict", job, "--nodes=people.csv", "--edges=links.csv", "--out=scores.csv"]
+    subprocess.run(
+        [sys.executable, "-P", "-m", "fairsweep", *words, "--trust=logistic"], check=True
+    )
+    assert len(pd.read_csv("scores.csv")) == 2000
+
+
+def test_a_method_that_misses_the_validation_groups_is_told_where_they_are(cli):
+    method = Path("equal_means.py")
+    method.write_text(
+        method.read_text().replace("part.groups", "torch.tensor(self.graph.groups)[part.rows]")
+    )
+    words = [
+        "--config-dir=conf",
+        "dataset=loans",
+        "fairness=equal_means",
+        "seeds=[0]",
+        "trainer.epochs=2",
+    ]
+    said = cli(*words).stdout
+    assert "non-empty TensorList. On this data" in said
+    assert "use part.groups instead, or set dataset.protocol=transductive" in said
+    assert cli(*words, "dataset.protocol=transductive").returncode == 0

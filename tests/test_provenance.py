@@ -1,11 +1,14 @@
 """Which edits of the source give a trained model, a seed or a job another key."""
 
+import importlib.util
 import sys
+from pathlib import Path
 
 import pytest
 
 from fairsweep.components import targets_of
 from fairsweep.definitions import Package
+from fairsweep.errors import UserError
 from fairsweep.pipeline.seed import train_seed
 from fairsweep.planning.plan import plan
 from fairsweep.provenance import GATHERING, MEASURING, PACKAGE, TRAINING, read_package
@@ -114,3 +117,59 @@ def test_a_comment_in_the_user_s_code_keeps_its_seeds(tmp_path):
     first = key("", "")
     assert key("# while it", "# as long as it") == key("goes wrong", "fails") == first
     assert key("math.nan", "math.inf") != first
+
+
+MINE = """
+from fairsweep.fairness.plain import Plain
+{}
+class Mine(Plain):
+    def __init__(self, parts, *, inner: dict = {{}}, **settings):
+        super().__init__(parts, **settings)
+"""
+
+
+class Editable:
+    """As `pip install -e` finds a project that is not on `sys.path`."""
+
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        if name == "far_helper":
+            return importlib.util.spec_from_file_location(name, Path("far/helper.py").resolve())
+
+
+@pytest.mark.parametrize(
+    ("line", "words", "edited"),
+    [
+        ("from near_helper import WEIGHT", [], "near_helper.py"),
+        ("from far_helper import WEIGHT", [], "far/helper.py"),
+        ("import importlib; importlib.import_module('near_helper')", [], "near_helper.py"),
+        ("", ["+fairness.inner={_target_:near_helper.WEIGHT}"], "near_helper.py"),
+        ("def stop(x): raise FoundError(x * 0.25)", [], "edited_method.py"),
+    ],
+)
+def test_an_edit_of_any_code_that_the_user_s_leads_to_retrains(line, words, edited, monkeypatch):
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, Editable])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("far").mkdir()
+    for name in ("near_helper.py", "far/helper.py"):
+        Path(name).write_text("WEIGHT = 0.25")
+    Path("edited_method.py").write_text(MINE.format(line))
+    words = [*SMALL, "fairness=none", "fairness._target_=edited_method.Mine", *words]
+    try:
+        before = plan(words)[0].jobs[0].runs[0]
+        Path(edited).write_text(Path(edited).read_text().replace("0.25", "0.5"))
+        after = plan(words)[0].jobs[0].runs[0]
+    finally:
+        for name in ("edited_method", "near_helper", "far_helper"):
+            sys.modules.pop(name, None)
+    assert after.training_key != before.training_key
+
+
+def test_a_module_that_is_corrected_after_a_refusal_is_read_again(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    words = [*SMALL, "fairness=none", "fairness._target_=corrected.Mine", "+fairness.outer={}"]
+    Path("corrected.py").write_text(MINE.format(""))
+    with pytest.raises(UserError, match="no such setting"):
+        plan(words)
+    Path("corrected.py").write_text(MINE.format("").replace("inner", "outer"))
+    assert plan(words)[0].jobs[0].config["fairness"]["outer"] == {}

@@ -48,3 +48,8 @@ def test_a_broken_promise_is_named(word, promise, broken):
 def test_a_method_is_refused_for_a_task_that_it_does_not_list(broken):
     with pytest.raises(UserError, match="fairness=none does not support task=binary"):
         check_component("fairness=none", "fairness._target_=broken.ForLinks")
+
+
+def test_validation_groups_are_hidden_as_on_the_user_s_own_data(broken):
+    with pytest.raises(RuntimeError, match="numel"):
+        check_component("fairness=none", "fairness._target_=broken.Peeking")

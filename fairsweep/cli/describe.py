@@ -9,11 +9,24 @@ from contextlib import redirect_stderr, redirect_stdout
 import hydra
 from hydra.errors import HydraException
 
-from fairsweep.config.arguments import ALIASES, LISTS, config_flags, write_value
+from fairsweep.components import import_from_working_folder
+from fairsweep.config.arguments import (
+    ALIASES,
+    LISTS,
+    config_flags,
+    is_swept,
+    points,
+    read_arguments,
+    write_value,
+)
+from fairsweep.config.compose import Composer
 from fairsweep.config.errors import explained
 from fairsweep.config.sources import CONF
+from fairsweep.errors import UserError
 from fairsweep.passwords import redact
+from fairsweep.settings import key_of
 
+MODES = ("-m", "--multirun", "-r", "--run")
 INNER_GROUPS = r"(?m)^(\w+/shared|published/\w+): .*\n"  # which other options load, and no user
 
 
@@ -42,8 +55,11 @@ def _for_hydra(words: list[str]) -> list[str]:
     words = [re.sub(rf"^({'|'.join(LISTS)})=([\d,]+)$", r"\1=[\2]", word) for word in words]
     for alias, key in ALIASES.items():
         words = [re.sub(f"^{alias}=", f"{key}=", word) for word in words]
+    words = [word for word in words if word not in MODES]  # Hydra takes them for a second request
     given, loose = _flags().parse_known_args(words)
     flags = [word for word in words if word not in loose]
+    if (loose or given.config_name) and not given.shell_completion:
+        loose = _with_implied(loose, _files(given))
     if given.config_path:
         flags += [f"--config-path={given.config_path.resolve()}"]
         flags += [f"--config-dir={given.config_dir or CONF}"]
@@ -51,12 +67,28 @@ def _for_hydra(words: list[str]) -> list[str]:
     return loose + flags
 
 
+def _with_implied(overrides: list[str], files: list[str]) -> list[str]:
+    """A run also gives a bare method its backbone, and `hydra/sweeper=optuna` its search."""
+    import_from_working_folder()  # for a pkg:// in hydra.searchpath
+    arguments = read_arguments([*overrides, *files])
+    composer = Composer(arguments)
+    typed = composer.admit(arguments.overrides)
+    for override in (typed[key] for key in typed if is_swept(key, typed[key])):
+        raise UserError(f"{override.input_line}: one job is shown at a time, so give one value")
+    groups = composer.group_lines(next(points(typed)))
+    return [*groups.values(), *(word for word in overrides if key_of(word) not in groups)]
+
+
+def _files(given: argparse.Namespace) -> list[str]:
+    files = {flag: getattr(given, f"config_{flag}") for flag in ("path", "dir", "name")}
+    return [f"--config-{flag}={value}" for flag, value in files.items() if value]
+
+
 def _refuse_as_a_run_would(words: list[str]) -> None:
     from fairsweep.planning.plan import plan
 
     given, others = _flags().parse_known_args(words)
-    files = {flag: getattr(given, f"config_{flag}") for flag in ("path", "dir", "name")}
-    plan([*others, *(f"--config-{flag}={value}" for flag, value in files.items() if value)])
+    plan([*others, *_files(given)])
 
 
 def _flags() -> argparse.ArgumentParser:

@@ -29,6 +29,7 @@ from fairsweep.config.keys import (
     require_complete,
     require_honoured,
     require_known,
+    require_same,
 )
 from fairsweep.config.sources import create_loader, folders_of, require_unshadowed, stock_hydra
 from fairsweep.errors import UserError
@@ -102,6 +103,15 @@ class Composer:
     def whole(self, point: Point) -> DictConfig:
         """With Hydra's own section, and not yet resolved."""
         return self._applied(point, self._groups(point, self.arguments.hydra)[1])[0]
+
+    def require_one_hydra(self, fixed: Point, points: list[Point]) -> None:
+        first, *others = (self._groups(p, self.arguments.hydra)[1] for p in (fixed, *points))
+        for other in {id(each): each for each in others if each is not first}.values():
+            require_same(first.hydra, other.hydra)
+
+    def group_lines(self, point: Point) -> dict[str, str]:
+        """By group, what Hydra itself must be told to make the choices that a run would."""
+        return self._implied(self._chosen(point), self.arguments.hydra)[0]
 
     def fill_in(self, whole: DictConfig, point: Point, multirun: bool) -> None:
         """What Hydra would know by the time that it ran this point."""
@@ -177,9 +187,7 @@ class Composer:
 
     def _groups(self, point: Point, extra: list[str]) -> tuple[DictConfig, DictConfig]:
         """The config for the point's group choices: without Hydra's section, and with it."""
-        chosen = {group: _choice(group, point[group]) for group in GROUPS if group in point}
-        for group in (key for key in point if key not in GROUPS and self._is_group(key)):
-            chosen[group] = self._typed({group: point[group]})[0]
+        chosen = self._chosen(point)
         lines = (*chosen.values(), *extra)
         if lines not in self._composed:
             whole = self._checked(self._completed(chosen, extra))
@@ -187,18 +195,31 @@ class Composer:
             self._composed[lines] = OmegaConf.masked_copy(whole, keys), whole
         return self._composed[lines]
 
-    def _completed(self, chosen: dict[str, str], extra: list[str]) -> DictConfig:
-        """With the parts that the method does not bring, and the search that Optuna implies."""
+    def _chosen(self, point: Point) -> dict[str, str]:
+        chosen = {group: _choice(group, point[group]) for group in GROUPS if group in point}
+        for group in (key for key in point if key not in GROUPS and self._is_group(key)):
+            chosen[group] = self._typed({group: point[group]})[0]
+        return chosen
+
+    def _implied(self, chosen: dict[str, str], extra: list[str]) -> tuple[dict[str, str], Json]:
+        """With the parts that the method does not bring, and the search that Optuna implies.
+
+        Also what config files set in those parts, which an appended option overwrites.
+        """
         own = self._load(*(chosen[group] for group in chosen if group not in PLAIN_PARTS), *extra)
         choices = own.hydra.runtime.choices
         if own.hydra.sweeper.get("_target_") == OPTUNA and not choices.get("search", "no group"):
-            return self._completed(chosen | {"search": EMPTY_SEARCH}, extra)
+            return self._implied(chosen | {"search": EMPTY_SEARCH}, extra)
         lacking = [part for part in PLAIN_PARTS if "fairness" in choices and part not in choices]
         added = {part: "+" + chosen.get(part, f"{part}={PLAIN_PARTS[part]}") for part in lacking}
-        whole = self._load(*(chosen | added).values(), *extra)
+        return chosen | added, {part: own[part] for part in lacking if part in own}
+
+    def _completed(self, chosen: dict[str, str], extra: list[str]) -> DictConfig:
+        lines, overwritten = self._implied(chosen, extra)
+        whole = self._load(*lines.values(), *extra)
         with open_dict(whole), explained():
-            for part in (part for part in lacking if part in own):
-                whole[part].merge_with(own[part])  # an appended option overwrites other files
+            for part, settings in overwritten.items():
+                whole[part].merge_with(settings)
         return whole
 
     def _checked(self, whole: DictConfig) -> DictConfig:

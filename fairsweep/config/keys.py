@@ -112,6 +112,17 @@ def require_honoured(hydra: DictConfig, stock: DictConfig) -> None:
         )
 
 
+def require_same(hydra: DictConfig, of_job: DictConfig) -> None:
+    """A sweep reads Hydra's section once, before it chooses among the options that it sweeps."""
+    ours, theirs = _leaves(hydra), _leaves(of_job)
+    for key in sorted(ours.keys() | theirs.keys()):
+        if ours.get(key) != theirs.get(key) and _is_below(key, *HONOURED, *PLUGINS):
+            raise UserError(
+                f"hydra.{key} is set by an option that is swept over, but a sweep has only one. "
+                "Set it on the command line, or in an experiment"
+            )
+
+
 def require_settable(key: str) -> None:
     """Of a key on the command line, whose value Hydra would overwrite."""
     if _is_below(key.removeprefix("hydra."), *FILLED_IN):

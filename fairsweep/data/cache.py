@@ -18,7 +18,7 @@ from fairsweep.data.own.table import listed
 from fairsweep.data.splits import NONE
 from fairsweep.errors import UserError
 from fairsweep.files import atomic, digest, file_digest
-from fairsweep.provenance import code_digest
+from fairsweep.provenance import code_behind, code_digest
 
 ARRAYS = ("ids", "x", "labels", "groups", "split", "missing", "fitting_pairs")
 DESCRIPTIONS = (
@@ -38,7 +38,7 @@ def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) ->
     files = source.files(folder)
     before = list(map(_state, files))
     contents = list(map(file_digest, files))
-    code = code_digest(__name__, settings["_target_"])
+    code = code_digest(__name__, *code_behind({"dataset": dict(settings)}))
     path = cache_dir / f"{digest(settings, contents, code)}.npz"
     if not _is_whole(path):
         dataset = source.load(folder)

@@ -10,14 +10,21 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, cast
 
 from pydantic import Field
 
-from fairsweep.components import Seed, check, check_value, locate, targets_of
+from fairsweep.components import Seed, check, check_value, locate
 from fairsweep.config.arguments import Point
 from fairsweep.config.compose import Composed, Composer
 from fairsweep.errors import UserError
 from fairsweep.files import Json, digest, write_json
 from fairsweep.logs import Verbose
 from fairsweep.pipeline.seed import Run
-from fairsweep.provenance import GATHERING, MEASURING, TRAINING, code_digest, source_digest
+from fairsweep.provenance import (
+    GATHERING,
+    MEASURING,
+    TRAINING,
+    code_behind,
+    code_digest,
+    source_digest,
+)
 from fairsweep.results.outcome import Outcome, model_name
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import PARTS, JobConfig, RunSettings, Section, TrainerSettings
@@ -115,9 +122,9 @@ class JobBuilder:
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
         settings = _run_settings(config, self.device(config["trainer"], splits[0].path))
         training = {part: section for part, section in settings.items() if part != "postprocess"}
-        training_code = code_digest(*TRAINING, *targets_of(training))
-        code = code_digest(*MEASURING, *targets_of(settings))
-        source_code = source_digest(*targets_of(settings))
+        training_code = code_digest(*TRAINING, *code_behind(training))
+        code = code_digest(*MEASURING, *code_behind(settings))
+        source_code = source_digest(*code_behind(settings))
         prepared = [
             (self._prepare(_drawn(source, seed), composed.config), source, seed)
             for source in sources

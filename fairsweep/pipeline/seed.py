@@ -15,7 +15,7 @@ from fairsweep.components import locate, packages_of, targets_of
 from fairsweep.errors import UserError
 from fairsweep.files import atomic, write_json
 from fairsweep.logs import Verbose, logging_to
-from fairsweep.provenance import MEASURING, code_digest, source_digest
+from fairsweep.provenance import MEASURING, code_behind, code_digest, source_digest
 from fairsweep.results.workspace import Workspace
 from fairsweep.settings import RunSettings
 from fairsweep.steps import Steps, finish, locked, within
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 
 PROGRESS_SECONDS = 0.5
 NO_GPU_MEMORY = ("CUDA out of memory", "CUDA error: out of memory", "_STATUS_ALLOC_FAILED")
+HIDDEN_GROUPS = (
+    "On this data, graph.groups hides the validation groups. If the method reads them there, "
+    "use part.groups instead, or set dataset.protocol=transductive"
+)
 
 
 class Failure(NamedTuple):
@@ -105,6 +109,8 @@ def _attempt(run: Run, rerun: bool, printed: io.StringIO) -> Steps[Failure | Non
         kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
         reason = kind + str(error).partition("\n")[0]
         crowded = any(words in reason for words in NO_GPU_MEMORY)
+        if kind and not crowded and _may_miss_groups(run, error):
+            reason = f"{reason.rstrip('.')}. {HIDDEN_GROUPS}"
         return Failure(reason, printed.getvalue() + traceback.format_exc(), crowded=crowded)
     finally:
         run.progress_file.unlink(missing_ok=True)
@@ -112,11 +118,19 @@ def _attempt(run: Run, rerun: bool, printed: io.StringIO) -> Steps[Failure | Non
 
 
 def _require_same_code(run: Run) -> None:
-    targets = targets_of(run.settings)
-    for target in targets:
+    for target in targets_of(run.settings):
         locate(target)
+    targets = code_behind(run.settings)
     if source_digest(*targets) != run.source and code_digest(*MEASURING, *targets) != run.code:
         raise UserError("the code or its libraries changed since this sweep started; run it again")
+
+
+def _may_miss_groups(run: Run, error: BaseException) -> bool:
+    """Whether a method of the user's failed in its own code, under the inductive protocol."""
+    (package,) = packages_of({"fairness": run.settings["fairness"]})
+    modules = (f.f_globals.get("__name__", "") for f, _ in traceback.walk_tb(error.__traceback__))
+    own = package != "fairsweep" and any(name.partition(".")[0] == package for name in modules)
+    return own and _dataset(run.dataset).protocol == "inductive"
 
 
 def _is_preemption(error: SystemExit) -> bool:

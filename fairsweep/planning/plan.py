@@ -1,7 +1,6 @@
 """Turn a command into grids and searches, and refuse it before any of them starts."""
 
 import shlex
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +11,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, ListConfig, OmegaConf
 from pydantic import Field
 
-from fairsweep.components import check_value
+from fairsweep.components import check_value, import_from_working_folder
 from fairsweep.config.arguments import (
     Overrides,
     Point,
@@ -33,9 +32,9 @@ from fairsweep.execution.local import Local
 from fairsweep.files import Json
 from fairsweep.logs import Verbose
 from fairsweep.pipeline.job import Job, JobBuilder, checked
-from fairsweep.provenance import forget_changed_code
+from fairsweep.provenance import forget_changed_code, note_imported
 from fairsweep.results.workspace import Workspace
-from fairsweep.settings import PARTS
+from fairsweep.settings import PARTS, flatten
 
 
 @dataclass(eq=False)
@@ -52,6 +51,13 @@ class Plan:
     @cached_property
     def whole(self) -> DictConfig:
         return self.composer.whole(self.fixed)
+
+    @cached_property
+    def filled_in(self) -> DictConfig:
+        """As callbacks receive it, and as `multirun.yaml` records it."""
+        whole = self.composer.whole(self.fixed)
+        self.composer.fill_in(whole, self.fixed, self.multirun)
+        return whole
 
     @property
     def config(self) -> Json:
@@ -94,8 +100,7 @@ class Plan:
 
 def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None) -> list[Plan]:
     arguments = read_arguments(words)
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # for the user's own components, under the script too
+    import_from_working_folder()
     forget_changed_code()
     composer = Composer(arguments)
     typed = composer.admit(arguments.overrides)
@@ -122,9 +127,17 @@ def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None
 
     jobs = [job for each in plans for job in each.composed]
     require_used(keys, jobs)
+    _refuse_differing("permissions", jobs)
+    for each in plans:
+        for key in ("output_dir", "rerun", "tracking"):
+            _refuse_differing(key, each.composed)
+        composer.require_one_hydra(each.fixed, [job.point for job in each.composed])
     before_imports()
-    for job in jobs:
-        checked(job.config)
+    try:
+        for job in jobs:
+            checked(job.config)
+    finally:
+        note_imported({str(job.config[part].get("_target_")) for job in jobs for part in PARTS})
     return plans
 
 
@@ -189,6 +202,14 @@ def _refuse_bare_lists(overrides: Overrides, defaults: DictConfig) -> None:
                 raise UserError(
                     f"{key} is a list: write {write_value(items)}, or {each} for a job each"
                 )
+
+
+def _refuse_differing(key: str, jobs: list[Composed]) -> None:
+    """A config file or a `${...}` can give each job its own, and only the first would count."""
+    first, *others = (dict(flatten({key: job.config[key]})) for job in jobs)
+    for name in (name for other in others for name in first if other.get(name) != first[name]):
+        advice = ". hydra.sweep.subdir gives each job a folder" * (key == "output_dir")
+        raise UserError(f"{name} differs between jobs, but a sweep has only one{advice}")
 
 
 def _refuse_sweeps(overrides: Overrides) -> None:

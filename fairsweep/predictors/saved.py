@@ -13,6 +13,7 @@ import torch
 from safetensors import SafetensorError
 
 from fairsweep.completion.network import CompletingModel, by_node
+from fairsweep.components import import_from_working_folder
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset, observed_mean
 from fairsweep.data.graphs import as_edge_list
@@ -256,6 +257,8 @@ def _given_pairs(
 def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
     """Load one seed's model. Its parts must be built in, or from a package named in `trust`."""
     folder = _model_folder(Path(folder).expanduser())
+    if trust:
+        import_from_working_folder()
     try:
         described = FORMAT_1 | read_description(folder)
         profile = Profile.model_validate(described["profile"]) if described["profile"] else None

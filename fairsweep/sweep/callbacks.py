@@ -12,27 +12,32 @@ from omegaconf import DictConfig
 
 from fairsweep.config.compose import current, resolved
 from fairsweep.errors import UserError
+from fairsweep.files import Json
 from fairsweep.logs import logging_to
 from fairsweep.planning.plan import Plan
+from fairsweep.provenance import targets_within
+
+
+def settings_of(plan: Plan) -> Json:
+    return resolved(plan.filled_in.hydra.callbacks, plan.filled_in)
 
 
 class Callbacks:
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.config = plan, plan.composer.whole(plan.fixed)
-        plan.composer.fill_in(self.config, plan.fixed, plan.multirun)
+        self.plan, self.config = plan, plan.filled_in
         self.last = JobReturn(status=JobStatus.FAILED, _return_value=UserError("No job has run"))
-        section = resolved(self.config.hydra.callbacks, self.config)
+        section = settings_of(plan)
         for name, settings in section.items():
             if not isinstance(settings, dict) or "_target_" not in settings:
                 raise UserError(f"hydra.callbacks.{name} needs a _target_, the class to build")
-        with current(self.config), execution_whitelist(list(_targets(section))):
+        with current(self.config), execution_whitelist(list(targets_within(section))):
             self._instances = Instances(self.config)
 
     def __bool__(self) -> bool:
         return bool(self._instances.callbacks)
 
     @contextmanager
-    def around_command(self) -> Iterator[None]:
+    def around_sweeps(self) -> Iterator[None]:
         mode = "multirun" if self.plan.multirun else "run"
         name = self.plan.composer.arguments.primary
         self.notify(f"on_{mode}_start", self.config, config_name=name)
@@ -47,11 +52,3 @@ class Callbacks:
         self.last = arguments.get("job_return", self.last)
         with current(config), logging_to(sys.stdout, self.plan.builder.verbose):
             getattr(self._instances, event)(config=config, **arguments)
-
-
-def _targets(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from [str(value["_target_"])] if "_target_" in value else []
-        value = list(value.values())
-    for item in value if isinstance(value, list) else []:
-        yield from _targets(item)

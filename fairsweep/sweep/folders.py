@@ -84,7 +84,7 @@ class JobFolders:
         for config in (config for configs in self._open.values() for config in configs):
             self._notify_end(config, UserError("The sweep stopped before this job ended"))
         if self.sweep.folder:
-            _save(self.sweep.folder / "multirun.yaml", _raw(self.callbacks.config))
+            _save(self.sweep.folder / "multirun.yaml", _raw(self.plan.filled_in))
         if self.sweep.folder and solutions:
             results = {"name": "optuna", "solutions": solutions}
             _save(self.sweep.folder / "optimization_results.yaml", results)

@@ -1,6 +1,7 @@
 """The entry point, for the command line and for Python."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from fairsweep.errors import UserError
@@ -20,16 +21,21 @@ def run(words: Sequence[str], *, fresh: bool = False) -> "list[Sweep]":
     try:
         plans = plan(words, before_imports=lambda: prepare(fresh=fresh))
         # After the checks, which need not wait for these:
-        from fairsweep.sweep.callbacks import Callbacks
+        from fairsweep.sweep.callbacks import Callbacks, settings_of
         from fairsweep.sweep.session import Session
         from fairsweep.terminal.opening import introduce
 
         with permitted(plans[0].config["permissions"]):
             introduce(plans)
-            callbacks = Callbacks(plans[0])
-            sessions = [Session(each, callbacks, len(plans) > 1) for each in plans]
-            with callbacks.around_command():
-                return [session.run() for session in sessions]
+            batches, sweeps = [], []
+            for _, (first, *others) in groupby(plans, settings_of):  # experiments bring their own
+                callbacks = Callbacks(first)
+                sessions = [Session(each, callbacks, len(plans) > 1) for each in (first, *others)]
+                batches.append((callbacks, sessions))
+            for callbacks, sessions in batches:
+                with callbacks.around_sweeps():
+                    sweeps += [session.run() for session in sessions]
+            return sweeps
     except UserError as error:
         error.args = (redact(str(error)),)
         raise

@@ -192,7 +192,8 @@ def test_a_slip_in_a_users_own_file_is_refused(tmp_path, group, text, message):
         Search(plan(["--config-dir=conf", f"{group}=mine"])[0])
 
 
-def test_editing_a_module_that_a_component_imports_gives_other_seeds(tmp_path):
+def test_editing_a_module_that_a_component_imports_gives_other_seeds(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "troubled", raising=False)  # another test's copy
     method = add_plugin(tmp_path)
     with (tmp_path / "troubled.py").open("a") as code:
         code.write("import its_helper\n")

@@ -27,3 +27,9 @@ class Forgetful(GCN):
 
 class ForLinks(Plain):
     tasks = ("links",)
+
+
+class Peeking(Plain):
+    def loss(self, scores, part):
+        known = self.graph.groups[part.rows] >= 0
+        return super().loss(scores, part) + scores[known].max()

@@ -26,6 +26,7 @@ def main(config):
 
 main()
 """
+GLOBAL = "# @package _global_\n"
 QUICK = [*SMALL, "seeds=[0]", "fairness=none", "hydra/launcher=basic"]
 CALLBACKS = [f"+hydra.callbacks.{n}={{_target_:noting.Noting,name:{n}}}" for n in ("a", "b")]
 
@@ -307,3 +308,49 @@ def test_every_key_of_hydra_s_is_honoured_or_refused():
     keys += [f"job.{field.name}" for field in dataclasses.fields(JobConf)]
     left = [k for k in keys if k not in HONOURED and f"hydra.{k}" not in " ".join(REFUSED)]
     assert left == ["defaults"]
+
+
+def test_each_experiment_has_its_own_callbacks_and_record(cli, tmp_path):
+    for name, rate in (("a", 0.1), ("b", 0.2)):
+        content = {
+            "experiment": {"name": name, "grids": [f"fairness.lr={rate}"]},
+            "hydra": {"callbacks": {"note": {"_target_": "noting.Noting", "name": name}}},
+        }
+        write(tmp_path / f"conf/experiment/{name}.yaml", f"{GLOBAL}{yaml.dump(content)}")
+    done = cli("-m", "--config-dir=conf", *QUICK, "experiment=a,b")
+    assert done.returncode == 0, done.stderr
+    kinds = ("multirun_start", "job_start", "job_end", "multirun_end")
+    assert [event[:2] for event in events(tmp_path)] == [[n, kind] for n in "ab" for kind in kinds]
+    for name in "ab":
+        (record,) = tmp_path.glob(f"outputs/sweeps/{name}-*/multirun.yaml")
+        assert load(record)["experiment"]["name"] == name
+
+
+@pytest.mark.parametrize(
+    ("content", "key"),
+    [
+        ("output_dir: out_${fairness.lr}", "output_dir"),
+        ("rerun: true", "rerun"),
+        ("permissions: group", "permissions"),
+        ("tracking: {experiment: mine}", "tracking.experiment"),
+        ("hydra: {launcher: {n_jobs: 1}}", "hydra.launcher.n_jobs"),
+        ("hydra: {callbacks: {x: {_target_: noting.Noting}}}", "hydra.callbacks.x._target_"),
+    ],
+)
+def test_what_a_sweep_has_once_cannot_differ_between_its_jobs(content, key, tmp_path):
+    write(tmp_path / "conf/site/a.yaml", f"{GLOBAL}seeds: [0]")
+    write(tmp_path / "conf/site/b.yaml", GLOBAL + content)
+    assert len(plan(["--config-dir=conf", "+site=b", "-m", "backbone=gcn,gin"])[0].composed) == 2
+    with pytest.raises(UserError, match=f"^{key} .* a sweep has only one"):
+        plan(["--config-dir=conf", "-m", "+site=a,b"])
+
+
+def test_cfg_shows_what_a_run_would_use(cli, tmp_path):
+    write(tmp_path / "conf/fairness/bare.yaml", "_target_: noting.Logging")
+    words = ["--config-dir=conf", "fairness=bare", "backbone=gin", "backbone.width=3"]
+    shown = yaml.safe_load(cli("--cfg", "job", "-m", *words).stdout)
+    assert (shown["backbone"]["name"], shown["backbone"]["width"]) == ("gin", 3)
+    assert shown["augmenter"]["name"] == "none"
+    shown = yaml.safe_load(cli("--cfg", "hydra", "hydra/sweeper=optuna").stdout)
+    assert shown["hydra"]["sweeper"]["n_trials"] == 40
+    assert "one job is shown at a time" in cli("--cfg", "job", "-m", "fairness=none,nifty").stderr
