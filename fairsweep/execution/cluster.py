@@ -14,7 +14,7 @@ from fairsweep.errors import UserError
 from fairsweep.execution.launchers import WAIT_SECONDS, Ended, Launcher
 from fairsweep.files import Json
 from fairsweep.pipeline.seed import Failure, Run, train_seed
-from fairsweep.settings import TrainerSettings
+from fairsweep.settings import RunSettings
 
 QUEUE_CHECK_SECONDS = 10
 USERS_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT", "SBATCH_")  # no job sets these
@@ -47,9 +47,9 @@ class Submitit(Launcher):
         self._gone: set[Any] = set()
         self._checked = time.monotonic()
 
-    def device(self, trainer: TrainerSettings, dataset: Path) -> str:
-        automatic = "cuda" if self._gpu else "cpu"
-        return automatic if trainer["device"] == "auto" else trainer["device"]
+    def device(self, settings: RunSettings, dataset: Path, nodes: int) -> str:
+        automatic, asked = "cuda" if self._gpu else "cpu", settings["trainer"]["device"]
+        return automatic if asked == "auto" else asked
 
     def start(self, runs: list[Run], rerun: bool) -> None:
         from submitit.core.utils import FailedJobError

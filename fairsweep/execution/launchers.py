@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from fairsweep.pipeline.seed import Failure, Run
-from fairsweep.settings import TrainerSettings
+from fairsweep.settings import RunSettings
 
 Ended = list[tuple[Run, Failure | None]]
 
@@ -18,7 +18,7 @@ class Launcher(ABC):
     capacity: int  # seeds at once
 
     @abstractmethod
-    def device(self, trainer: TrainerSettings, dataset: Path) -> str:
+    def device(self, settings: RunSettings, dataset: Path, nodes: int) -> str:
         """Where the seeds of a job with these settings and this cached dataset will train."""
 
     def make_room(self, runs: list[Run]) -> None:  # noqa: B027 - a cluster sees to it

@@ -15,9 +15,10 @@ from fairsweep.execution.cards import SIDE_BY_SIDE, Cards
 from fairsweep.execution.launchers import KILLED, WAIT_SECONDS, Ended, Launcher
 from fairsweep.execution.processes import Child, KilledError, end
 from fairsweep.pipeline.seed import Run, train_seed
-from fairsweep.settings import TrainerSettings
+from fairsweep.settings import RunSettings
 
-GPU_FROM_BYTES = 2**25  # of a cached dataset; below that, CPU cores train a sweep faster
+GPU_FROM_NODE_EPOCHS = 10**6  # of a captured run; a shorter one does not repay starting CUDA
+GPU_FROM_BYTES = 2**25  # of a cached dataset, from which a GPU wins even without capture
 WORKER_BYTES, BYTES_PER_STORED = 2**29, 8  # a worker's rough peak, given the cached dataset's size
 MEMORY_LIMITS = {  # by the controller that /proc/self/cgroup names; version 2 names none
     "": ("/sys/fs/cgroup", "memory.max"),
@@ -38,8 +39,12 @@ class Local(Launcher):
         self._busy: dict[Child, Run] = {}
         self._cards = Cards()
 
-    def device(self, trainer: TrainerSettings, dataset: Path) -> str:
-        if trainer["device"] == "auto" and dataset.stat().st_size < GPU_FROM_BYTES:
+    def device(self, settings: RunSettings, dataset: Path, nodes: int) -> str:
+        from fairsweep.training.capture import can_capture
+
+        trainer = settings["trainer"]
+        long = can_capture(settings) and nodes * trainer["epochs"] >= GPU_FROM_NODE_EPOCHS
+        if trainer["device"] == "auto" and not long and dataset.stat().st_size < GPU_FROM_BYTES:
             return "cpu"
         return str(factory(trainer)().resolve_device())
 

@@ -27,7 +27,7 @@ from fairsweep.provenance import (
 )
 from fairsweep.results.outcome import Outcome, model_name
 from fairsweep.results.workspace import Workspace
-from fairsweep.settings import PARTS, JobConfig, RunSettings, Section, TrainerSettings
+from fairsweep.settings import PARTS, JobConfig, RunSettings, Section
 
 if TYPE_CHECKING:
     from fairsweep.data.dataset import Protocol
@@ -104,7 +104,7 @@ class JobBuilder:
         self,
         composer: Composer,
         workspace: Workspace,
-        device: Callable[[TrainerSettings, Path], str],
+        device: Callable[[RunSettings, Path, int], str],
         verbose: Verbose,
     ) -> None:
         self.composer, self.workspace, self.device = composer, workspace, device
@@ -120,7 +120,9 @@ class JobBuilder:
         splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
-        settings = _run_settings(config, self.device(config["trainer"], splits[0].path))
+        settings = _run_settings(config)
+        device = self.device(settings, splits[0].path, splits[0].nodes)
+        settings["trainer"]["device"] = device
         training = {part: section for part, section in settings.items() if part != "postprocess"}
         training_code = code_digest(*TRAINING, *code_behind(training))
         code = code_digest(*MEASURING, *code_behind(settings))
@@ -212,13 +214,13 @@ class JobBuilder:
         self._audited.add(path)
 
 
-def _run_settings(config: JobConfig, device: str) -> RunSettings:
+def _run_settings(config: JobConfig) -> RunSettings:
     return RunSettings(
         task=_unnamed(config["task"]),
         augmenter=_unnamed(config["augmenter"]),
         backbone=_unnamed(config["backbone"]),
         fairness=_unnamed(config["fairness"]),
-        trainer={**config["trainer"], "device": device},
+        trainer=config["trainer"].copy(),
         postprocess=_unnamed(config["postprocess"]),
     )
 

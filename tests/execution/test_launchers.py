@@ -1,4 +1,3 @@
-
 import psutil
 import pytest
 import torch
@@ -15,7 +14,7 @@ def working_in(folder):
     return [process for process in others if process.info["cwd"] == str(folder)]
 
 
-def test_auto_takes_a_gpu_for_large_graphs_only(tmp_path, monkeypatch):
+def test_auto_takes_a_gpu_for_long_captured_runs_and_large_graphs(tmp_path, monkeypatch):
     def device(*words):
         (only,) = plan([*words, "dataset.nodes=200", f"output_dir={tmp_path}"])
         return only.jobs[0].runs[0].settings["trainer"]["device"]
@@ -23,6 +22,9 @@ def test_auto_takes_a_gpu_for_large_graphs_only(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     assert device() == "cpu"
+    assert device("trainer.epochs=5000") == "cuda"
+    assert device("trainer.epochs=5000", "backbone=pyg") == "cpu"
+    assert device("trainer.epochs=5000", "device=cpu") == "cpu"
     assert device("device=cuda") == "cuda"
     assert device("hydra/launcher=submitit_local", "hydra.launcher.gpus_per_node=1") == "cuda"
     monkeypatch.setattr(local, "GPU_FROM_BYTES", 1000)
