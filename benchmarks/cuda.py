@@ -24,9 +24,9 @@ from benchmarks.plain_nifty import PlainNifty
 from benchmarks.timing import Timer, figure, in_turns, ratio, table, train
 from fairsweep.data.dataset import Dataset
 from fairsweep.errors import UserError
-from fairsweep.execution.cards import SIDE_BY_SIDE
 from fairsweep.exits import exit_on_user_error
 from fairsweep.graph.graph import Graph
+from fairsweep.steps import SIDE_BY_SIDE
 from fairsweep.training.capture import BLOCK, on_own_stream
 from fairsweep.training.fit import fitting
 

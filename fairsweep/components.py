@@ -6,7 +6,6 @@ are the schema. Whatever the run supplies (graph, generator) comes first, by pos
 
 import inspect
 import pkgutil
-import re
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache, partial
@@ -16,7 +15,7 @@ from typing import Annotated, Any, ClassVar, get_type_hints
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from fairsweep.errors import UserError
-from fairsweep.settings import Section
+from fairsweep.settings import Section, package_of
 
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -65,7 +64,7 @@ def targets_of(sections: Mapping[str, Any]) -> list[str]:
 
 def packages_of(sections: Mapping[str, Any]) -> list[str]:
     """Where the classes that these sections name come from."""
-    return [re.split("[.:]", target)[0] for target in targets_of(sections)]
+    return [package_of(target) for target in targets_of(sections)]
 
 
 def check_value(key: str, value: Any, annotation: Any) -> Any:

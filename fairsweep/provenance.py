@@ -3,7 +3,6 @@
 import ast
 import importlib.util
 import platform
-import re
 import site
 import sys
 import sysconfig
@@ -16,6 +15,7 @@ from typing import Any, NamedTuple
 from fairsweep.definitions import Code, Package
 from fairsweep.errors import UserError
 from fairsweep.files import digest
+from fairsweep.settings import package_of
 
 PACKAGE = Path(__file__).parent
 LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")
@@ -49,7 +49,7 @@ def code_behind(sections: Mapping[str, Any]) -> list[str]:
     """The classes of these sections, and the user's own that a `_target_` in a setting names."""
     classes = [section["_target_"] for section in sections.values()]
     inner = sorted({*targets_within(dict(sections))} - {*classes})
-    return classes + [path for path in inner if _source_files(_package(path), own_only=True)]
+    return classes + [path for path in inner if _source_files(package_of(path), own_only=True)]
 
 
 def targets_within(value: Any) -> Iterator[str]:
@@ -80,7 +80,7 @@ def source_digest(*targets: str) -> str:
 
 def note_imported(targets: Iterable[str]) -> None:
     """So that `forget_changed_code` knows these modules, even if no job comes of them."""
-    _users(tuple(target for target in targets if _package(target) in sys.modules))
+    _users(tuple(target for target in targets if package_of(target) in sys.modules))
 
 
 def forget_changed_code() -> None:
@@ -108,12 +108,8 @@ def _as_imported() -> Package:
     return read_package(PACKAGE)
 
 
-def _package(path: str) -> str:
-    return re.split("[.:]", path)[0]
-
-
 def _users(targets: tuple[str, ...]) -> list[_Users]:
-    packages = sorted({*map(_package, targets)} - {"fairsweep"})
+    packages = sorted({*map(package_of, targets)} - {"fairsweep"})
     for package in set(packages) - _seen.keys():
         _seen[package] = _read_users(package)
     return [_seen[package] for package in packages]
@@ -126,7 +122,7 @@ def _read_users(package: str) -> _Users:
         code = _code((path := unread.pop()).read_bytes())
         digests[path] = code.digest
         uses |= {name for name in code.imports if name.partition(".")[0] == "fairsweep"}
-        for name in {*map(_package, code.imports)} - {*files, "fairsweep", ""}:
+        for name in {*map(package_of, code.imports)} - {*files, "fairsweep", ""}:
             if own := _source_files(name, own_only=True):
                 files[name] = own
                 unread += own

@@ -1,5 +1,6 @@
 """The shapes of checked settings. A class's constructor says which its own section holds."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NotRequired
 
@@ -72,3 +73,7 @@ def flatten(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
+
+
+def package_of(target: str) -> str:
+    return re.split("[.:]", target)[0]

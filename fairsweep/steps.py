@@ -12,6 +12,7 @@ Ready = Callable[[], bool]  # whether the work can go on
 Steps = Generator[Ready, None, T]
 
 SHORTEST_NAP, LONGEST_NAP = 1e-4, 0.05
+SIDE_BY_SIDE = 32  # on one GPU: each piece needs a stream to itself, and torch has no more
 
 
 def finish(steps: Steps[T]) -> T:

@@ -1,8 +1,7 @@
 """Compose a job's config from the Hydra groups and one value per overridden key."""
 
 import copy
-import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -276,22 +275,6 @@ def current(whole: DictConfig) -> Iterator[None]:
 def resolved(section: DictConfig, whole: DictConfig) -> Json:
     with current(whole):
         return cast(Json, OmegaConf.to_container(section, resolve=True))
-
-
-def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
-    used = set().union(*(job.used for job in jobs))
-    for key in (key for key in keys if key not in used):
-        if needed := idle_settings(jobs[0].config).get(key):
-            raise UserError(f"{key}: has no effect without {needed}")
-        known = {name for job in jobs[:100] for name, _ in flatten(job.config)} | set(GROUPS)
-        endings = sorted(name for name in known if name.endswith(f".{key}"))
-        close = endings or difflib.get_close_matches(key, known, 1, cutoff=0.8)
-        group = key.partition(".")[0]
-        options = sorted({job.choices[group] for job in jobs if group in job.choices})
-        owner = f"{group}={','.join(options)} has no such setting" if options else "no such setting"
-        if group == "search" and not any("search" in job.config for job in jobs):
-            owner = "only a search uses this; add search=methods"
-        raise UserError(f"{key}: {owner}" + (f". Did you mean {close[0]}?" if close else ""))
 
 
 def _of_job(config: Json) -> Json:

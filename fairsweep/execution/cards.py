@@ -7,9 +7,9 @@ from fairsweep.execution.launchers import KILLED, Ended
 from fairsweep.execution.processes import Child, KilledError, end
 from fairsweep.execution.together import exchange
 from fairsweep.pipeline.seed import Run
+from fairsweep.steps import SIDE_BY_SIDE
 
-SIDE_BY_SIDE = 32  # seeds on one card, each on a stream of its own
-UNCAPTURED = 4  # of them, as each of those needs a process, and so a CUDA context
+UNCAPTURED = 4  # seeds on one card, as each of those needs a process, and so a CUDA context
 
 
 @dataclass(eq=False)
@@ -69,6 +69,7 @@ class Cards:
                 outcomes = worker.child.result()
             except KilledError:
                 outcomes = dict.fromkeys(worker.seeds, KILLED)
+            # One that is ready without a seed has died while it was idle.
             if not worker.seeds or any(failure and failure.killed for failure in outcomes.values()):
                 outcomes = dict.fromkeys(worker.seeds, KILLED) | outcomes
                 self._end([worker])

@@ -11,11 +11,12 @@ import psutil
 from pydantic import Field
 
 from fairsweep.components import Count, check_value, factory
-from fairsweep.execution.cards import SIDE_BY_SIDE, Cards
+from fairsweep.execution.cards import Cards
 from fairsweep.execution.launchers import KILLED, WAIT_SECONDS, Ended, Launcher
 from fairsweep.execution.processes import Child, KilledError, end
 from fairsweep.pipeline.seed import Run, train_seed
 from fairsweep.settings import RunSettings
+from fairsweep.steps import SIDE_BY_SIDE
 
 GPU_FROM_NODE_EPOCHS = 10**6  # of a captured run; a shorter one does not repay starting CUDA
 GPU_FROM_BYTES = 2**25  # of a cached dataset, from which a GPU wins even without capture

@@ -24,6 +24,8 @@ from typing import Any
 
 import psutil
 
+from fairsweep.files import umask
+
 FORKS = sys.platform == "linux"
 LIBRARIES = ("torch", "pandas", "pyarrow.dataset", "pyarrow.parquet", "scipy.sparse")
 SINGLE_THREADED = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")}
@@ -42,8 +44,7 @@ class Child:
         with theirs:
             self._process = _template().fork(theirs) if FORKS else _spawn(_serve, theirs)
         settings = {**os.environ, **SINGLE_THREADED, **environment}
-        os.umask(mask := os.umask(0o077))  # it can only be read by setting it
-        self._send((settings, os.getcwd(), mask, sys.path, list(imports)))  # noqa: PTH109
+        self._send((settings, os.getcwd(), umask(), sys.path, list(imports)))  # noqa: PTH109
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._send((function, arguments))

@@ -22,9 +22,10 @@ from fairsweep.config.arguments import (
     values,
     write_value,
 )
-from fairsweep.config.compose import Composed, Composer, require_used, resolved
+from fairsweep.config.compose import Composed, Composer, resolved
 from fairsweep.config.errors import explained
 from fairsweep.config.keys import GROUPS, SUBMITIT, SWEEP_KEYS
+from fairsweep.config.unused import require_used
 from fairsweep.errors import UserError
 from fairsweep.execution.cluster import Submitit
 from fairsweep.execution.launchers import Launcher

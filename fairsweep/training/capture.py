@@ -15,9 +15,8 @@ from torch import Tensor
 from fairsweep.components import locate
 from fairsweep.graph.repeatable import distinct_indices
 from fairsweep.settings import RunSettings
-from fairsweep.steps import Ready, Steps, T, within
+from fairsweep.steps import SIDE_BY_SIDE, Ready, Steps, T, within
 
-STREAMS = 32  # torch has no more per card, and a recording needs one to itself
 BLOCK, BLOCK_BYTES = 32, 2**26  # epochs between two looks by the host, and what they may leave
 
 _unused_streams: dict[int, list[torch.cuda.Stream]] = defaultdict(list)
@@ -52,7 +51,7 @@ class Recording:
 
     def __init__(self, work: Callable[[], None]) -> None:
         free, total = torch.cuda.mem_get_info()
-        if next(_recordings) % STREAMS == 0 or free < total / 4:
+        if next(_recordings) % SIDE_BY_SIDE == 0 or free < total / 4:
             gc.collect()
             torch.cuda.empty_cache()  # nothing else frees the memory of earlier recordings
         self._graph = torch.cuda.CUDAGraph()

@@ -4,7 +4,8 @@ import shlex
 from typing import NamedTuple, cast
 
 from fairsweep.config.arguments import parse
-from fairsweep.config.compose import Composed, require_used
+from fairsweep.config.compose import Composed
+from fairsweep.config.unused import require_used
 from fairsweep.data.download import UnavailableError
 from fairsweep.pipeline.job import Job
 from fairsweep.planning.plan import plan
