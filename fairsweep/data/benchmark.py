@@ -13,9 +13,10 @@ from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
 from fairsweep.data.download import DataFolder
 from fairsweep.data.missing import HidingSource, spread_out
-from fairsweep.data.own.encoding import range_encoding
+from fairsweep.data.own.encoding import Feature, range_encoding
 from fairsweep.data.own.groups import Attribute
 from fairsweep.data.own.summary import BY_SIMILARITY
+from fairsweep.data.own.table import key
 from fairsweep.data.similarity import similar_pairs
 from fairsweep.data.splits import NONE, TEST, VAL, budget_split, pooled_split, random_split
 from fairsweep.errors import UserError
@@ -36,6 +37,7 @@ class Benchmark(HidingSource):
     group_values: Annotated[list[str | int], Field(min_length=2, max_length=2)]
     sensitive_cut: FiniteFloat | None  # with a cut, the groups are: up to it, and above it
     unused: list[str]
+    categorical: list[str]  # columns whose numbers are codes
     similarity: Fraction | None
     standardised: list[str]
     unlinked: list[str]  # features that take no part in the similarity
@@ -57,9 +59,8 @@ class Benchmark(HidingSource):
         table = pd.read_csv(table_file)
         identity = [self.id] if self.id else []
         not_features = [self.label, *identity, *self.unused]
-        for column in {self.sensitive, *not_features, *self.standardised, *self.unlinked} - {
-            *table
-        }:
+        named = [*not_features, *self.categorical, *self.standardised, *self.unlinked]
+        for column in {self.sensitive, *named} - {*table}:
             raise UserError(f"{table_file} has no column {column}")
 
         ids = table[self.id].to_numpy() if self.id else np.arange(len(table))
@@ -74,12 +75,16 @@ class Benchmark(HidingSource):
         features = features[observed]
         if not self.use_sensitive:
             features = features.drop(columns=self.sensitive)
-        names = list(features.columns)
+        codes = [name for name in self.categorical if name in features and name != self.sensitive]
+        indicators, features = _indicators(features[codes]), features.drop(columns=codes)
+        names = [*features.columns, *(feature.name for feature, _ in indicators)]
+        x = np.column_stack([self._scaled(features), *(values for _, values in indicators)])
         encoding = range_encoding(features, self.id, attribute, self.group_values[1], self.scale)
+        encoding.features += [feature for feature, _ in indicators]
         encoding.outcomes = (f"{self.label}<=0", f"{self.label}>0")
         return Dataset(
             ids=ids,
-            x=spread_out(self._scaled(features).to_numpy(dtype=np.float32), observed),
+            x=spread_out(np.asarray(x, dtype=np.float32), observed),
             labels=labels,
             groups=groups,
             split=self._split(labels, groups),
@@ -148,6 +153,14 @@ class Benchmark(HidingSource):
         if self.split_rule != "per_class":
             split[(split == TEST) & (groups == UNKNOWN)] = NONE
         return split
+
+
+def _indicators(codes: pd.DataFrame) -> list[tuple[Feature, pd.Series]]:
+    return [
+        (Feature(kind="category", column=str(name), value=key(str(code))), column == code)
+        for name, column in codes.items()
+        for code in np.unique(column).tolist()
+    ]
 
 
 def _numeric(features: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -10,6 +10,7 @@ class Published(NamedTuple):
 
 _NIFTY = "chirag126/nifty/6c270c5ec736c5138d455609112cf6dfcc63dcca/dataset"
 _FAIRGNN = "EnyanDai/FairGNN/13cdca7627d7779a2396299cdc8edd3a790db7cc/dataset"
+_GUIDE = "weihaosong/GUIDE/f79d3b58b8d9430ab0e11e57fc391521b9b47220/dataset"
 
 FILES = {
     "german/german.csv": Published(
@@ -35,6 +36,14 @@ FILES = {
     "credit/credit_edges.txt": Published(
         f"{_NIFTY}/credit/credit_edges.txt.zip",
         "a6e6ea85bd3ba2b245e8ab0a7aaa904f058be5e9921dea15679ab6696c83fce7",
+    ),
+    "income/income.csv": Published(
+        f"{_GUIDE}/income/income.csv",
+        "eba651aa5919a361985a5971f59acdd95ff022254493a505f8b4fe74008deb82",
+    ),
+    "income/income_edges.txt": Published(
+        f"{_GUIDE}/income/income_edges.txt",
+        "4922cf9b602a0099a89dca6ad9186f39121d0d09859686900cdfaf1f6c8e1a8a",
     ),
     "nba/nba.csv": Published(
         f"{_FAIRGNN}/NBA/nba.csv",

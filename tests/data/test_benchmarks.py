@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 from fairsweep.data.dataset import UNKNOWN
+from fairsweep.data.own.encoding import Encoding
+from fairsweep.data.own.reading import read_table
+from fairsweep.data.own.table import Dialect
 from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import auc
 from fairsweep.training.fit import fit
@@ -50,6 +53,20 @@ def test_published_edges(shared_data, name, entries, same):
 def test_rebuilt_credit_edges(shared_data):
     dataset = load("dataset=credit_rebuilt", folder=shared_data)
     assert (dataset.adjacency.entries, round(dataset.homophily, 3)) == (2_896_252, 0.945)
+
+
+def test_income_has_the_published_counts_and_its_codes_as_categories(shared_data):
+    income = load("dataset=income", folder=shared_data)
+    table = pd.read_csv(shared_data / "income/income.csv")
+    assert np.bincount(income.groups).tolist() == [10_136, 4685]
+    assert np.bincount(income.labels).tolist() == [11_611, 3210]
+    assert income.adjacency.edges == 42_831
+    numbers = ["age", "education-num", "sex", "capital-gain", "capital-loss", "hours-per-week"]
+    assert [name for name in income.feature_names if "=" not in name] == numbers
+    married = income.x[:, income.feature_names.index("marital-status=2")]
+    np.testing.assert_array_equal(married, table["marital-status"] == 2)
+    as_new = Encoding.model_validate(income.encoding).transform(read_table(table, Dialect(), ()))
+    np.testing.assert_allclose(as_new, income.x, atol=1e-6)
 
 
 def test_the_similarity_rule_gives_bails_published_edges(shared_data):

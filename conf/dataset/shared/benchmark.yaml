@@ -7,6 +7,7 @@ unlabelled: null
 group_values: [0, 1]
 sensitive_cut: null # makes the groups from a number: up to the cut, and above it
 unused: []
+categorical: [] # columns whose numbers are codes
 similarity: null
 standardised: []
 unlinked: []
