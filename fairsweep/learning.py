@@ -45,6 +45,14 @@ class Predictor(ABC):
     def reads_edges(self) -> bool:
         return True
 
+    @property
+    def hops(self) -> int | None:
+        """A score depends on the features and degrees of nodes this many links away, or nearer.
+
+        New people are scored on that part of the stored graph. None stands for all of it.
+        """
+        return None if self.reads_edges else 0
+
     def place(self, nodes: Nodes) -> None:  # noqa: B027 - most need not know their nodes
         """Get ready to score these nodes, or refuse them."""
 
