@@ -1,4 +1,4 @@
-"""Is one configuration better than another? A test paired on seeds and test nodes."""
+"""Is one model better than another on the same people, or one configuration over its seeds too?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pyarrow.compute import equal
 from pyarrow.parquet import ParquetFile
+from typing_extensions import TypedDict
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.influence import Numbering, Run, read_runs
@@ -17,6 +18,9 @@ from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metric
 
 Verdict = Literal["better", "worse", "not distinguishable"]
 COMPARABLE = [name for name, metric in METRICS.items() if metric.better]
+MODEL_ALPHA = (
+    0.04  # on a few hundred people, normal tails are a little too thin for the promised 5%
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,44 @@ class Difference:
     high: float | None
     verdict: Verdict
     runs: int
+
+
+class Change(TypedDict):
+    """A metric of two models in percent, and the 95% interval of the second minus the first."""
+
+    before: float | None
+    after: float | None
+    low: float | None
+    high: float | None
+
+
+def compare_models(
+    nodes: pd.DataFrame, baseline: pd.DataFrame, metrics: Sequence[str] = HEADLINE
+) -> dict[str, Change]:
+    """From two trained models' rows for the same people, who are then the only source of error."""
+    numbering = Numbering(baseline)
+    runs = [read_runs(t.assign(seed=0), ["seed"], numbering)[1][0] for t in (nodes, baseline)]
+    _require_same_people(*runs)
+    keys, weights = pd.DataFrame({"seed": [0, 0]}), np.array([1.0, -1.0])
+
+    def change(metric: Metric) -> Change:
+        after, before = (100 * metric.value(run) for run in runs)
+        found = estimate(metric, runs, keys, weights, MODEL_ALPHA)
+        return Change(
+            before=_known(before),
+            after=_known(after),
+            low=_known(found.low),
+            high=_known(found.high),
+        )
+
+    return {name: change(METRICS[name]) for name in metrics}
+
+
+def judged(metric: str, low: float | None, high: float | None) -> Verdict:
+    """By whether a difference's interval is clear of zero, and of rounding errors around it."""
+    if low is None or high is None or min(high, -low) >= -1e-9:
+        return "not distinguishable"
+    return "better" if (low > 0) == (METRICS[metric].better == "higher") else "worse"
 
 
 class Baseline:
@@ -64,8 +106,8 @@ class Baseline:
             raise UserError(
                 "The two jobs share no seed on the same split, so they cannot be paired."
             )
-        if not all(np.array_equal(other[key].people, self._runs[key].people) for key in shared):
-            raise UserError("The two jobs were tested on different nodes, labels or groups.")
+        for key in shared:
+            _require_same_people(other[key], self._runs[key])
         runs = [side[key] for side in (other, self._runs) for key in shared]
         return pd.DataFrame(np.array(2 * shared)), runs
 
@@ -103,7 +145,14 @@ def _judge(metric: Metric, found: Estimate, pairs: int) -> Difference:
         return Difference(None, None, None, "not distinguishable", pairs)
     if pairs == 1:  # nothing tells the effect of the settings from the luck of the seed
         return Difference(found.mean, None, None, "not distinguishable", pairs)
-    verdict: Verdict = "not distinguishable"
-    if min(found.high, -found.low) < -1e-9:  # clear of zero, and of rounding errors around it
-        verdict = "better" if (found.mean > 0) == (metric.better == "higher") else "worse"
+    verdict = judged(metric.name, found.low, found.high)
     return Difference(found.mean, max(found.low, -100.0), min(found.high, 100.0), verdict, pairs)
+
+
+def _require_same_people(one: Run, other: Run) -> None:
+    if not np.array_equal(one.people, other.people):
+        raise UserError("The two jobs were tested on different nodes, labels or groups.")
+
+
+def _known(points: float) -> float | None:
+    return None if np.isnan(points) else float(np.clip(points, -100, 100))
