@@ -13,7 +13,8 @@ from typing_extensions import TypedDict
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.influence import Numbering, Run, read_runs
-from fairsweep.evaluation.intervals import ALPHA, RUN_KEYS, Estimate, estimate
+from fairsweep.evaluation.intervals import RUN_KEYS, Estimate, estimate
+from fairsweep.evaluation.margins import ALPHA
 from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metric
 
 Verdict = Literal["better", "worse", "not distinguishable"]

@@ -36,11 +36,52 @@ class Run(Scored):
 
 @dataclass(frozen=True)
 class Share:
-    """A metric between 0 and 1. Its variance is the sum of the squares of the other two fields."""
+    """A metric between 0 and 1. Its variance is the sum of the squares of the next two fields."""
 
     value: float
     influence: np.ndarray
     padding: float
+    bias: float = 0.0  # the most that noise adds to it on average
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """How the rates of cells make one figure. A cell is a group, or its nodes of one label."""
+
+    by_label: bool = False  # the larger of the gaps among positives and among negatives
+    ratio: bool = False  # the lowest rate over the highest, and not their difference
+
+    def cells(self, nodes: Scored) -> np.ndarray:
+        """-1 where the group is unknown."""
+        if not self.by_label:
+            return nodes.groups
+        return np.where(nodes.groups < 0, -1, 2 * nodes.groups + nodes.labels)
+
+    @property
+    def kinds(self) -> int:
+        return 1 + self.by_label
+
+    def by_group(self, rates: np.ndarray) -> np.ndarray:
+        """A first axis of cells becomes one of groups and one of kinds."""
+        return rates.reshape(-1, self.kinds, *rates.shape[1:])
+
+    def gap(self, rates: np.ndarray) -> np.ndarray:
+        """Along the first axis. Of a ratio, what it lacks to 1."""
+        low, high = (pick.reduce(self.by_group(rates)) for pick in (np.fmin, np.fmax))
+        if self.ratio:
+            return (1 - low.clip(min=0) / high.clip(min=1e-12)).max(axis=0)
+        return (high - low).max(axis=0)
+
+    def value(self, rates: np.ndarray) -> float:
+        """NaN without two groups to compare, and for a ratio if all rates are 0."""
+        if (~np.isnan(self.by_group(rates))).sum(axis=0).min() < 2:
+            return np.nan
+        if self.ratio:
+            return float(1 - self.gap(rates)) if np.nanmax(rates) else np.nan
+        return float(self.gap(rates))
+
+
+DIFFERENCE = Contrast()
 
 
 @dataclass(frozen=True)
@@ -56,11 +97,11 @@ class Rates:
     padding: np.ndarray
     approvals: np.ndarray
     slopes: np.ndarray
+    contrast: Contrast
 
     @property
     def value(self) -> float:
-        known = self.rates[~np.isnan(self.rates)]
-        return float(np.ptp(known)) if len(known) > 1 else np.nan
+        return self.contrast.value(self.rates)
 
 
 class Numbering:
@@ -106,10 +147,14 @@ def padding(rate: np.ndarray | float, count: np.ndarray | float) -> np.ndarray:
     return (1 - 2 * rate) * np.sqrt(PSEUDO_NODES / (count * (count + PSEUDO_NODES)))
 
 
+def undefined(count: int) -> Share:
+    return Share(np.nan, np.zeros(count), 0.0)
+
+
 def of_ratio(above: np.ndarray, below: np.ndarray) -> Share:
     total = below.sum()
     if not total:
-        return Share(np.nan, np.zeros(len(below)), 0.0)
+        return undefined(len(below))
     value = above.sum() / total
     return Share(value, (above - value * below) / total, float(padding(value, total)))
 
@@ -119,23 +164,25 @@ def of_mean(values: np.ndarray) -> Share:
     return of_ratio(np.nan_to_num(values), ~np.isnan(values))
 
 
-def of_rates(run: Run, values: np.ndarray, among: np.ndarray | bool, at_base_rate: bool) -> Rates:
+def of_rates(
+    run: Run, values: np.ndarray, among: np.ndarray | bool, at_base_rate: bool, contrast: Contrast
+) -> Rates:
     counted = among & (run.groups >= 0)
-    groups = run.groups[counted]
+    groups, count = contrast.cells(run)[counted], contrast.kinds * run.group_count
 
     def per_group(weights: np.ndarray) -> np.ndarray:
-        return np.bincount(groups, weights[counted], minlength=run.group_count)
+        return np.bincount(groups, weights[counted], minlength=count)
 
     sizes = np.where(per_group(counted) > 0, per_group(counted), np.nan)
     rates = per_group(values) / sizes
     influence = np.zeros(len(values))
     influence[counted] = (values[counted] - rates[groups]) / sizes[groups]
-    approvals, slopes = np.zeros(len(values)), np.zeros(run.group_count)
+    approvals, slopes = np.zeros(len(values)), np.zeros(count)
     if at_base_rate:
         near = _near_threshold(run)
         approvals, slopes = run.labels - values, per_group(near) / near.sum() / sizes
     padded = np.nan_to_num(padding(rates, sizes))
-    return Rates(rates, influence, padded, approvals, np.nan_to_num(slopes))
+    return Rates(rates, influence, padded, approvals, np.nan_to_num(slopes), contrast)
 
 
 def _near_threshold(run: Run) -> np.ndarray:

@@ -13,10 +13,10 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from fairsweep.evaluation.influence import Rates, Run, Share
+from fairsweep.evaluation.margins import ALPHA
 from fairsweep.evaluation.metrics import Metric
 
 RUN_KEYS = ["split_seed", "seed"]
-ALPHA = 0.05
 DRAWS = 2000
 
 
@@ -48,10 +48,12 @@ def estimate(
         errors = _gap_errors(gaps, runs, weights, alpha)
         bias = errors.mean(axis=1).clip(min=0)
         below, above = bias + np.hypot(np.quantile(errors, 1 - ALPHA / 2, axis=1) - bias, seeds)
+        if gaps[0].contrast.ratio:  # it falls as the gap grows
+            below, above = above, below
     else:
         shares = [term for term in terms if isinstance(term, Share)]
         nodes = -ndtri(alpha / 2) * _standard_error(shares, runs, weights)
-        below = above = np.hypot(nodes, seeds)
+        below, above = _share_bias(shares, runs, weights) + np.hypot(nodes, seeds)
     return Estimate(*(100 * (parts.sum() + np.array([0, -below, above]))).tolist())
 
 
@@ -72,6 +74,16 @@ def _standard_error(shares: Sequence[Share], runs: Sequence[Run], weights: np.nd
     return float(np.hypot(np.linalg.norm(per_node), weights @ [share.padding for share in shares]))
 
 
+def _share_bias(shares: Sequence[Share], runs: Sequence[Run], weights: np.ndarray) -> np.ndarray:
+    """Upwards and downwards. In a difference, the noise that both sides share adds none."""
+    sides = np.stack([weights, -weights]).clip(min=0)
+    bias = sides @ [share.bias for share in shares]
+    if not bias[1]:
+        return bias
+    both, one = (_standard_error(shares, runs, each) for each in (weights, sides[1]))
+    return bias * min(both / one, 1)
+
+
 def _gap_errors(
     gaps: Sequence[Rates], runs: Sequence[Run], weights: np.ndarray, alpha: float
 ) -> np.ndarray:
@@ -86,9 +98,11 @@ def _gap_errors(
     observed = np.stack([gap.rates for gap in gaps], axis=1)[:, :, None]
     shared = _shared_noise(noise) if (weights < 0).any() else 0.0
     moved, own = observed - shared, noise - shared
-    alike = _pulled_together(moved, own.std(axis=2, keepdims=True) + 1e-12)
-    lower = _range(observed) - _range(moved) + _range(alike + own) - _range(alike)
-    higher = _range(observed - noise) - _range(observed)
+    contrast, spread = gaps[0].contrast, own.std(axis=2, keepdims=True) + 1e-12
+    alike = _pulled_together(*map(contrast.by_group, (moved, spread))).reshape(moved.shape)
+    size = contrast.gap
+    lower = size(observed) - size(moved) + size(alike + own) - size(alike)
+    higher = size(observed - noise) - size(observed)
     added, subtracted = weights.clip(min=0), -weights.clip(max=0)
     return np.stack([added @ lower + subtracted @ higher, added @ higher + subtracted @ lower])
 
@@ -101,14 +115,11 @@ def _shared_noise(noise: np.ndarray) -> np.ndarray:
 
 
 def _pulled_together(rates: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Both are by group, kind of rate, run and draw."""
     precision = ~np.isnan(rates) / spread**2
     centre = np.nansum(rates * precision, axis=0) / precision.sum(axis=0)
-    reach = spread * np.sqrt(2 * np.log(len(rates)))
+    reach = spread * np.sqrt(2 * np.log(np.prod(rates.shape[:2])))
     return rates - (rates - centre).clip(-reach, reach)
-
-
-def _range(rates: np.ndarray) -> np.ndarray:
-    return np.fmax.reduce(rates) - np.fmin.reduce(rates)
 
 
 def _rate_noise(gaps: Sequence[Rates], runs: Sequence[Run]) -> np.ndarray:
@@ -117,7 +128,7 @@ def _rate_noise(gaps: Sequence[Rates], runs: Sequence[Run]) -> np.ndarray:
     moves, groups = np.zeros((node_count, 2, len(runs))), np.full(node_count, -1)
     for column, (gap, run) in enumerate(zip(gaps, runs, strict=True)):
         moves[run.nodes, 0, column], moves[run.nodes, 1, column] = gap.influence, gap.approvals
-        groups[run.nodes] = run.groups
+        groups[run.nodes] = gap.contrast.cells(run)
     slopes = np.stack([gap.slopes for gap in gaps], axis=1)
     kinds = 2 if slopes.any() else 1
     moves = moves[:, :kinds].reshape(node_count, -1)

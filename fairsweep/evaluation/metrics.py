@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from typing_extensions import TypedDict
 
+from fairsweep.evaluation.calibration import calibration_error
 from fairsweep.evaluation.influence import (
+    DIFFERENCE,
+    Contrast,
     Influence,
     Rates,
     Run,
@@ -16,11 +21,13 @@ from fairsweep.evaluation.influence import (
     of_mean,
     of_rates,
     of_ratio,
-    padding,
 )
+from fairsweep.evaluation.margins import Interval, around, wilson
+from fairsweep.evaluation.ranking import auc, auc_influence, average_precision
 from fairsweep.evaluation.scored import Scored, read_scored
 
 Better = Literal["higher", "lower"] | None
+Rate = Callable[[Scored], tuple[np.ndarray, np.ndarray | bool]]
 Metrics = dict[str, float | None]  # in percent, and None where undefined
 
 
@@ -36,6 +43,9 @@ class GroupRates(TypedDict):
     precision: float | None
     accuracy: float | None
     auc: float | None
+    mean_probability: Annotated[float | None, Field(default=None)]
+    calibration_error: Annotated[float | None, Field(default=None)]
+    intervals: Annotated[dict[str, Interval], Field(default_factory=dict)]  # of the defined rates
 
 
 @dataclass(frozen=True)
@@ -48,31 +58,49 @@ class Metric:
     label: str  # for people
     tasks: tuple[str, ...] = ("binary",)
     headline: bool = False  # in the tables of many jobs, and compared by default
-    objective: bool = False  # a gap that a search may minimise
+    objective: bool = False  # a gap that a search may close; if higher is better, up to 100
     guard: str | None = None  # the same gap at the base rate, which that search then minds too
 
     def __post_init__(self) -> None:
-        if self.objective and self.better != "lower":
-            raise ValueError(f"{self.name}: a search can only aim at a gap, where lower is better")
+        if self.objective and not self.better:
+            raise ValueError(f"{self.name}: a search must know whether lower or higher is better")
 
 
 def group_gap(
     name: str,
-    rate: Callable[[Scored], tuple[np.ndarray, np.ndarray | bool]],
+    rate: Rate,
     *,
     at_base_rate: bool = False,
+    contrast: Contrast = DIFFERENCE,
     **options: Any,
 ) -> Metric:
     """The highest group's rate minus the lowest's. `rate` gives the values, and who counts."""
 
     def value(nodes: Scored) -> float:
         values, among = rate(nodes.at_base_rate if at_base_rate else nodes)
-        return gap(values, nodes.groups, among)
+        return gap(values, contrast.cells(nodes), among, contrast)
 
     def influence(run: Run) -> Rates:
-        return of_rates(run, *rate(run.at_base_rate if at_base_rate else run), at_base_rate)
+        values, among = rate(run.at_base_rate if at_base_rate else run)
+        return of_rates(run, values, among, at_base_rate, contrast)
 
-    return Metric(name, "lower", value, influence, **options)
+    return Metric(name, "higher" if contrast.ratio else "lower", value, influence, **options)
+
+
+def guarded_gap(
+    name: str, rate: Rate, *, label: str, contrast: Contrast = DIFFERENCE, headline: bool = False
+) -> tuple[Metric, Metric]:
+    """A gap that a search may aim at, and the same at the base rate, which guards it."""
+    guard, define = f"{name}_at_base_rate", partial(group_gap, rate=rate, contrast=contrast)
+    return (
+        define(name, label=label, headline=headline, objective=True, guard=guard),
+        define(guard, label=f"{label} at base rate", at_base_rate=True),
+    )
+
+
+def share(name: str, better: Better, term: Callable[[Scored], Share], **options: Any) -> Metric:
+    """For a metric whose value and influence come from one computation."""
+    return Metric(name, better, lambda nodes: term(nodes).value, term, **options)
 
 
 def node_mean(
@@ -86,32 +114,8 @@ def node_mean(
     return Metric(name, better, value, lambda run: of_mean(1.0 * values(run)), **options)
 
 
-def auc(labels: np.ndarray, scores: np.ndarray) -> float:
-    positives, negatives = np.sort(scores[labels]), np.sort(scores[~labels])
-    if not (len(positives) and len(negatives)):
-        return np.nan
-    below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
-    return (below.sum() + not_above.sum()) / (2 * len(positives) * len(negatives))
-
-
 def _auc(nodes: Scored) -> float:
     return auc(nodes.labels, nodes.scores)
-
-
-def _auc_influence(run: Run) -> Share:
-    """DeLong's method: a node's part is the share of the other class that it is ranked right on."""
-    positives, negatives = run.labels.sum(), (~run.labels).sum()
-    if not positives or not negatives:
-        return of_mean(np.full(len(run.labels), np.nan))
-    level = np.unique(run.scores, return_inverse=True)[1]
-    counts = (np.bincount(level, weights=side) for side in (run.labels, ~run.labels))
-    positives_below, negatives_below = ((count.cumsum() - count / 2)[level] for count in counts)
-    right = np.where(run.labels, negatives_below / negatives, 1 - positives_below / positives)
-    value = right[run.labels].mean()
-    influence = (right - value) / np.where(run.labels, positives, negatives)
-    # Swapping two neighbours in the ranking matters little, unless the AUC is close to 0 or 1.
-    padded = padding(value, min(positives, negatives)) * (1 - 2 * value) ** 2
-    return Share(value, influence, float(padded))
 
 
 def _balanced_accuracy(nodes: Scored) -> float:
@@ -140,8 +144,8 @@ def _consistency(nodes: Scored) -> float:
 
 def _consistency_influence(run: Run) -> Share:
     """A decision counts twice: in its node's own term, and in those of its neighbours."""
-    share = of_mean(run.parts["consistency"])
-    return Share(share.value, 2 * share.influence, share.padding)
+    own = of_mean(run.parts["consistency"])
+    return Share(own.value, 2 * own.influence, own.padding)
 
 
 def _approved(nodes: Scored) -> tuple[np.ndarray, bool]:
@@ -153,7 +157,7 @@ def _approved_positives(nodes: Scored) -> tuple[np.ndarray, np.ndarray]:
 
 
 # Training selects epochs by these. Named apart, they spare its stored models when the list grows.
-AUC = Metric("auc", "higher", _auc, _auc_influence, label="AUC", headline=True)
+AUC = Metric("auc", "higher", _auc, auc_influence, label="AUC", headline=True)
 BALANCED_ACCURACY = Metric(
     "balanced_accuracy",
     "higher",
@@ -162,28 +166,22 @@ BALANCED_ACCURACY = Metric(
     label="Balanced accuracy",
     headline=True,
 )
-DELTA_SP = group_gap(
-    "delta_sp", _approved, label="ΔSP", headline=True, objective=True, guard="delta_sp_at_base_rate"
-)
-DELTA_EO = group_gap(
-    "delta_eo",
-    _approved_positives,
-    label="ΔEO",
-    headline=True,
-    objective=True,
-    guard="delta_eo_at_base_rate",
-)
+DELTA_SP, _SP_GUARD = guarded_gap("delta_sp", _approved, label="ΔSP", headline=True)
+DELTA_EO, _EO_GUARD = guarded_gap("delta_eo", _approved_positives, label="ΔEO", headline=True)
 ACCURACY = node_mean("accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy")
 F1 = Metric("f1", "higher", _f1, _f1_influence, label="F1")
 
 _DEFINED = [
-    *(AUC, BALANCED_ACCURACY, DELTA_SP, DELTA_EO),
-    group_gap("delta_sp_at_base_rate", _approved, label="ΔSP at base rate", at_base_rate=True),
-    group_gap(
-        "delta_eo_at_base_rate", _approved_positives, label="ΔEO at base rate", at_base_rate=True
+    *(AUC, BALANCED_ACCURACY, DELTA_SP, DELTA_EO, _SP_GUARD, _EO_GUARD),
+    *guarded_gap("delta_fpr", lambda n: (n.decisions, ~n.labels), label="ΔFPR"),
+    *guarded_gap(
+        "equalized_odds", _approved, label="Equalised odds", contrast=Contrast(by_label=True)
     ),
+    *guarded_gap("impact_ratio", _approved, label="Impact ratio", contrast=Contrast(ratio=True)),
     group_gap("delta_precision", lambda n: (n.labels, n.decisions), label="Precision gap"),
     *(ACCURACY, F1),
+    share("average_precision", "higher", average_precision, label="Average precision"),
+    share("calibration_error", "lower", calibration_error, label="Calibration error"),
     node_mean("positive_rate", None, lambda n: n.decisions, label="Positive rate"),
     node_mean("cf", "lower", lambda n: n.parts["cf"], label="CF"),
     Metric("consistency", "higher", _consistency, _consistency_influence, label="Consistency"),
@@ -206,21 +204,31 @@ def measure(nodes: pd.DataFrame, task: str = "binary") -> Metrics:
 
 def measure_groups(nodes: pd.DataFrame) -> dict[str, GroupRates]:
     """Each group's size and rates, from which the gaps follow."""
-    measured = {}
-    for name, group in nodes.groupby("group", observed=True):
-        labels, decisions = group["label"].to_numpy(bool), group["decision"].to_numpy(bool)
-        measured[str(name)] = GroupRates(
-            nodes=len(group),
-            positives=int(labels.sum()),
-            base_rate=_percent(_mean(labels)),
-            positive_rate=_percent(_mean(decisions)),
-            true_positive_rate=_percent(_mean(decisions[labels])),
-            false_positive_rate=_percent(_mean(decisions[~labels])),
-            precision=_percent(_mean(labels[decisions])),
-            accuracy=_percent(_mean(labels == decisions)),
-            auc=_percent(auc(labels, group["score"].to_numpy())),
-        )
-    return measured
+    groups = nodes.groupby("group", observed=True)
+    return {str(name): rates_of(read_scored(rows, np.zeros(len(rows)))) for name, rows in groups}
+
+
+def rates_of(nodes: Scored) -> GroupRates:
+    labels, decisions = nodes.labels, nodes.decisions
+    counted = {
+        "base_rate": labels,
+        "positive_rate": decisions,
+        "true_positive_rate": decisions[labels],
+        "false_positive_rate": decisions[~labels],
+        "precision": labels[decisions],
+        "accuracy": labels == decisions,
+    }
+    shares = {
+        "auc": auc_influence(nodes),
+        "mean_probability": of_mean(nodes.parts["probability"]),
+        "calibration_error": calibration_error(nodes),
+    }
+    rates = {name: _percent(_mean(hits)) for name, hits in counted.items()}
+    rates |= {name: _percent(each.value) for name, each in shares.items()}
+    intervals = {name: wilson(hits.sum(), len(hits)) for name, hits in counted.items() if len(hits)}
+    intervals |= {name: around(each) for name, each in shares.items() if rates[name] is not None}
+    sizes = {"nodes": len(labels), "positives": int(labels.sum())}
+    return cast(GroupRates, {**sizes, **rates, "intervals": intervals})
 
 
 def collapsed(nodes: pd.DataFrame) -> bool:
@@ -237,12 +245,17 @@ def too_one_sided(positives: Any, approved: Any, nodes: int) -> Any:
     return (4 * approved < positives) | (4 * (nodes - approved) < nodes - positives)
 
 
-def gap(values: np.ndarray, groups: np.ndarray, among: np.ndarray | bool = True) -> float:
-    """The largest group mean minus the smallest. Nodes of unknown group (-1) are left out."""
+def gap(
+    values: np.ndarray,
+    groups: np.ndarray,
+    among: np.ndarray | bool = True,
+    contrast: Contrast = DIFFERENCE,
+) -> float:
+    """The largest group mean against the smallest. Nodes of unknown group (-1) are left out."""
     bins = (groups + 1) * among  # faster than picking the nodes out
-    sizes, sums = np.bincount(bins)[1:], np.bincount(bins, weights=values)[1:]
-    means = sums[sizes > 0] / sizes[sizes > 0]
-    return np.ptp(means) if len(means) > 1 else np.nan
+    length = 1 + contrast.kinds * (bins.max(initial=0) + 1)
+    sizes, sums = (np.bincount(bins, weights, length)[1:] for weights in (None, values))
+    return contrast.value(sums / np.where(sizes, sizes, np.nan))
 
 
 def _mean(values: np.ndarray) -> float:

@@ -1,26 +1,45 @@
 """The gaps that a search may aim at, and what a model must reach to be of use."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import METRICS, Metrics
 
 CHANCE = 50.0
 USEFUL_MEAN = 55.0  # balanced accuracy, over a job's runs
 USEFUL_RUN = 52.0  # and of each, so that no useless run lowers the mean gap
+FOUR_FIFTHS = 20.0  # the most that an impact ratio may then lack to 100
+# By metric, the differences between groups that it reads, where that is not the metric itself.
+_DIFFERENCES = {"equalized_odds": ("delta_eo", "delta_fpr"), "impact_ratio": ("delta_sp",)}
 
 
 @dataclass(frozen=True)
 class Objective:
-    """The sum of some metrics."""
+    """The sum of some metrics, to minimise. A ratio counts by what it lacks to 100."""
 
     parts: tuple[str, ...]
 
     @property
     def label(self) -> str:
-        return " + ".join(METRICS[part].label for part in self.parts)
+        labels = (METRICS[part].label for part in self.parts)
+        return f"{next(labels)} shortfall" if self.ratio else " + ".join(labels)
+
+    @property
+    def ratio(self) -> bool:
+        return METRICS[self.parts[0]].better == "higher"
+
+    @property
+    def differences(self) -> tuple[str, ...]:
+        """What a method must close: some of `delta_sp`, `delta_eo` and `delta_fpr`."""
+        return tuple(each for part in self.parts for each in _DIFFERENCES.get(part, [part]))
+
+    def total(self, values: Iterable[float]) -> float:
+        """From the value of each part."""
+        return sum((100 - value if self.ratio else value for value in values), 0.0)
 
     @property
     def worst(self) -> float:
@@ -36,7 +55,7 @@ class Objective:
         sides = [[metrics.get(name) for name in side] for side in self.sides]
         if any(None in side for side in sides):
             return self.worst
-        return max(sum(filter(None, side), 0.0) for side in sides)
+        return max(self.total(value or 0.0 for value in side) for side in sides)
 
 
 GAPS = {"sp_eo": Objective(("delta_sp", "delta_eo"))} | {
@@ -50,6 +69,19 @@ def _known(gap: str) -> str:
         *others, last = map(repr, GAPS)
         raise ValueError(f"should be {', '.join(others)} or {last}")
     return gap
+
+
+def limit_on(gap: str, max_gap: float | None, key: str) -> float | None:
+    """The limit that holds, given the user's `key`. One that reads like a ratio is refused."""
+    if gap != "impact_ratio":
+        return max_gap
+    if max_gap is not None and not 1 < max_gap < 50:
+        raise UserError(
+            f"{key}={max_gap:g}: for impact_ratio, the limit is the points by which the ratio may "
+            f"fall short of 100, above 1 and below 50. Four fifths is {key}={FOUR_FIFTHS:g}, "
+            "which is the default."
+        )
+    return max_gap or FOUR_FIFTHS
 
 
 Gap = Annotated[str, AfterValidator(_known)]  # a key of GAPS

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-NODE_COLUMNS = ("cf", "consistency")  # of a predictions table: each node's part in such a metric
+# Of a predictions table, for the metrics that read them. One that a table lacks is NaN.
+NODE_COLUMNS = ("cf", "consistency", "probability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,11 @@ class Scored:
     parts: Mapping[str, np.ndarray] = field(default_factory=dict, kw_only=True)  # NODE_COLUMNS
 
     @cached_property
+    def levels(self) -> np.ndarray:
+        """Each score's position among the distinct ones."""
+        return np.unique(self.scores, return_inverse=True)[1]
+
+    @cached_property
     def at_base_rate(self) -> "Scored":
         """With the decisions that approve as many nodes as are positive."""
         decisions = decisions_at_rate(self.scores, int(self.labels.sum()))
@@ -30,7 +36,8 @@ class Scored:
 def read_scored(nodes: pd.DataFrame, groups: np.ndarray) -> Scored:
     """From rows of a predictions table, and the numbers of their groups."""
     labels, decisions = nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool)
-    parts = {name: nodes[name].to_numpy(float, na_value=np.nan) for name in NODE_COLUMNS}
+    columns = nodes.reindex(columns=NODE_COLUMNS)
+    parts = {name: columns[name].to_numpy(float, na_value=np.nan) for name in NODE_COLUMNS}
     return Scored(labels, nodes["score"].to_numpy(float), groups, decisions, parts=parts)
 
 

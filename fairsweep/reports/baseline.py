@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.comparison import Baseline, Difference, read_tested
-from fairsweep.evaluation.intervals import ALPHA
+from fairsweep.evaluation.margins import ALPHA
 from fairsweep.files import reading
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.naming import named

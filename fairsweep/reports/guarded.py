@@ -27,8 +27,10 @@ def guarded(result: Result, split: Split, gap: Gap) -> GuardedGap | None:
         return None
 
     def sums(end: Literal["mean", "low", "high"]) -> list[float]:
-        return [sum(summary[name][end] or 0.0 for name in side) for side in objective.sides]
+        sides = ((summary[name][end] or 0.0 for name in side) for side in objective.sides)
+        return list(map(objective.total, sides))
 
+    lows, highs = (sums("high"), sums("low")) if objective.ratio else (sums("low"), sums("high"))
     mean = fmean(objective.guarded(run[split]) for run in result["runs"])
-    high = min(max(sums("high")) + mean - max(sums("mean")), objective.worst)
-    return GuardedGap(mean, max(sums("low")), high, sums("mean"))
+    high = min(max(highs) + mean - max(sums("mean")), objective.worst)
+    return GuardedGap(mean, max(lows), high, sums("mean"))

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fairsweep.evaluation.metrics import GroupRates
-from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS, Gap
+from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS, Gap, limit_on
 from fairsweep.reports.guarded import guarded
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.variation import Variation, variations
@@ -150,7 +150,7 @@ def _too_few(result: Result, gap: Gap) -> list[str]:
 
 def _size(group: GroupRates, gap: Gap) -> int:
     """A count that was withheld is small. A group without positives has no part in ΔEO."""
-    counted = group["positives"] if "delta_eo" in GAPS[gap].parts else group["nodes"]
+    counted = group["positives"] if "delta_eo" in GAPS[gap].differences else group["nodes"]
     return 0 if counted is None else counted or group["nodes"] or 0
 
 
@@ -207,8 +207,10 @@ def _constraint(
     names = {job.folder.name for job in jobs}
     own = [s for s in sweeps if any(Path(j["folder"] or "").name in names for j in s["jobs"])]
     if not own:
-        return gap or DEFAULT_GAP, max_gap
+        gap = gap or DEFAULT_GAP
+        return gap, limit_on(gap, max_gap, "--max-gap")
     latest = max(reversed(own), key=lambda sweep: sweep["max_gap"] is not None)
     if max_gap is None and gap in (None, latest["gap"]):  # a limit holds for its own gap only
         max_gap = latest["max_gap"]
-    return gap or latest["gap"], max_gap
+    gap = gap or latest["gap"]
+    return gap, limit_on(gap, max_gap, "--max-gap")

@@ -8,7 +8,7 @@ from fairsweep.results.records import AuditTable, FailureRecord, Groups, Result,
 FEWEST = 10  # people behind any figure that is shown
 FEW = f"<{FEWEST}"
 SMALL_GROUPS = f"Groups of fewer than {FEWEST}"
-WITHHELD = cast(GroupRates, dict.fromkeys(GroupRates.__annotations__))
+WITHHELD = cast(GroupRates, dict.fromkeys(GroupRates.__annotations__) | {"intervals": {}})
 
 
 def without_small_cells(result: Result) -> Result:
@@ -45,11 +45,18 @@ def _of_large(group: GroupRates, nodes: int) -> GroupRates:
     if min(positives, nodes - positives) < FEWEST:  # any rate that reads labels would tell of them
         return _without_labels(group)
     approved = round(nodes * (group["positive_rate"] or 0) / 100)
-    return {**group, "precision": None} if approved < FEWEST else group
+    return _only(group, set(group) - {"precision"}) if approved < FEWEST else group
 
 
 def _without_labels(group: GroupRates) -> GroupRates:
-    return {**WITHHELD, "nodes": group["nodes"], "positive_rate": group["positive_rate"]}
+    return _only(group, {"nodes", "positive_rate"})
+
+
+def _only(group: GroupRates, kept: set[str]) -> GroupRates:
+    """An interval goes with its rate."""
+    rates = {name: value for name, value in group.items() if name in kept}
+    intervals = {name: ends for name, ends in group["intervals"].items() if name in kept}
+    return cast(GroupRates, {**WITHHELD, **rates, "intervals": intervals})
 
 
 def count(people: int) -> int | str:

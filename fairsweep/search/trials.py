@@ -14,7 +14,7 @@ from pydantic import Field
 
 from fairsweep.components import Count, NonNegative, Positive, Share, check_value, locate
 from fairsweep.errors import UserError
-from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.objectives import GAPS, Gap, limit_on
 from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import Json, digest
 from fairsweep.pipeline.job import Job, slug
@@ -42,7 +42,8 @@ class Search:
         self.plan, self.config = plan, plan.whole
         search = plan.config["search"]
         self.gap: Gap = check_value("search.gap", search["gap"], Gap)
-        self.max_gap = check_value("search.max_gap", search["max_gap"], NonNegative | None)
+        stated = check_value("search.max_gap", search["max_gap"], NonNegative | None)
+        self.max_gap = limit_on(self.gap, stated, "search.max_gap")
         self.minutes = check_value("search.minutes", search["minutes"], Positive | None)
         sweeper = sweeper_config(plan.whole, plan.jobs[0])
         at_once = Count | Annotated[int, Field(ge=-1, le=-1)]

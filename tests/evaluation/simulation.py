@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
+from scipy.special import expit, logit
 
 from fairsweep.evaluation.comparison import compare
 from fairsweep.evaluation.influence import read_runs
@@ -28,6 +29,7 @@ class World:
     splits: int = 1  # each tests on a random half of twice as many nodes
     groups: tuple[float, ...] = (0.65, 0.35)
     unknown: float = 0.0
+    positive: float = 0.6
     signal: float = 1.0
     shift: float = -0.3
     tilt: float = 0.0
@@ -40,7 +42,7 @@ def people(world, rng):
     count = world.nodes * min(world.splits, 2)
     tested = [rng.permutation(count)[: world.nodes] for _ in range(world.splits)]
     return {
-        "label": (rng.random(count) < 0.6).astype(int),
+        "label": (rng.random(count) < world.positive).astype(int),
         "group": rng.choice(len(world.groups), count, p=world.groups),
         "known": rng.random(count) >= world.unknown,
         "noise": rng.normal(size=count),
@@ -72,6 +74,7 @@ def predictions(world, rng, crowd=None, neighbours=False):
                     np.where(crowd["known"][rows], group, -1), names
                 ),
                 "score": score,
+                "probability": expit(signal * (score - shift - signal / 2) + logit(world.positive)),
                 "decision": decision.astype(int),
                 "cf": 1.0 * (decision != (score - 2 * tilt * side > 0)),
                 "consistency": _consistency(steady, decision) if neighbours else np.nan,
@@ -93,7 +96,8 @@ def truth(world, seeds=400):
     draws = range(seeds if world.wobble else 1)
     found = pd.DataFrame([measure(predictions(vast, rng)) for _ in draws]).astype(float).mean()
     if not world.tilt and not world.wobble:
-        found[found.index.str.startswith("delta")] = 0.0
+        found[found.index.str.startswith(("delta", "equalized", "calibration"))] = 0.0
+        found[found.index.str.startswith("impact")] = 100.0
     small = replace(vast, nodes=world.nodes)  # consistency depends on how dense the nodes are
     tables = (predictions(small, rng, neighbours=True) for _ in range(seeds))
     found["consistency"] = np.mean([100 * table["consistency"].mean() for table in tables])
@@ -135,6 +139,8 @@ WORLDS = {
     "Zero, 8 groups, a fifth unknown": World(nodes=1000, groups=(0.125,) * 8, unknown=0.2),
     "4 groups, the smallest of 12 nodes": replace(CLEAR, groups=(0.5, 0.3, 0.15, 0.05)),
     "96% approved": replace(CLEAR, shift=1.5),
+    "One seed, a true gap of zero": World(seeds=1),
+    "One seed, 5% positive, 4% approved": World(seeds=1, nodes=500, positive=0.05, shift=-1.9),
     "One seed, judged for that model": World(seeds=1, tilt=0.6),
     "3 seeds on 3 overlapping splits": replace(CLEAR, splits=3),
 }

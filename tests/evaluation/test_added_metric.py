@@ -8,12 +8,14 @@ from statistics import fmean
 
 import pandas as pd
 import pytest
-from fairlearn.metrics import false_positive_rate_difference
+from fairlearn.metrics import MetricFrame
+from sklearn.metrics import accuracy_score
 
+from fairsweep.evaluation.objectives import GAPS
 from tests.harness import SMALL, mlflow_runs, results, studies
 
 ROOT = Path(__file__).parents[2]
-NAME, LABEL = "fpr_gap", "FPR gap"
+NAME, LABEL = "accuracy_gap", "Accuracy gap"
 OF_LINKS = 'group_gap("other", None, label="", tasks=("links",), objective=True, headline=True),'
 JOB = [*SMALL, "trainer.epochs=60", "seeds=[0,1]", "fairness=none", "fairness.lr=0.02"]
 
@@ -37,9 +39,12 @@ def by_fairlearn(job, split):
     nodes = pd.read_parquet(job / "predictions.parquet").query(f"split == '{split}'")
     return [
         100
-        * false_positive_rate_difference(
-            run["label"].astype(int), run["decision"], sensitive_features=run["group"]
-        )
+        * MetricFrame(
+            metrics=accuracy_score,
+            y_true=run["label"].astype(int),
+            y_pred=run["decision"],
+            sensitive_features=run["group"],
+        ).difference()
         for _, run in nodes.groupby("seed")
     ]
 
@@ -73,7 +78,7 @@ def test_a_metric_added_to_one_file_appears_everywhere(cli, tmp_path):
     assert re.search(rf"{LABEL} +{re.escape(f'{change:+z.1f}')} \[", reported)
     data = page_data(outputs)
     assert [NAME, LABEL] in data["metrics"]
-    assert [gap["key"] for gap in data["gaps"]] == ["sp_eo", "delta_sp", "delta_eo", NAME]
+    assert [gap["key"] for gap in data["gaps"]] == [*GAPS, NAME]
     jobs = {each["folder"]: each for each in data["tradeoffs"][0]["jobs"]}
     assert jobs[job]["guarded"]["test"][NAME][0] == pytest.approx(fmean(test))
     assert jobs[earlier]["test"][NAME] == [None] * 3

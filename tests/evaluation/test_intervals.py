@@ -43,6 +43,7 @@ def awkward_tables(draw):
         for seed in range(seeds)
     )
     decisions = (table["score"] > 0).astype(int)
+    table["probability"] = (table["score"] + 1) / 3
     return table.assign(split_seed=None, split="test", decision=decisions, cf=0, consistency=np.nan)
 
 
@@ -53,7 +54,9 @@ def test_every_defined_metric_lies_in_its_interval_and_no_other_has_one(table):
             assert set(entry.values()) == {None}, metric
         else:
             assert 0 <= entry["low"] <= entry["mean"] + 1e-9 <= entry["high"] + 2e-9, metric
-            assert entry["low"] < entry["high"] <= 100, metric
+            assert entry["high"] <= 100, metric
+            if (metric, entry["mean"]) != ("auc", 50):  # as it is for certain if all scores tie
+                assert entry["low"] < entry["high"], metric
 
 
 @given(awkward_tables())
@@ -69,7 +72,14 @@ def test_standard_errors_match_the_jackknife():
     table = simulate(World(nodes=150, seeds=1))
     left_out = pd.DataFrame([measure(table.drop(index=row)) for row in table.index])
     (run,) = read_runs(table, RUN_KEYS)[1]
-    for metric in ("auc", "accuracy", "balanced_accuracy", "f1", "positive_rate"):
+    for metric in (
+        "auc",
+        "accuracy",
+        "balanced_accuracy",
+        "f1",
+        "positive_rate",
+        "average_precision",
+    ):
         share = METRICS[metric].influence(run)
         assert isinstance(share, Share)
         jackknife = left_out[metric].std(ddof=0) * np.sqrt(len(table) - 1)
@@ -146,6 +156,13 @@ def test_a_true_gap_of_zero_is_covered(world):
     assert coverage(world, 60, GAPS[:1] + GAPS[-1:], dict.fromkeys(GAPS, 0.0)).min() >= 93
 
 
+@pytest.mark.parametrize("world", [World(seeds=1), World(seeds=1, groups=(0.25,) * 4)])
+def test_figures_that_noise_can_only_worsen_are_covered_at_their_best(world):
+    best = {"equalized_odds": 0.0, "impact_ratio": 100.0, "calibration_error": 0.0}
+    assert coverage(world, 300, list(best), best).min() >= 92.5  # 95, less two standard errors
+
+
 def test_seeds_and_nodes_are_covered_together():
     metrics = ["auc", "balanced_accuracy", "positive_rate", "delta_sp", "delta_eo"]
+    metrics += ["equalized_odds", "impact_ratio", "calibration_error", "average_precision"]
     assert coverage(CLEAR, 120, metrics, truth(CLEAR, seeds=60)).min() >= 92

@@ -4,13 +4,19 @@ import pytest
 from fairlearn.metrics import (
     MetricFrame,
     demographic_parity_difference,
+    demographic_parity_ratio,
     equal_opportunity_difference,
+    equalized_odds_difference,
     false_positive_rate,
+    false_positive_rate_difference,
     selection_rate,
 )
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
+from scipy.stats import binomtest
 from sklearn import metrics as sk
+from sklearn.calibration import calibration_curve
 
 from fairsweep.evaluation.metrics import (
     collapsed,
@@ -30,7 +36,13 @@ def random_table(seed, groups, digits=1):
     rng = np.random.default_rng(seed)
     group, labels = rng.integers(groups, size=200), rng.integers(2, size=200)
     scores = (labels - 0.3 * group + rng.normal(size=200)).round(digits)
-    return table(labels, scores, [f"g{j}" for j in group])
+    return table(labels, scores, [f"g{j}" for j in group]).assign(probability=expit(scores))
+
+
+def calibration_error(nodes):
+    true, claimed = calibration_curve(nodes["label"], nodes["probability"], n_bins=10)
+    sizes = pd.cut(nodes["probability"], np.linspace(0, 1, 11)).value_counts(sort=False)
+    return np.average(np.abs(true - claimed), weights=sizes[sizes > 0])
 
 
 @pytest.mark.parametrize("groups", [2, 3, 4])
@@ -47,6 +59,11 @@ def test_metrics_equal_scikit_learns_and_fairlearns(groups):
         "delta_sp": demographic_parity_difference(*pair, **by),
         "delta_eo": equal_opportunity_difference(*pair, **by),
         "delta_precision": precision.difference(),
+        "delta_fpr": false_positive_rate_difference(*pair, **by),
+        "equalized_odds": equalized_odds_difference(*pair, **by),
+        "impact_ratio": demographic_parity_ratio(*pair, **by),
+        "average_precision": sk.average_precision_score(nodes["label"], nodes["score"]),
+        "calibration_error": calibration_error(nodes),
     }
     found = measure(nodes)
     assert {name: found[name] / 100 for name in expected} == pytest.approx(expected)
@@ -67,6 +84,16 @@ def test_rates_per_group_equal_fairlearns():
         labels = group["label"]
         expected = {key: 100 * oracle(labels, group["decision"]) for key, oracle in oracles.items()}
         expected["auc"] = 100 * sk.roc_auc_score(labels, group["score"])
+        expected["mean_probability"] = 100 * group["probability"].mean()
+        expected["calibration_error"] = 100 * calibration_error(group)
+        intervals = found[name].pop("intervals")
+        assert set(intervals) == {*expected, "base_rate"}
+        assert all(ends["low"] < found[name][k] < ends["high"] for k, ends in intervals.items())
+        hits = group["decision"][labels == 1]
+        low, high = binomtest(hits.sum(), len(hits)).proportion_ci(method="wilson")
+        assert intervals["true_positive_rate"] == pytest.approx(
+            {"low": 100 * low, "high": 100 * high}
+        )
         expected |= {"nodes": len(group), "positives": labels.sum()}
         assert found[name] == pytest.approx({**expected, "base_rate": 100 * labels.mean()})
 
@@ -91,6 +118,12 @@ def test_gaps_at_the_base_rate_are_fairlearns_at_that_threshold_whatever_the_mod
     opportunity = equal_opportunity_difference(labels, rationed, **by)
     assert found["delta_sp_at_base_rate"] == pytest.approx(100 * parity)
     assert found["delta_eo_at_base_rate"] == pytest.approx(100 * opportunity)
+    for name, oracle in {
+        "delta_fpr": false_positive_rate_difference,
+        "equalized_odds": equalized_odds_difference,
+        "impact_ratio": demographic_parity_ratio,
+    }.items():
+        assert found[f"{name}_at_base_rate"] == pytest.approx(100 * oracle(labels, rationed, **by))
 
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=30), st.floats(0, 1))
@@ -118,6 +151,8 @@ def test_what_cannot_be_measured_is_none():
         "positive_rate",
         "delta_sp",
         "delta_sp_at_base_rate",
+        "delta_fpr",
+        "delta_fpr_at_base_rate",
     }
 
 

@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairsweep.errors import UserError
+from fairsweep.evaluation.objectives import GAPS, limit_on
 from fairsweep.results.recommendation import guarded_gap, objectives, pareto_front
 
 
@@ -21,6 +23,24 @@ def test_a_collapsed_or_undefined_seed_is_the_worst_possible():
     assert guarded_gap(run((0, 0), (0, 0), collapsed=True), "sp_eo") == 200
     assert guarded_gap(run((0, None), (0, None)), "delta_eo") == 100
     assert guarded_gap(run((3, None), (0, None)), "delta_sp") == 3
+
+
+def test_a_ratio_counts_by_what_its_worse_side_lacks():
+    guarded = GAPS["impact_ratio"].guarded
+    assert guarded({"impact_ratio": 99, "impact_ratio_at_base_rate": 70}) == 30
+    assert guarded({"impact_ratio": 0, "impact_ratio_at_base_rate": 70}) == 100
+    assert guarded({"impact_ratio": None, "impact_ratio_at_base_rate": 100}) == 100
+
+
+def test_the_limit_on_a_ratio_is_four_fifths_unless_stated():
+    assert [limit_on("impact_ratio", each, "key") for each in (None, 10)] == [20, 10]
+    assert [limit_on("delta_sp", each, "key") for each in (None, 80)] == [None, 80]
+
+
+@pytest.mark.parametrize("meant_as_a_ratio", [80, 0.8, 0.2, 1])
+def test_a_limit_that_reads_like_a_ratio_is_refused(meant_as_a_ratio):
+    with pytest.raises(UserError, match="Four fifths is key=20"):
+        limit_on("impact_ratio", meant_as_a_ratio, "key")
 
 
 def test_objectives_are_means_over_seeds_each_guarded_alone():

@@ -44,7 +44,11 @@ def test_a_figure_is_shown_only_if_ten_people_stand_behind_it(rows):
             behind = {"positive_rate": len(members), "nodes": len(members)}
             behind["precision"] = min(rarer, members["decision"].sum())
             for key, value in whole[name].items():
-                assert shown[name][key] == (value if behind.get(key, rarer) >= 10 else None)
+                if key != "intervals":
+                    enough = behind.get(key, rarer) >= 10
+                    assert shown[name][key] == (value if enough else None)
+                    ends = whole[name]["intervals"].get(key)
+                    assert shown[name]["intervals"].get(key) == (ends if enough else None)
 
 
 def test_no_small_group_reaches_a_report_or_a_store(cli, tmp_path, table):

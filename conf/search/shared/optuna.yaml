@@ -5,8 +5,8 @@ defaults:
 
 search:
   name: optuna
-  gap: sp_eo # or delta_sp, delta_eo
-  max_gap: null # the largest validation gap that a recommendation may have
+  gap: sp_eo # or delta_sp, delta_eo, delta_fpr, equalized_odds, impact_ratio
+  max_gap: null # the largest validation gap that a recommendation may have; see docs/metrics.md
   minutes: null # start no trial after this long
 
 hydra:
