@@ -9,7 +9,7 @@ defaults:
   - experiment: null
   - override hydra/launcher: joblib
 
-seeds: [0, 1, 2] # a job trains once per seed and reports the mean
+seeds: [0, 1, 2] # a job trains once per seed, and combines them into its model
 splits: null # a list of split seeds, to repeat every seed on each
 rerun: false # train again even where a finished seed could be reused
 
@@ -17,6 +17,10 @@ data_dir: ${oc.env:FAIRSWEEP_DATA_DIR,${user_cache_dir:}}
 download_from: ${oc.env:FAIRSWEEP_DOWNLOAD_FROM,'https://raw.githubusercontent.com'} # empty: never
 output_dir: outputs
 permissions: ${oc.env:FAIRSWEEP_PERMISSIONS,owner} # who may use what is written; or group, umask
+
+decision:
+  _target_: fairsweep.tasks.decision.Decision
+  rate: auto # the share to approve, as in 0.2; null: the method's threshold; auto: a rare label's share
 
 trainer:
   _target_: fairsweep.training.trainer.Trainer

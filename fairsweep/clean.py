@@ -11,13 +11,14 @@ from fairsweep.errors import Damaged, UserError
 from fairsweep.exits import exit_on_user_error
 from fairsweep.files import SCRATCH, permitted, reading, scratch_in, write_json
 from fairsweep.results.disclosure import without_details, without_small_cells
+from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
 from fairsweep.results.reading import Record, read_record
-from fairsweep.results.records import FailureRecord, Result
+from fairsweep.results.records import FailureRecord, StoredResult
 from fairsweep.results.workspace import Workspace
 from fairsweep.tracking import own_runs
 
 KEYED = re.compile(r"(.*-)?[0-9a-f]{16}(\.\w+)?")  # as fairsweep names things, and users do not
-PER_PERSON = ("predictions.parquet", "output.txt")  # a method may print or log anything
+PER_PERSON = ("predictions.parquet", MODEL_PREDICTIONS, "output.txt")  # a method may print anything
 WITHOUT_PEOPLE = {"model.json", "model.safetensors"}
 
 
@@ -48,7 +49,8 @@ def clean(workspace: Workspace, *, models: bool) -> None:
     for job in _ours(jobs):
         doomed += [*(job / name for name in PER_PERSON), *job.glob("*.log"), *scratch_in(job)]
         doomed += [model for model in job.glob("models/*") if models or _lists_nodes(model)]
-        _rewrite(job / "result.json", Result, without_small_cells)
+        doomed += [job / MODEL] * (models or any(map(_lists_nodes, job.glob(f"{MODEL}/*/"))))
+        _rewrite(job / "result.json", StoredResult, without_small_cells)
         _rewrite(job / "failure.json", FailureRecord, without_details)
     count = sum(map(_delete, doomed))
     for copies in _uploads(workspace.root):

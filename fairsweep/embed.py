@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fairsweep embed", description=__doc__)
     add = parser.add_argument
-    add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/models/seed-0")
+    add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/model")
     add("words", nargs="*", metavar="key=value", help="where the data is now, if it has moved")
     add("--out", type=Path, help="a .csv, .tsv or .parquet file; without one, only probe")
     add("--trust", action="append", default=[], metavar="PACKAGE", help="that holds your backbone")
@@ -28,10 +28,13 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
     from fairsweep.config.arguments import write_value
     from fairsweep.data.cache import read_dataset
     from fairsweep.planning.plan import plan
+    from fairsweep.results.outcome import MODEL
     from fairsweep.results.reading import read_result
     from fairsweep.settings import key_of
 
-    path = model.resolve().parents[1] / "result.json"
+    model = model.resolve()
+    of_job = model.name == MODEL  # which gives its first seed's embeddings
+    path = model.parents[0 if of_job else 1] / "result.json"
     if not path.is_file():
         raise UserError(f"{model} is not in its job's folder, which says what it was trained on")
     result = read_result(path.parent)
@@ -40,7 +43,7 @@ def training_data(model: Path, words: list[str], keep: Path | None = None) -> "D
     earlier = [word for word in result["overrides"] if key_of(word) not in given]
     with tempfile.TemporaryDirectory() as scratch:
         job = plan([*earlier, *words, f"output_dir={write_value(scratch)}"])[0].jobs[0]
-        runs = [run for run in job.runs if job.model_name(run) == model.resolve().name]
+        runs = [run for run in job.runs if of_job or job.model_name(run) == model.name]
         if job.dataset["fingerprint"] != result["dataset"]["fingerprint"] or not runs:
             raise UserError(f"The data has changed since {model} was trained")
         if keep:

@@ -38,8 +38,8 @@ class Stored(NamedTuple):
     part: Callable[[str, type], Callable[..., Any]]  # an entry's constructor, if it is trusted
 
 
-class Predictor(ABC):
-    """Scores graphs, on the CPU once it is loaded. Its files must run no code on loading."""
+class Scorer(ABC):
+    """Scores graphs, on the CPU once it is loaded."""
 
     @property
     def reads_edges(self) -> bool:
@@ -59,6 +59,10 @@ class Predictor(ABC):
     @abstractmethod
     def score(self, view: View) -> np.ndarray:
         """The task's scores of every node."""
+
+
+class Predictor(Scorer):
+    """A scorer with files of its own, which must run no code on loading."""
 
     @abstractmethod
     def save(self, folder: Path, ids: np.ndarray) -> Json:

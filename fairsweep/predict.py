@@ -12,7 +12,7 @@ from fairsweep.export import as_text, inert, require_writable, write
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fairsweep predict", description=__doc__)
     add = parser.add_argument
-    add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/models/seed-0")
+    add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/model")
     add("--nodes", required=True, help="a table with the id and the model's columns, in any order")
     add("--edges", help="not needed if the model's edges were built by similarity")
     add("--out", type=Path, help="a .csv, .tsv or .parquet file; by default, CSV is printed")

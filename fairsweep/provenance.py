@@ -22,7 +22,7 @@ LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas"
 INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
 # Where the work behind each kind of stored file begins.
-TRAINING = ("fairsweep.pipeline.seed._copy_trained", "fairsweep.pipeline.seed._dataset")
+TRAINING = ("fairsweep.pipeline.seed._copy_trained", "fairsweep.pipeline.seed.dataset_at")
 MEASURING = ("fairsweep.pipeline.seed._finish",)
 GATHERING = ("fairsweep.pipeline.gathering.write_result",)
 

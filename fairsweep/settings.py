@@ -28,6 +28,11 @@ class TrainerSettings(TypedDict):
     capture: bool
 
 
+class DecisionSettings(TypedDict):
+    _target_: str
+    rate: float | Literal["auto"] | None
+
+
 class RunSettings(TypedDict):
     """With the data and the seed, all that decides one run."""
 
@@ -36,6 +41,7 @@ class RunSettings(TypedDict):
     backbone: Section
     fairness: Section
     trainer: TrainerSettings
+    decision: DecisionSettings
     postprocess: Section
 
 

@@ -14,6 +14,7 @@ from fairsweep.data.missing import spread_out
 from fairsweep.graph.graph import Graph
 from fairsweep.pipeline import predictions
 from fairsweep.planning.plan import plan
+from fairsweep.postprocess.calibration import Calibration
 from fairsweep.predictors.network import Network
 from fairsweep.predictors.saved import save_model
 
@@ -42,7 +43,7 @@ def score(model, graph):
 
 def predict(model, graph, dataset):
     """The table of a model without post-processing."""
-    return predictions.tabulate(graph.task, score(model, graph), dataset, None)
+    return predictions.tabulate(graph.task, score(model, graph), dataset, None, Calibration())
 
 
 def save_network(folder, model, chosen, dataset):

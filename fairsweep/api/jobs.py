@@ -10,9 +10,11 @@ from fairsweep.api.graphs import Tables
 from fairsweep.api.overrides import override
 from fairsweep.config.arguments import is_swept, read_arguments, values
 from fairsweep.errors import UserError
+from fairsweep.evaluation.metrics import Metrics
 from fairsweep.evaluation.summary import MEASURED, Split
 from fairsweep.files import permitted, reading
-from fairsweep.results.outcome import Outcome
+from fairsweep.results.outcome import MODEL_PREDICTIONS, Outcome
+from fairsweep.results.records import Result
 from fairsweep.results.settings import flat_settings
 from fairsweep.results.sweep import Sweep
 from fairsweep.sweep.run import run as run_command
@@ -44,27 +46,31 @@ class Results:
             raise UserError("No single job qualifies for a recommendation. Pick one of .jobs")
         return best
 
-    def table(self, split: Split = "val") -> pd.DataFrame:
-        """One row per job: the settings that vary, and its mean metrics on `val` or `test`."""
+    def table(self, split: Split = "val", *, model: bool = False) -> pd.DataFrame:
+        """One row per job: the settings that vary, and its metrics on `val` or `test`.
+
+        These are means over its seeds, or with `model` those of the one model that it hands over.
+        """
         if split not in MEASURED:
             raise UserError(f"split={split}: should be val or test")
         settings = pd.DataFrame([flat_settings(job.config) for job in self.jobs])
         varying = settings.astype("str").nunique() > 1
-        summaries = [job.result["summary"][split] if job.result else {} for job in self.jobs]
-        means = [{name: value["mean"] for name, value in each.items()} for each in summaries]
-        table = settings.loc[:, varying].join(pd.DataFrame(means, dtype=float))
+        figures = [_figures(job.result, split, model) if job.result else {} for job in self.jobs]
+        table = settings.loc[:, varying].join(pd.DataFrame(figures, dtype=float))
         if any(marks := [_selected_on_test(job) for job in self.jobs]):
             table = table.assign(selected_on_test=marks)
         errors = [job.error for job in self.jobs]
         return table.assign(error=errors) if any(errors) else table
 
-    def predictions(self, job: Outcome | None = None) -> pd.DataFrame:
-        path = (job or self.recommended).folder / "predictions.parquet"
+    def predictions(self, job: Outcome | None = None, *, model: bool = False) -> pd.DataFrame:
+        """A row per seed and node, or with `model` a row per node from the job's model."""
+        name = MODEL_PREDICTIONS if model else "predictions.parquet"
+        path = (job or self.recommended).folder / name
         with reading(path):
             return pd.read_parquet(path)
 
     def model(self, job: Outcome | None = None, seed: int | None = None) -> "SavedModel":
-        """The model of one seed, by default the first, on the job's first split."""
+        """The job's model, which combines its seeds, or that of one `seed`."""
         from fairsweep.predictors.saved import load_model
 
         job = job or self.recommended
@@ -93,6 +99,12 @@ def run(data: Tables | str, *overrides: str, **settings: Any) -> Results:
     if not any(job.result for job in results.jobs):
         raise UserError(results.jobs[0].error if results.jobs else "No job has run")
     return results
+
+
+def _figures(result: Result, split: Split, model: bool) -> Metrics:
+    if model:
+        return {name: figure["value"] for name, figure in result["model"][split].items()}
+    return {name: each["mean"] for name, each in result["summary"][split].items()}
 
 
 def _selected_on_test(job: Outcome) -> bool:

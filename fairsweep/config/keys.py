@@ -7,12 +7,19 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from fairsweep.errors import UserError
 from fairsweep.files import Json
-from fairsweep.settings import PARTS, SearchSettings, TrackingSettings, TrainerSettings
+from fairsweep.settings import (
+    PARTS,
+    DecisionSettings,
+    SearchSettings,
+    TrackingSettings,
+    TrainerSettings,
+)
 
 GROUPS = (*PARTS, "search", "experiment")
-JOB_KEYS = (*PARTS, "trainer", "seeds", "splits")  # all that can change a result
+JOB_KEYS = (*PARTS, "trainer", "decision", "seeds", "splits")  # all that can change a result
 SWEEP_KEYS = ("rerun", "data_dir", "download_from", "output_dir", "permissions", "tracking")
 SECTIONS: Json = {
+    "decision": DecisionSettings,
     "search": SearchSettings,
     "tracking": TrackingSettings,
     "trainer": TrainerSettings,

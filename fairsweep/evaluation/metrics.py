@@ -235,9 +235,13 @@ def collapsed(nodes: pd.DataFrame) -> bool:
     return one_sided(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
 
 
-def one_sided(labels: np.ndarray, decisions: np.ndarray) -> bool:
-    """Whether some decision goes to fewer than a quarter as many nodes as carry that label."""
-    return bool(too_one_sided(labels.sum(), decisions.sum(), len(labels)))
+def one_sided(labels: np.ndarray, decisions: np.ndarray, rate: float | None = None) -> bool:
+    """Whether some decision goes to fewer than a quarter as many nodes as carry that label.
+
+    With a `rate`, it is a quarter as many as should get it.
+    """
+    expected = labels.sum() if rate is None else rate * len(labels)
+    return bool(too_one_sided(expected, decisions.sum(), len(labels)))
 
 
 def too_one_sided(positives: Any, approved: Any, nodes: int) -> Any:

@@ -20,6 +20,7 @@ class Scored:
     groups: np.ndarray  # numbers, and -1 where unknown
     decisions: np.ndarray
     parts: Mapping[str, np.ndarray] = field(default_factory=dict, kw_only=True)  # NODE_COLUMNS
+    rate: float | None = field(default=None, kw_only=True)  # the share to approve, if that is set
 
     @cached_property
     def levels(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
-from fairsweep.evaluation.metrics import METRICS, Metrics
+from fairsweep.evaluation.metrics import METRICS, Metrics, measure
 
 Split = Literal["val", "test"]
 MEASURED: tuple[Split, Split] = ("val", "test")
@@ -32,9 +32,27 @@ class Statistics(Spread):
     high: float | None
 
 
+class Figure(TypedDict):
+    """One model's value, with the 95% interval of what it gives to other such people."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
 class Summary(TypedDict):
     val: dict[str, Statistics]
     test: dict[str, Statistics]
+
+
+def measure_with_intervals(nodes: pd.DataFrame, task: str = "binary") -> dict[str, Figure]:
+    """The metrics of one model on these rows of its predictions."""
+    values = measure(nodes, task)
+    figures = _with_intervals([values], nodes.assign(**dict.fromkeys(RUN_KEYS, 0)))
+    return {
+        name: Figure(value=each["mean"], low=each["low"], high=each["high"])
+        for name, each in figures.items()
+    }
 
 
 def summarise(runs: Sequence[Measured], predictions: pd.DataFrame) -> Summary:
@@ -48,11 +66,15 @@ def _summarise_split(
     nodes = predictions[predictions["split"] == split]
     if nodes.empty:  # a protocol that validates on its test nodes lists them as test
         nodes = predictions[predictions["split"] == "test"]
+    return _with_intervals([run[split] for run in runs], nodes)
+
+
+def _with_intervals(runs: Sequence[Metrics], nodes: pd.DataFrame) -> dict[str, Statistics]:
     keys, measured = read_runs(nodes, RUN_KEYS)
     weights = np.full(len(measured), 1 / len(measured))
     summary: dict[str, Statistics] = {}
-    for name in runs[0][split]:
-        spread = mean_and_std(run[split][name] for run in runs)
+    for name in runs[0]:
+        spread = mean_and_std(run[name] for run in runs)
         summary[name] = {**spread, "low": None, "high": None}
         if spread["mean"] is not None:
             _, low, high = estimate(METRICS[name], measured, keys, weights)

@@ -62,7 +62,7 @@ class Penalty(Balanced):
         self.sample, self.members, ranked = _sample(graph, group_sample, self.rng)
         self.ranked = graph.structure.tensor(ranked)
         self._val_positives = int(graph.val.labels.sum())
-        self.base_rate = self._val_positives / len(graph.val.rows)
+        self.rate = self.task.rate or self._val_positives / len(graph.val.rows)
         self.train_rows, self.val_rows = (
             torch.cat([part.rows, self.sample]) for part in (graph.train, graph.val)
         )
@@ -114,18 +114,20 @@ class Penalty(Balanced):
         scores = self.model(self.graph.view, self.val_rows)
         own, sampled = scores.tensor_split([len(self.graph.val.rows)])
         loss = (self.loss(own, self.graph.val) + self.penalty(sampled)).double()
+        if self.task.rate:
+            return loss
         return loss + COLLAPSE_LOSS * too_one_sided(self._val_positives, (own > 0).sum(), len(own))
 
     def penalty(self, scores: Tensor) -> Tensor:
-        """The mean of the gaps at the model's threshold and at the base rate.
+        """The gaps at the task's rate, or else their mean at the model's threshold and base rate.
 
         Its value is that of the real decisions, which a model cannot fake by shrinking its scores.
         Only its gradient comes from a sigmoid.
         """
-        rank = max(1, round((1 - self.base_rate) * len(self.ranked)))
+        rank = max(1, round((1 - self.rate) * len(self.ranked)))
         with distinct_indices():  # ties leave the position open, but not the value
             cut = scores.detach()[self.ranked].kthvalue(rank).values
-        margins = torch.stack([scores, scores - cut])
+        margins = torch.stack([scores - cut] if self.task.rate else [scores, scores - cut])
         soft = (self.sharpness * margins).sigmoid()
         gaps = F.linear((soft - soft.detach()) + (margins > 0), self.contrasts)
         sizes = F.smooth_l1_loss(gaps, torch.zeros_like(gaps), reduction="none", beta=ROUNDED_BELOW)

@@ -7,8 +7,10 @@ import pandas as pd
 from fairsweep.evaluation.summary import summarise
 from fairsweep.files import atomic, seal, write_json, write_text
 from fairsweep.pipeline.job import Job
+from fairsweep.pipeline.model import write_model
 from fairsweep.pipeline.seed import Failure, Run
 from fairsweep.provenance import versions
+from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
 from fairsweep.results.reading import read_record, read_result
 from fairsweep.results.records import (
     FORMAT,
@@ -20,7 +22,14 @@ from fairsweep.results.records import (
     RunResult,
 )
 
-JOB_FILES = ("result.json", "predictions.parquet", "curves.parquet", "models")
+JOB_FILES = (
+    "result.json",
+    "predictions.parquet",
+    "curves.parquet",
+    "models",
+    MODEL,
+    MODEL_PREDICTIONS,
+)
 
 
 def write_result(job: Job) -> Result:
@@ -29,11 +38,7 @@ def write_result(job: Job) -> Result:
         {**_identity(run), **read_record(run.folder / "run.json", MeasuredRun)} for run in job.runs
     ]
     predictions, curves = _stacked(job, "nodes.parquet"), _stacked(job, "curve.parquet")
-    result: Result = {
-        **_described(job),
-        "runs": records,
-        "summary": summarise(records, predictions),
-    }
+    summary = summarise(records, predictions)
     printed = [path for run in job.runs for path in run.folder.glob("output.txt")]
     with job.runs[0].workspace.lock(job.folder.name):
         for name, table in (("predictions", predictions), ("curves", curves)):
@@ -47,6 +52,12 @@ def write_result(job: Job) -> Result:
                     shutil.copyfile(path, target / path.name)
         if printed:
             write_text(job.folder / "output.txt", "".join(p.read_text("utf-8") for p in printed))
+        result: Result = {
+            **_described(job),
+            "model": write_model(job),
+            "runs": records,
+            "summary": summary,
+        }
         write_json(job.folder / "result.json", result)
         seal(job.folder, (job.folder / name for name in JOB_FILES))
         (job.folder / "failure.json").unlink(missing_ok=True)

@@ -76,7 +76,7 @@ def checked(config: Json) -> JobConfig:
         part: {"name": str(config[part].get("name", part)), **check(part, config[part])}
         for part in PARTS
     }
-    settings["trainer"] = check("trainer", config["trainer"])
+    settings |= {section: check(section, config[section]) for section in ("trainer", "decision")}
     method, task = settings["fairness"], settings["task"]
     if locate(task["_target_"]).name not in getattr(locate(method["_target_"]), "tasks", ()):
         raise UserError(f"fairness={method['name']} does not support task={task['name']}")
@@ -221,6 +221,7 @@ def _run_settings(config: JobConfig) -> RunSettings:
         backbone=_unnamed(config["backbone"]),
         fairness=_unnamed(config["fairness"]),
         trainer=config["trainer"].copy(),
+        decision=config["decision"],
         postprocess=_unnamed(config["postprocess"]),
     )
 

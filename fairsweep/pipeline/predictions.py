@@ -11,7 +11,8 @@ import torch
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
-from fairsweep.learning import Predictor
+from fairsweep.learning import Scorer
+from fairsweep.postprocess.calibration import Calibration
 from fairsweep.tasks.base import Task
 
 NEIGHBOURS = 5
@@ -21,7 +22,7 @@ MIN_QUERIES = 1000
 OffsetsFor = Callable[[np.ndarray], np.ndarray]  # from a group for each node, the offset of each
 
 
-def score(predictor: Predictor, graph: Graph) -> np.ndarray:
+def score(predictor: Scorer, graph: Graph) -> np.ndarray:
     """Row k: the scores, had each node been k groups on. One row if the group is no feature."""
     steps = range(1, graph.group_count if graph.sensitive_columns else 1)
     views = chain([graph.view], (View(graph.moved(k), graph.view.edges) for k in steps))
@@ -29,10 +30,21 @@ def score(predictor: Predictor, graph: Graph) -> np.ndarray:
 
 
 def tabulate(
-    task: Task, scores: np.ndarray, dataset: Dataset, offsets: OffsetsFor | None
+    task: Task,
+    scores: np.ndarray,
+    dataset: Dataset,
+    offsets: OffsetsFor | None,
+    calibration: Calibration,
 ) -> pd.DataFrame:
     """One row per node. `cf` and `consistency` hold each node's part in those two metrics."""
-    adjusted = _adjusted(scores[0], dataset.groups, offsets)
+
+    def final(raw: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return calibration.centred(raw + offsets(groups) if offsets else raw)
+
+    def decide(raw: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return task.decisions(final(raw, groups))
+
+    adjusted = final(scores[0], dataset.groups)
     decisions = task.decisions(adjusted)
     return pd.DataFrame(
         {
@@ -41,8 +53,9 @@ def tabulate(
             "label": pd.arrays.IntegerArray(dataset.labels, dataset.labels == UNKNOWN),
             "group": pd.Categorical.from_codes(dataset.groups, dataset.group_names),
             "score": adjusted,
+            "probability": calibration.probabilities(adjusted),
             "decision": decisions.astype(np.int8),
-            "cf": _changed_by_flipping(task, scores, dataset, offsets, decisions),
+            "cf": _changed_by_flipping(decide, scores, dataset, bool(offsets)),
             "consistency": _consistency(dataset, decisions),
             "has_attributes": dataset.observed,
         }
@@ -50,26 +63,21 @@ def tabulate(
 
 
 def _changed_by_flipping(
-    task: Task,
+    decide: Callable[[np.ndarray, np.ndarray], np.ndarray],
     scores: np.ndarray,
     dataset: Dataset,
-    offsets: OffsetsFor | None,
-    decisions: np.ndarray,
+    has_offsets: bool,
 ) -> np.ndarray:
     """The group reaches a decision through the features, through the offsets, or not at all."""
-    if not (dataset.sensitive_columns or offsets):
+    decisions = decide(scores[0], dataset.groups)
+    if not (dataset.sensitive_columns or has_offsets):
         return np.full(len(decisions), np.nan)
     count, changes = len(dataset.group_names), np.zeros(len(decisions))
     for steps in range(1, count):
         moved = scores[steps if dataset.sensitive_columns else 0]
-        moved = _adjusted(moved, (dataset.groups + steps) % count, offsets)
-        changes += task.decisions(moved) != decisions
-    flipped = (dataset.groups != UNKNOWN) & (dataset.observed | bool(offsets))
+        changes += decide(moved, (dataset.groups + steps) % count) != decisions
+    flipped = (dataset.groups != UNKNOWN) & (dataset.observed | has_offsets)
     return np.where(flipped, changes / (count - 1), np.nan)
-
-
-def _adjusted(scores: np.ndarray, groups: np.ndarray, offsets: OffsetsFor | None) -> np.ndarray:
-    return scores + offsets(groups) if offsets else scores
 
 
 def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:

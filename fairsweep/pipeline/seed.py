@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fairsweep.data.dataset import Dataset
 
 PROGRESS_SECONDS = 0.5
+SCORES = "scores.npy"  # as the predictor gave them, before offsets and threshold
 NO_GPU_MEMORY = ("CUDA out of memory", "CUDA error: out of memory", "_STATUS_ALLOC_FAILED")
 HIDDEN_GROUPS = (
     "On this data, graph.groups hides the validation groups. If the method reads them there, "
@@ -130,7 +131,7 @@ def _may_miss_groups(run: Run, error: BaseException) -> bool:
     (package,) = packages_of({"fairness": run.settings["fairness"]})
     modules = (f.f_globals.get("__name__", "") for f, _ in traceback.walk_tb(error.__traceback__))
     own = package != "fairsweep" and any(name.partition(".")[0] == package for name in modules)
-    return own and _dataset(run.dataset).protocol == "inductive"
+    return own and dataset_at(run.dataset).protocol == "inductive"
 
 
 def _is_preemption(error: SystemExit) -> bool:
@@ -141,40 +142,27 @@ def _is_preemption(error: SystemExit) -> bool:
 
 def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
     """Post-process and measure the trained model, which is trained first if it must be."""
-    from fairsweep.components import factory
-    from fairsweep.evaluation.metrics import collapsed, measure, measure_groups, one_sided
-    from fairsweep.pipeline.predictions import tabulate
-    from fairsweep.postprocess.crossfit import adjust
-    from fairsweep.postprocess.offsets import Offsets
-    from fairsweep.predictors.saved import save_offsets
+    from fairsweep.evaluation.metrics import measure, measure_groups
+    from fairsweep.pipeline.deciding import decide
     from fairsweep.results.reading import read_record
     from fairsweep.results.records import MeasuredRun, Training
 
-    dataset = _dataset(run.dataset)
+    dataset = dataset_at(run.dataset)
     copying = _copy_trained(run, dataset, folder, rerun, printed)
     scores = yield from locked(run.workspace.lock(run.training_key), copying)
 
-    start = time.perf_counter()
-    adjustment = adjust(factory(run.settings["postprocess"])(), scores[0], dataset, run.seed)
-    task, training = factory(run.settings["task"])(), read_record(folder / "run.json", Training)
-    collapsed_as_saved = False
-    if adjustment:
-        rows = dataset.rows(dataset.validating)  # they get other offsets than the saved model has
-        as_saved = task.decisions(scores[0, rows] + adjustment.fits[0, dataset.groups[rows]])
-        collapsed_as_saved = one_sided(dataset.labels[rows] > 0, as_saved)
-        training["train_seconds"] += time.perf_counter() - start
-        save_offsets(folder / "model", Offsets.named(dataset.group_names, adjustment.fits[0]))
-    nodes = tabulate(task, scores, dataset, adjustment.offsets if adjustment else None)
-    val, test = (nodes[nodes["split"] == split] for split in (dataset.validating, "test"))
+    decided = decide(run.settings, scores, dataset, run.seed, folder / "model")
+    val, test = decided.splits["val"], decided.splits["test"]
+    task = locate(run.settings["task"]["_target_"]).name
     record: MeasuredRun = {
-        **training,
-        "collapsed": collapsed_as_saved or collapsed(val),
-        "val": measure(val, task.name),
-        "test": measure(test, task.name),
+        **read_record(folder / "run.json", Training),
+        "collapsed": decided.collapsed,
+        "val": measure(val, task),
+        "test": measure(test, task),
         "groups": {"val": measure_groups(val), "test": measure_groups(test)},
     }
     write_json(folder / "run.json", record)
-    nodes.to_parquet(folder / "nodes.parquet", index=False)
+    decided.nodes.to_parquet(folder / "nodes.parquet", index=False)
 
 
 def _copy_trained(
@@ -192,8 +180,8 @@ def _copy_trained(
             scratch.mkdir()
             yield from on_own_stream(device, _train(run, dataset, device, scratch))
             _keep(printed, scratch)
-    shutil.copytree(run.trained, folder, ignore=shutil.ignore_patterns("scores.npy"))
-    return np.load(run.trained / "scores.npy")
+    shutil.copytree(run.trained, folder)
+    return np.load(run.trained / SCORES)
 
 
 def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -> Steps[None]:
@@ -208,7 +196,8 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
     from fairsweep.training.fit import learner_of
 
     present, inductive = _for_fitting(dataset), dataset.protocol == "inductive"
-    graph = Graph(present, device, run.workspace.cache, factory(run.settings["task"])())
+    rate = factory(run.settings["decision"])().rate_on(present)
+    graph = Graph(present, device, run.workspace.cache, factory(run.settings["task"])().at(rate))
     learner, report = learner_of(run.settings), _Reporter(run.progress_file)
     shown = graph.blind() if inductive else graph
     predictor, history, seconds = yield from learner.fitting(shown, run.seed, report)
@@ -218,7 +207,7 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
         validation = scores[:, present.rows("val")]
         scores = _as_saved(run, folder / "model", dataset)
         scores[:, dataset.rows("val")] = validation
-    np.save(folder / "scores.npy", scores)
+    np.save(folder / SCORES, scores)
     record = Training(epoch=history.epoch, epochs_run=len(history.val_loss), train_seconds=seconds)
     write_json(folder / "run.json", record)
     curve = pd.DataFrame({"train_loss": history.train_loss, "val_loss": history.val_loss})
@@ -251,7 +240,7 @@ def _keep(printed: io.StringIO, folder: Path) -> None:
 
 
 @lru_cache(maxsize=1)
-def _dataset(path: Path) -> "Dataset":
+def dataset_at(path: Path) -> "Dataset":
     from fairsweep.data.cache import read_dataset
 
     return read_dataset(path)

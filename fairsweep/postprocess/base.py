@@ -12,9 +12,10 @@ class Sample(NamedTuple):
     labels: np.ndarray  # boolean
     groups: np.ndarray  # from 0 to `group_count` - 1, or -1 where unknown
     group_count: int
+    rate: float | None = None  # the share of all nodes to approve, if that is set
 
     def only(self, rows: np.ndarray) -> "Sample":
-        return Sample(self.scores[rows], self.labels[rows], self.groups[rows], self.group_count)
+        return Sample(self.scores[rows], self.labels[rows], self.groups[rows], *self[3:])
 
 
 class Postprocessor:

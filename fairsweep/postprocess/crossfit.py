@@ -29,12 +29,16 @@ class Adjustment(NamedTuple):
 
 
 def adjust(
-    postprocessor: Postprocessor, scores: np.ndarray, dataset: Dataset, seed: int
+    postprocessor: Postprocessor,
+    scores: np.ndarray,
+    dataset: Dataset,
+    seed: int,
+    rate: float | None = None,
 ) -> Adjustment | None:
     rows = dataset.rows(dataset.validating)
     labels, count = dataset.labels[rows].astype(bool), len(dataset.group_names)
     found = cross_fit(
-        postprocessor, Sample(scores[rows], labels, dataset.groups[rows], count), seed
+        postprocessor, Sample(scores[rows], labels, dataset.groups[rows], count, rate), seed
     )
     if found is None:
         return None

@@ -40,7 +40,7 @@ class Thresholds(Postprocessor):
         leads = np.take_along_axis(curves.leads, choices, 1).sum(0)
         gaps = sum(np.ptp(np.take_along_axis(each, choices, 1)[present], axis=0) for each in rates)
         excess = np.maximum(gaps - self.tolerance / 100, 0)
-        useful = np.flatnonzero(leads > 0)
+        useful = np.flatnonzero((leads > 0) & _at_the_rate(sample, curves, choices))
         if not len(useful):
             return unchanged
         worth = np.log(leads[useful]) - GAP_WEIGHT * excess[useful] / leads[useful]
@@ -57,6 +57,16 @@ class Thresholds(Postprocessor):
             strictest = _nearest(mixed, LEVELS)
             for width in np.unique(np.linspace(0, self.tolerance / 100, WIDTHS)):
                 yield curves.best[:, None].clip(_nearest(mixed, LEVELS + width), strictest)
+
+
+def _at_the_rate(sample: Sample, curves: Curves, choices: np.ndarray) -> np.ndarray | bool:
+    """Which candidates approve the share that was asked for, if one was."""
+    if sample.rate is None:
+        return True
+    sizes = np.bincount(sample.groups % len(choices), minlength=len(choices))
+    approved = sizes @ np.take_along_axis(curves.rates["delta_sp"], choices, 1) / sizes.sum()
+    off = np.abs(approved - sample.rate)
+    return off <= off.min() + LEVELS[1]
 
 
 def _nearest(falling: np.ndarray, levels: np.ndarray) -> np.ndarray:

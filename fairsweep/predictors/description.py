@@ -22,6 +22,10 @@ def write_description(folder: Path, described: Json) -> None:
     write_json(folder / DESCRIPTION, described | {"digest": digest(as_read)})
 
 
+def amend_description(folder: Path, **entries: Any) -> None:
+    write_description(folder, read_description(folder) | entries)
+
+
 def read_description(folder: Path) -> Json:
     """What `model.json` holds, once it and the files that it lists have matched their digests."""
     described = dict(read_json(folder / DESCRIPTION))

@@ -23,7 +23,7 @@ from fairsweep.data.shift import APPEND, LINKS, Profile, overruling
 from fairsweep.errors import UserError
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
-from fairsweep.learning import Nodes, Predictor
+from fairsweep.learning import Nodes, Scorer
 from fairsweep.predictors.roster import Roster
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Batch(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Reader:
     folder: Path
-    predictor: Predictor
+    predictor: Scorer
     encoding: Encoding | None
     mean: np.ndarray  # the features of a node without attributes
     edges: str | None  # the fingerprint of the graph that the model was trained on

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from safetensors import SafetensorError
 
 from fairsweep.completion.network import CompletingModel, by_node
@@ -22,7 +21,8 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json, file_digest
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
-from fairsweep.learning import Predictor, Stored
+from fairsweep.learning import Predictor, Scorer, Stored
+from fairsweep.postprocess.calibration import Calibration
 from fairsweep.postprocess.offsets import Offsets
 from fairsweep.predictors.description import (
     DESCRIPTION,
@@ -32,6 +32,7 @@ from fairsweep.predictors.description import (
     trusted,
     write_description,
 )
+from fairsweep.predictors.ensemble import Ensemble, members_of
 from fairsweep.predictors.reader import CPU, Batch, Reader
 from fairsweep.predictors.roster import Roster
 from fairsweep.tasks.base import Task
@@ -42,6 +43,7 @@ FORMAT_1: Json = {  # what it leaves unsaid
     "profile": None,
     "roster": None,
     "edges": None,
+    "calibration": {},
 }
 
 
@@ -69,20 +71,17 @@ def save_model(
     write_description(folder, described)
 
 
-def save_offsets(folder: Path, offsets: Offsets) -> None:
-    write_description(folder, read_description(folder) | {"offsets": offsets.model_dump()})
-
-
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """A predictor with the preprocessing that it was trained with."""
 
     folder: Path
     task: Task
-    predictor: Predictor
+    predictor: Scorer
     encoding: Encoding | None
     offsets: Offsets | None  # from post-processing
     reader: Reader
+    calibration: Calibration
 
     def predict(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
         """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
@@ -91,11 +90,12 @@ class SavedModel:
         `options` are those of `read`.
         """
         ids, table, view, rows = self.read(nodes, edges, **options)
-        scores = torch.as_tensor(self.predictor.score(view)[rows])
+        scores = self.predictor.score(view)[rows]
         if self.offsets and self.encoding:
             offsets = self.offsets.of_rows(table, self.encoding.sensitive, len(ids))
-            scores = scores + torch.as_tensor(offsets)
-        if len(undefined := ids[~scores.isfinite().numpy()]):
+            scores = scores + offsets
+        scores = self.calibration.centred(scores)
+        if len(undefined := ids[~np.isfinite(scores)]):
             raise UserError(
                 f"{self.folder} gives no finite score to the nodes {listed(undefined)}. Check "
                 "their rows for huge numbers. If there are none, the model is damaged."
@@ -103,9 +103,9 @@ class SavedModel:
         scored = pd.DataFrame(
             {
                 "node": ids,
-                "score": scores.numpy(),
-                "probability": self.task.probabilities(scores).numpy(),
-                "decision": self.task.decisions(scores).numpy().astype(np.int8),
+                "score": scores,
+                "probability": self.calibration.probabilities(scores),
+                "decision": self.task.decisions(scores).astype(np.int8),
             }
         )
         if self.encoding and self.encoding.outcomes:
@@ -125,7 +125,11 @@ class SavedModel:
     def embeddings(
         self, ids: np.ndarray, view: View, rows: np.ndarray | None = None
     ) -> pd.DataFrame:
-        model = getattr(self.predictor, "model", None)
+        """Of the first seed, since those of several do not share their axes."""
+        first = (
+            self.predictor.members[0] if isinstance(self.predictor, Ensemble) else self.predictor
+        )
+        model = getattr(first, "model", None)
         if not isinstance(model, CompletingModel):
             raise UserError(f"{self.folder} has no completed embeddings; fairness=fairac has")
         return by_node(ids, model.embed(view).numpy()[slice(None) if rows is None else rows], "h")
@@ -136,7 +140,7 @@ class SavedModel:
 
 
 def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
-    """Load one seed's model. Its parts must be built in, or from a package named in `trust`."""
+    """Load a job's or a seed's model. Its parts must be built in, or from a package in `trust`."""
     folder = _model_folder(Path(folder).expanduser())
     if trust:
         import_from_working_folder()
@@ -148,10 +152,14 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
         offsets = Offsets.model_validate(described["offsets"]) if described["offsets"] else None
         features = len(encoding.inputs if encoding else described["feature_names"])
         mean = np.array(described["mean"], dtype=np.float32).reshape(features)
-        part = partial(constructor, described, trust)
-        task = part("task", Task)()
-        kind = trusted("predictor", described["predictor"], Predictor, trust)
-        predictor = kind.load(Stored(folder, described, features, task, part))
+        calibration = Calibration.model_validate(described["calibration"])
+        task = constructor(described, trust, "task", Task)()
+        load = partial(_load_predictor, features=features, task=task, trust=trust)
+        predictor: Scorer
+        if "members" in described:
+            predictor = Ensemble([load(member) for member in members_of(folder, described)])
+        else:
+            predictor = load(folder)
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:200]
         raise UserError(
@@ -160,17 +168,26 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
         ) from error
     edges = described["edges"]
     reader = Reader(folder, predictor, encoding, mean, edges, bool(offsets), profile, roster)
-    return SavedModel(folder, task, predictor, encoding, offsets, reader)
+    return SavedModel(folder, task, predictor, encoding, offsets, reader, calibration)
+
+
+def _load_predictor(folder: Path, features: int, task: Task, trust: Sequence[str]) -> Predictor:
+    described = FORMAT_1 | read_description(folder)
+    kind = trusted("predictor", described["predictor"], Predictor, trust)
+    return kind.load(
+        Stored(folder, described, features, task, partial(constructor, described, trust))
+    )
 
 
 def _model_folder(folder: Path) -> Path:
-    """The folder itself, or the only model of the job that it holds."""
-    if (folder / DESCRIPTION).is_file():
-        return folder
+    """The folder itself, or the model of the job that it holds."""
+    for place in (folder, folder / "model"):
+        if (place / DESCRIPTION).is_file():
+            return place
     patterns = (f"*/{DESCRIPTION}", f"models/*/{DESCRIPTION}")
     found = sorted(path.parent for pattern in patterns for path in folder.glob(pattern))
     if not found:
-        raise UserError(f"{folder} holds no model. Models are in outputs/jobs/<job>/models/seed-0")
+        raise UserError(f"{folder} holds no model. A job's is outputs/jobs/<job>/model")
     if len(found) > 1:
         seeds = listed(path.name for path in found)
         raise UserError(f"{folder} holds a model per seed ({seeds}). Name one, as in {found[0]}")

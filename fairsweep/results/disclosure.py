@@ -1,9 +1,12 @@
 """What may be said of a few people: in a report, in an upload, or after `fairsweep clean`."""
 
-from typing import Any, cast
+import copy
+from typing import Any, TypeVar, cast
 
 from fairsweep.evaluation.metrics import GroupRates
-from fairsweep.results.records import AuditTable, FailureRecord, Groups, Result, RunResult
+from fairsweep.results.records import AuditTable, FailureRecord, Result, StoredResult
+
+AnyResult = TypeVar("AnyResult", Result, StoredResult)
 
 FEWEST = 10  # people behind any figure that is shown
 FEW = f"<{FEWEST}"
@@ -11,12 +14,12 @@ SMALL_GROUPS = f"Groups of fewer than {FEWEST}"
 WITHHELD = cast(GroupRates, dict.fromkeys(GroupRates.__annotations__) | {"intervals": {}})
 
 
-def without_small_cells(result: Result) -> Result:
-    def disclosed(run: RunResult) -> RunResult:
-        val, test = run["groups"]["val"], run["groups"]["test"]
-        return {**run, "groups": Groups(val=large_cells(val), test=large_cells(test))}
-
-    return {**result, "runs": list(map(disclosed, result["runs"]))}
+def without_small_cells(result: AnyResult) -> AnyResult:
+    result = copy.deepcopy(result)
+    listed = [run["groups"] for run in result["runs"]]
+    for groups in listed + ([result["model"]["groups"]] if "model" in result else []):
+        groups["val"], groups["test"] = large_cells(groups["val"]), large_cells(groups["test"])
+    return result
 
 
 def without_details(failure: FailureRecord) -> FailureRecord:

@@ -8,6 +8,8 @@ from fairsweep.settings import JobConfig
 if TYPE_CHECKING:
     from fairsweep.results.records import Result
 
+MODEL, MODEL_PREDICTIONS = "model", "model-predictions.parquet"  # in a job's folder
+
 
 class Outcome(NamedTuple):
     folder: Path
@@ -18,11 +20,11 @@ class Outcome(NamedTuple):
     trial: int | None = None
 
     def model(self, seed: int | None = None) -> Path:
-        """The folder of one seed's model, by default the first's, on the first split."""
-        seeds, splits = self.config["seeds"], self.config["splits"]
-        seed = seeds[0] if seed is None else seed
-        name = model_name(self.config, seed, splits[0] if splits else None)
-        return self.folder / "models" / name
+        """The folder of the job's model, or that of one seed on the first split."""
+        if seed is None:
+            return self.folder / MODEL
+        splits = self.config["splits"]
+        return self.folder / "models" / model_name(self.config, seed, splits[0] if splits else None)
 
 
 def model_name(config: JobConfig, seed: int, split_seed: int | None) -> str:

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
 from fairsweep.errors import Damaged, UserError
 from fairsweep.evaluation.metrics import metrics_of
-from fairsweep.evaluation.summary import MEASURED, Statistics
+from fairsweep.evaluation.summary import MEASURED, Figure, Statistics
 from fairsweep.results.disclosure import disclosable_table
-from fairsweep.results.records import Audit, Result
+from fairsweep.results.outcome import model_name
+from fairsweep.results.records import Audit, ModelRecord, Result, StoredResult
 
 Record = TypeVar("Record")
 
@@ -33,14 +34,34 @@ def read_record(path: Path, shape: type[Record]) -> Record:
 
 def read_result(folder: Path) -> Result:
     """A metric that came after the job had run is undefined."""
-    result = read_record(folder / "result.json", Result)
+    stored = read_record(folder / "result.json", StoredResult)
+    result = cast(Result, {**stored, "model": stored.get("model") or _first_seed(stored, folder)})
     names = [metric.name for metric in metrics_of(result["config"]["task"]["name"])]
     undefined = Statistics(mean=None, std=None, low=None, high=None)
     for split in MEASURED:
         result["summary"][split] = dict.fromkeys(names, undefined) | result["summary"][split]
+        result["model"][split] = dict.fromkeys(names, _bare(None)) | result["model"][split]
         for run in result["runs"]:
             run[split] = dict.fromkeys(names) | run[split]
     return result
+
+
+def _first_seed(result: StoredResult, folder: Path) -> ModelRecord:
+    run = result["runs"][0]
+    name = model_name(result["config"], run["seed"], run["split_seed"])
+    return {
+        "folder": f"jobs/{folder.name}/models/{name}",
+        "seeds": [run["seed"]],
+        "rate": None,
+        "collapsed": run["collapsed"],
+        "val": {metric: _bare(value) for metric, value in run["val"].items()},
+        "test": {metric: _bare(value) for metric, value in run["test"].items()},
+        "groups": run["groups"],
+    }
+
+
+def _bare(value: float | None) -> Figure:
+    return Figure(value=value, low=None, high=None)
 
 
 def read_audit(path: Path) -> Audit:

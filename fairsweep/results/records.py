@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from fairsweep.data.dataset import Protocol
 from fairsweep.evaluation.metrics import GroupRates
 from fairsweep.evaluation.objectives import Gap
-from fairsweep.evaluation.summary import Measured, Summary
+from fairsweep.evaluation.summary import Figure, Measured, Summary
 from fairsweep.settings import PARTS, JobConfig
 
 FORMAT: Final = 1
@@ -18,8 +18,10 @@ FORMAT: Final = 1
 def _with_later_settings(config: Any) -> Any:
     """A setting that came after a result was stored has the value that it then stood for."""
     task = {"name": "binary", "_target_": "fairsweep.tasks.binary.Binary"}
+    decision = {"_target_": "fairsweep.tasks.decision.Decision", "rate": None}
     with suppress(TypeError, KeyError):  # what is no config is left for its check to refuse
-        return {"task": task, **config, "trainer": {"capture": True, **config["trainer"]}}
+        trainer = {"capture": True, **config["trainer"]}
+        return {"task": task, "decision": decision, **config, "trainer": trainer}
     return config
 
 
@@ -78,11 +80,31 @@ class JobRecord(Stored):
     selected_on_test: NotRequired[bool]
 
 
-class Result(JobRecord):
-    """result.json"""
+class ModelRecord(TypedDict):
+    """The one model that a job hands over, and its own figures."""
 
+    folder: str  # within the output_dir
+    seeds: list[int]
+    rate: float | None
+    collapsed: bool
+    val: dict[str, Figure]
+    test: dict[str, Figure]
+    groups: Groups
+
+
+class Runs(JobRecord):
     runs: Annotated[list[RunResult], Field(min_length=1)]
     summary: Summary
+
+
+class StoredResult(Runs):
+    """result.json, which had no `model` while a job handed over its first seed's."""
+
+    model: NotRequired[ModelRecord]
+
+
+class Result(Runs):
+    model: ModelRecord
 
 
 class FailureRecord(JobRecord):
@@ -120,6 +142,7 @@ class Recommendation(Stored, Limit):
     overrides: list[str] | None
     folder: str | None
     summary: Summary | None
+    model: NotRequired[ModelRecord | None]
 
 
 class AuditTable(TypedDict):

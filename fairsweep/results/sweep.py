@@ -96,6 +96,7 @@ class Sweep:
                 overrides=best.overrides if best else None,
                 folder=self.relative(best.folder) if best else None,
                 summary=best.result["summary"] if best and best.result else None,
+                model=best.result["model"] if best and best.result else None,
                 gap=self.gap,
                 max_gap=self.max_gap,
             )

@@ -73,4 +73,4 @@ class Workspace:
             for place, inner, files in os.walk(self.root / area):
                 if any(name.startswith(".") for name in inner + files):
                     remove_abandoned(Path(place))
-                inner[:] = set(inner) - {"models", "trained"}
+                inner[:] = set(inner) - {"model", "models", "trained"}

@@ -1,7 +1,8 @@
 """What every task provides."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -16,6 +17,12 @@ class Task(ABC):
 
     name: ClassVar[str]  # as methods list it in `tasks`
     outputs: int  # of the head
+    rate: float | None = None  # while a model is fitted: the share of examples to approve
+
+    def at(self, rate: float | None) -> Self:
+        task = copy.copy(self)
+        task.rate = rate
+        return task
 
     @abstractmethod
     def examples(self, dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
@@ -39,4 +46,5 @@ class Task(ABC):
     def probabilities(self, scores: Tensor) -> Tensor: ...
 
     @abstractmethod
-    def decisions(self, scores: Array) -> Array: ...
+    def decisions(self, scores: Array) -> Array:
+        """With a `rate`, that share of these scores is approved."""

@@ -35,7 +35,11 @@ class Binary(Task):
         return scores.sigmoid()
 
     def decisions(self, scores: Array) -> Array:
-        return scores > 0
+        if self.rate is None:
+            return scores > 0
+        ordered = np.sort(scores) if isinstance(scores, np.ndarray) else scores.sort().values
+        refused = min(round((1 - self.rate) * len(scores)), len(scores) - 1)
+        return scores > ordered[max(refused, 1) - 1]
 
 
 BINARY = Binary()

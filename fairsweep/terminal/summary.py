@@ -3,7 +3,6 @@
 import shlex
 from collections import defaultdict
 from pathlib import Path
-from statistics import fmean
 from typing import Literal
 
 import pandas as pd
@@ -11,13 +10,14 @@ import pandas as pd
 from fairsweep.config.arguments import write_value
 from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metrics, measure
 from fairsweep.evaluation.objectives import GAPS
-from fairsweep.evaluation.summary import Spread, mean_and_std
+from fairsweep.evaluation.summary import Figure, Spread, mean_and_std
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.results.labels import Labels
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.protocols import protocol_note
 from fairsweep.results.recommendation import flaw, objectives
+from fairsweep.results.records import ModelRecord
 from fairsweep.results.sweep import Sweep
 from fairsweep.terminal.columns import Columns
 from fairsweep.terminal.progress import say
@@ -60,34 +60,47 @@ def shown(path: Path) -> Path:
 
 def _show_job(outcome: Outcome) -> None:
     assert outcome.result
-    runs, summary = outcome.result["runs"], outcome.result["summary"]
-    baseline = _approving_everyone(outcome)
-    table = Columns("%", "Validation", "Test", "95% interval", "Approve everyone")
-    for key, test in summary["test"].items():
-        interval = "" if test["low"] is None else f"{test['low']:.1f} to {test['high']:.1f}"
+    runs, model = outcome.result["runs"], outcome.result["model"]
+    baseline, seeds = _approving_everyone(outcome), outcome.result["summary"]["test"]
+    say(f"\n{_described(model)}", "bold")
+    table = Columns("%", "Validation", "Test", "95% interval", "Single seeds", "Approve everyone")
+    for key, test in model["test"].items():
         table.add_row(
             METRICS[key].label,
-            _spread(summary["val"][key]),
-            _spread(test),
-            interval,
+            _number(model["val"][key]["value"]),
+            _number(test["value"]),
+            _interval(test),
+            _spread(seeds[key]),
             _number(baseline[key]),
         )
     table.show()
     table = Columns("Test group", "Nodes", *GROUP_RATES.values())
-    for group in list(runs[0]["groups"]["test"])[:MAX_ROWS]:
-        rates = [run["groups"]["test"][group] for run in runs if group in run["groups"]["test"]]
-        means = [_number(mean_and_std(each[key] for each in rates)["mean"]) for key in GROUP_RATES]
-        table.add_row(group, f"{fmean(each['nodes'] or 0 for each in rates):.0f}", *means)
+    for group, rates in list(model["groups"]["test"].items())[:MAX_ROWS]:
+        table.add_row(group, str(rates["nodes"]), *(_number(rates[key]) for key in GROUP_RATES))
     table.show()
-    if collapsed := sum(run["collapsed"] for run in runs):
+    collapsed = sum(run["collapsed"] for run in runs)
+    if collapsed or model["collapsed"]:
+        which = f"{collapsed} of {len(runs)} seeds" if collapsed else "The combined seeds"
         say(
-            f"{collapsed} of {len(runs)} seeds collapsed: they give nearly everyone the same "
-            "decision, so their small gaps do not show fairness.",
+            f"{which} collapsed: they give nearly everyone the same decision, so their small gaps "
+            "do not show fairness.",
             "yellow",
         )
     if outcome.result.get("selected_on_test"):
         say("Selected on test: the test nodes chose the epoch, so these are optimistic.", "yellow")
     say(f"Results: {shown(outcome.folder)}")
+    say(f"Model: {shown(outcome.model())}")
+
+
+def _described(model: ModelRecord) -> str:
+    count = len(model["seeds"])
+    made = f"{count} seeds combined" if count > 1 else f"seed {model['seeds'][0]}"
+    point = (
+        f", set to flag {100 * model['rate']:.3g}% of people (decision.rate)"
+        if model["rate"]
+        else ""
+    )
+    return f"The model: {made}{point}"
 
 
 def _show_grid(sweep: Sweep, labels: Labels) -> None:
@@ -122,7 +135,10 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
 def _show_search(sweep: Sweep, labels: Labels) -> None:
     front, best, gap = sweep.front(), sweep.recommended(), GAPS[sweep.gap].label
     if front:
-        say(f"\nPareto front of validation AUC and {gap}, with test means in percent:", "bold")
+        say(
+            f"\nPareto front of validation AUC and {gap}, with test figures in percent:",
+            "bold",
+        )
         table = Columns("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
         for outcome in front:
             assert outcome.result
@@ -130,7 +146,7 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
                 f"{outcome.trial}{' *' if outcome is best else ''}",
                 *labels.cells(outcome),
                 *map(_number, objectives(outcome.result["runs"], sweep.gap)),
-                *(_number(outcome.result["summary"]["test"][key]["mean"]) for key in BRIEF),
+                *(_number(outcome.result["model"]["test"][key]["value"]) for key in BRIEF),
                 style="bold" if outcome is best else None,
             )
         _add_baseline(table, front[0], len(labels.headings) + 3)
@@ -155,6 +171,10 @@ def _advise(sweep: Sweep, best: Outcome | None) -> None:
     for caution in tradeoff.cautions(tradeoff.recommended):
         say(f"  {caution}", "yellow")
     say(f"  {shlex.join(['fairsweep', *best.overrides, *place])}")
+    model = tradeoff.recommended.result["model"]
+    say(f"{_described(model)}. On the test people, with 95% intervals:")
+    tested = ((label, model["test"][key]) for key, label in BRIEF.items())
+    say("  " + ", ".join(f"{label} {_number(f['value'])} ({_interval(f)})" for label, f in tested))
     say(f"Model: {shown(best.model())}")
 
 
@@ -168,13 +188,19 @@ def _approving_everyone(outcome: Outcome) -> Metrics:
     """The test metrics of the model that looks perfectly fair and is of no use."""
     rows = [("split", "==", "test"), ("seed", "==", outcome.config["seeds"][0])]
     nodes = pd.read_parquet(outcome.folder / "predictions.parquet", filters=rows)
-    nodes = nodes.assign(score=1.0, decision=1, cf=0 * nodes["cf"], consistency=1.0)
+    nodes = nodes.assign(
+        score=1.0, probability=1.0, decision=1, cf=0 * nodes["cf"], consistency=1.0
+    )
     splits = [measure(split) for _, split in nodes.groupby("split_seed", dropna=False)]
     return {key: mean_and_std(split[key] for split in splits)["mean"] for key in splits[0]}
 
 
 def _number(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1f}"
+
+
+def _interval(figure: Figure) -> str:
+    return "" if figure["low"] is None else f"{figure['low']:.1f} to {figure['high']:.1f}"
 
 
 def _spread(estimate: Spread) -> str:

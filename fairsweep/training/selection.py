@@ -41,7 +41,9 @@ def judge(method: Method, rule: Rule | None) -> Judge:
 
     def value(gathered: Any) -> float:
         scores = torch.as_tensor(gathered).cpu().numpy()
-        return rule(Scored(labels, scores, groups, method.task.decisions(scores)))
+        return rule(
+            Scored(labels, scores, groups, method.task.decisions(scores), rate=graph.task.rate)
+        )
 
     return Judge(lambda: method.model(graph.view, val.rows), value)
 
@@ -87,7 +89,8 @@ def fairest(min_accuracy: float, min_auc: float) -> Rule:
 
 def _useless(val: Scored) -> bool:
     """An untrained model has small gaps too, and so has one that approves everyone."""
-    return one_sided(val.labels, val.decisions) or 100 * BALANCED_ACCURACY.value(val) < USEFUL_RUN
+    skill = AUC if val.rate else BALANCED_ACCURACY  # a far-off rate holds the latter near chance
+    return one_sided(val.labels, val.decisions, val.rate) or 100 * skill.value(val) < USEFUL_RUN
 
 
 def _shortfall(val: Scored) -> float:
@@ -95,8 +98,9 @@ def _shortfall(val: Scored) -> float:
 
 
 def _guarded_gaps(val: Scored) -> float:
-    """ΔSP + ΔEO at the model's threshold or at the base rate, whichever is larger."""
-    return max(_gaps(nodes, undefined=0) for nodes in (val, val.at_base_rate))
+    """ΔSP + ΔEO at the model's threshold or, if it may choose that, at the base rate if larger."""
+    sides = [val] if val.rate else [val, val.at_base_rate]
+    return max(_gaps(nodes, undefined=0) for nodes in sides)
 
 
 def _gaps(val: Scored, undefined: float) -> float:

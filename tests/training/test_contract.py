@@ -8,6 +8,7 @@ import pytest
 from fairsweep.components import factory
 from fairsweep.config.sources import CONF
 from fairsweep.pipeline.predictions import tabulate
+from fairsweep.postprocess.calibration import Calibration
 from fairsweep.postprocess.crossfit import adjust
 from fairsweep.predictors.saved import load_model
 from fairsweep.tasks.binary import BINARY
@@ -94,7 +95,9 @@ def test_postprocessing_follows_from_validation_nodes_alone(option, kind):
 
     def processed(dataset, scores):
         adjustment = adjust(factory(settings(option)["postprocess"])(), scores[0], dataset, seed=0)
-        return tabulate(BINARY, scores, dataset, adjustment.offsets if adjustment else None)
+        return tabulate(
+            BINARY, scores, dataset, adjustment.offsets if adjustment else None, Calibration()
+        )
 
     nodes = processed(dataset, scores)
     assert np.isfinite(nodes["score"]).all()

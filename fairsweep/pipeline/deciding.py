@@ -1,0 +1,44 @@
+"""Turn a trained model's scores into decisions, the same way for one seed and for a job's model."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fairsweep.components import factory
+from fairsweep.data.dataset import Dataset
+from fairsweep.evaluation.metrics import one_sided
+from fairsweep.pipeline.predictions import tabulate
+from fairsweep.postprocess.calibration import Calibration
+from fairsweep.postprocess.crossfit import adjust
+from fairsweep.postprocess.offsets import Offsets
+from fairsweep.predictors.description import amend_description
+from fairsweep.settings import RunSettings
+
+
+class Decided(NamedTuple):
+    nodes: pd.DataFrame  # a row for each
+    splits: dict[str, pd.DataFrame]  # the rows that `val` and `test` are measured on
+    rate: float | None
+    collapsed: bool
+
+
+def decide(
+    settings: RunSettings, scores: np.ndarray, dataset: Dataset, seed: int, model: Path
+) -> Decided:
+    """Fit offsets, threshold and probabilities on validation nodes, and save them in `model`."""
+    task, rate = factory(settings["task"])(), factory(settings["decision"])().rate_on(dataset)
+    adjustment = adjust(factory(settings["postprocess"])(), scores[0], dataset, seed, rate)
+    rows = dataset.rows(dataset.validating)
+    labels, as_saved, offsets = dataset.labels[rows] > 0, scores[0, rows], None
+    if adjustment:  # validation nodes are measured with other offsets than the saved model has
+        as_saved = as_saved + adjustment.fits[0, dataset.groups[rows]]
+        offsets = Offsets.named(dataset.group_names, adjustment.fits[0]).model_dump()
+    calibration = Calibration.fit(as_saved, labels, rate)
+    amend_description(model, offsets=offsets, calibration=calibration.model_dump())
+    nodes = tabulate(task, scores, dataset, adjustment.offsets if adjustment else None, calibration)
+    val, test = (nodes[nodes["split"] == split] for split in (dataset.validating, "test"))
+    decisions = task.decisions(calibration.centred(as_saved)), val["decision"].to_numpy(bool)
+    collapsed = any(one_sided(labels, each, rate) for each in decisions)
+    return Decided(nodes, {"val": val, "test": test}, rate, collapsed)

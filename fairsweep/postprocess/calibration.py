@@ -1,0 +1,61 @@
+"""From a predictor's scores to the decisions and probabilities that people get."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, FiniteFloat
+from scipy.special import expit, logit
+
+FLATTEST = 1e-3  # per standard deviation of the scores, so that probabilities keep their order
+
+
+class Calibration(BaseModel):
+    """As it stands, it changes no score and reads each as a logit."""
+
+    rate: float | None = None  # the share of validation nodes that lie above the threshold
+    threshold: FiniteFloat = 0.0
+    slope: FiniteFloat = 1.0
+    intercept: FiniteFloat = 0.0
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, labels: np.ndarray, rate: float | None) -> Self:
+        threshold = threshold_at(scores, rate) if rate else 0.0
+        slope, intercept = _platt(scores.astype(float) - threshold, labels)
+        return cls(rate=rate, threshold=threshold, slope=slope, intercept=intercept)
+
+    def centred(self, scores: np.ndarray) -> np.ndarray:
+        """So that a score above zero is a positive decision."""
+        return scores - scores.dtype.type(self.threshold)
+
+    def probabilities(self, centred: np.ndarray) -> np.ndarray:
+        return expit(self.slope * centred.astype(float) + self.intercept).astype(centred.dtype)
+
+
+def threshold_at(scores: np.ndarray, rate: float) -> float:
+    """Between two scores, with as near that share above it as ties allow."""
+    levels, counts = np.unique(scores.astype(float), return_counts=True)
+    if len(levels) == 1:
+        return float(levels[0])
+    above = len(scores) - counts.cumsum()[:-1]
+    below = np.abs(above - rate * len(scores)).argmin()
+    return float(levels[below : below + 2].mean())
+
+
+def _platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """A logistic curve (Platt, 1999) whose mean on these nodes is their share of positives."""
+    from scipy.optimize import minimize
+
+    share = labels.mean()
+    # One imagined node with the mean label keeps the slope finite where the labels separate.
+    targets = (labels * len(labels) + share) / (len(labels) + 1)
+    centre, spread = np.median(scores), scores.std() or 1.0
+    inputs = np.stack([(scores - centre) / spread, np.ones(len(scores))])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = weights @ inputs
+        entropy = np.logaddexp(0, logits) - targets * logits
+        return entropy.mean(), inputs @ (expit(logits) - targets) / len(scores)
+
+    start, bounds = [1.0, logit(np.clip(share, 1e-6, 1 - 1e-6))], [(FLATTEST, None), (None, None)]
+    slope, intercept = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
+    return float(slope / spread), float(intercept - slope * centre / spread)

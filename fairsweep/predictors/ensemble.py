@@ -1,0 +1,55 @@
+"""Several seeds as one model."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fairsweep.files import Json, file_digest
+from fairsweep.graph.view import View
+from fairsweep.learning import Nodes, Predictor, Scorer
+from fairsweep.predictors.description import DESCRIPTION, read_description, write_description
+
+
+@dataclass(frozen=True)
+class Ensemble(Scorer):
+    members: Sequence[Predictor]
+
+    @property
+    def reads_edges(self) -> bool:
+        return any(member.reads_edges for member in self.members)
+
+    @property
+    def hops(self) -> int | None:
+        reached = [member.hops for member in self.members]
+        return None if None in reached else max(hops or 0 for hops in reached)
+
+    def place(self, nodes: Nodes) -> None:
+        for member in self.members:
+            member.place(nodes)
+
+    def score(self, view: View) -> np.ndarray:
+        return combined([member.score(view) for member in self.members])
+
+
+def combined(scores: Sequence[np.ndarray]) -> np.ndarray:
+    return np.mean(scores, axis=0, dtype=float).astype(scores[0].dtype)
+
+
+def save_ensemble(folder: Path, members: Mapping[str, Path]) -> None:
+    """From the folders of models that were trained on the same data, by the names they get."""
+    for name, source in members.items():
+        shutil.copytree(source, folder / name)
+    digests = {name: file_digest(folder / name / DESCRIPTION) for name in members}
+    first = read_description(folder / next(iter(members)))
+    write_description(folder, first | {"members": digests, "files": {}})
+
+
+def members_of(folder: Path, described: Json) -> Iterator[Path]:
+    for name, saved in described["members"].items():
+        member = folder / Path(name).name
+        if file_digest(member / DESCRIPTION) != saved:
+            raise ValueError(f"{name} has changed since it was saved")
+        yield member
