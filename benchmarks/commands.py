@@ -85,7 +85,7 @@ def write_tables(folder: Path, nodes: int, features: int) -> None:
 
 
 def model_in(folder: Path) -> Path:
-    return min(folder.glob("outputs/jobs/*/models/seed-0"))
+    return min(folder.glob("outputs/jobs/*/model"))
 
 
 def commands(folder: Path) -> dict[str, Cost]:

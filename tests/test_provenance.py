@@ -38,7 +38,7 @@ def folder(tmp_path, monkeypatch):
         ("predict", "Scored ", "Rated ", ""),
         ("fairness.fairgnn", "    def step", "    def stride", ""),
         ("evaluation.summary", "def summarise(", "def summarise(extra, ", "job"),
-        ("postprocess.crossfit", "def adjust(", "def adjust(extra, ", "seed"),
+        ("postprocess.crossfit", "def adjust(", "def adjust(extra, ", "seed job"),
         ("graph.graph", "def blind(self", "def blind(self, extra", "model seed"),
         ("training.selection", "GAPS = 200.0", "GAPS = 201.0", "model seed"),
         ("training.fit", "import torch\n", "import other as torch\n", "model seed"),

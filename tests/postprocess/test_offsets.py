@@ -67,7 +67,7 @@ def test_offsets_are_added_by_name_and_the_model_is_trained_once(job, monkeypatc
     after, before = (load_model(each).predict(shouted, edges)["score"] for each in (job, plain))
     np.testing.assert_allclose(after - before, expected[shouted.index], atol=1e-5)
     after, before = (read_json(each / "result.json")["runs"][0] for each in (job, plain))
-    assert after["train_seconds"] > before["train_seconds"]
+    assert after["train_seconds"] == before["train_seconds"]
     with pytest.raises(pytest.fail.Exception, match="trained again"):
         finish(job.parents[1], rerun=True)
 
