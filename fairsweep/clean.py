@@ -19,7 +19,7 @@ from fairsweep.tracking import own_runs
 
 KEYED = re.compile(r"(.*-)?[0-9a-f]{16}(\.\w+)?")  # as fairsweep names things, and users do not
 PER_PERSON = ("predictions.parquet", MODEL_PREDICTIONS, "output.txt")  # a method may print anything
-WITHOUT_PEOPLE = {"model.json", "model.safetensors"}
+WITHOUT_PEOPLE = {"model.json", "model.safetensors", "label-trees.txt", "group-trees.txt"}
 
 
 @exit_on_user_error

@@ -83,6 +83,9 @@ class Fit(NamedTuple):
     predictor: Predictor
     history: History
     seconds: float
+    # If the validation labels were trained on: those nodes' scores, in order, from a fit without
+    # them. They stand in for the predictor's own.
+    validation: np.ndarray | None = None
 
 
 class Fairness:
@@ -93,6 +96,10 @@ class Fairness:
     @classmethod
     def require(cls, data: Dataset, backbone: type) -> None:
         """Raise a `UserError`, before any job starts, if it cannot run on these."""
+
+
+class NoBackbone:
+    """What the `backbone` group names beside a `Learner`."""
 
 
 class Learner(Fairness, ABC):

@@ -18,7 +18,10 @@ from fairsweep.files import digest
 from fairsweep.settings import package_of
 
 PACKAGE = Path(__file__).parent
-LIBRARIES = ("fairsweep", "torch", "torch-geometric", "numpy", "scipy", "pandas", "scikit-learn")
+LIBRARIES = (
+    *("fairsweep", "torch", "torch-geometric"),
+    *("numpy", "scipy", "pandas", "scikit-learn", "lightgbm"),
+)
 INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
 # Where the work behind each kind of stored file begins.

@@ -8,6 +8,7 @@ import torch
 
 from fairsweep.components import factory, packages_of
 from fairsweep.config.arguments import write_value
+from fairsweep.config.idle import has_network
 from fairsweep.data.cache import read_dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.learning import Predictor
@@ -28,7 +29,8 @@ def check_component(*overrides: str, epochs: int = 5) -> None:
     """
     own_data = any(word.startswith("dataset=") for word in overrides)
     with tempfile.TemporaryDirectory() as scratch:
-        words = [*([] if own_data else SMALL), *overrides, f"trainer.epochs={epochs}", "seeds=[0]"]
+        words = [*([] if own_data else SMALL), *overrides, "seeds=[0]"]
+        words += [f"trainer.epochs={epochs}"] * has_network(plan(words)[0].config)
         (run,) = plan([*words, "device=cpu", f"output_dir={write_value(scratch)}"])[0].jobs[0].runs
         settings, data = run.settings, read_dataset(run.dataset).for_fitting()
 

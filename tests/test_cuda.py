@@ -27,7 +27,8 @@ SINGLE = {"rtol": 1e-4, "atol": 1e-4}
 
 
 def options(group):
-    return [f"{group}={path.stem}" for path in sorted((CONF / group).glob("*.yaml"))]
+    names = (path.stem for path in sorted((CONF / group).glob("*.yaml")))
+    return [f"{group}={name}" for name in names if name != "boosted"]  # which runs on the CPU
 
 
 METHODS, PARTS = options("fairness"), [*options("backbone"), *options("augmenter")]

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,10 +14,11 @@ from hydra.core.override_parser.types import Glob
 from hydra.types import RunMode
 from omegaconf import MISSING, DictConfig, OmegaConf, open_dict
 
+from fairsweep.components import locate
 from fairsweep.config.arguments import Arguments, Deleted, Overrides, Point, parse, write_value
 from fairsweep.config.editing import apply
 from fairsweep.config.errors import explained
-from fairsweep.config.idle import idle_settings
+from fairsweep.config.idle import has_network, idle_settings, needs_network
 from fairsweep.config.keys import (
     GROUPS,
     JOB_KEYS,
@@ -36,6 +37,7 @@ from fairsweep.files import Json
 from fairsweep.settings import PARTS, flatten, key_of
 
 PLAIN_PARTS = {"augmenter": "none", "backbone": "gcn"}  # for a method that names none
+NO_BACKBONE = "shared/none"  # a learner's, whatever the command chooses for other jobs
 EMPTY_SEARCH = "search=shared/optuna"
 
 OmegaConf.register_resolver(
@@ -133,10 +135,11 @@ class Composer:
         """
         plainest = self._plainest
         grouped = plainest._groups({}, plainest._search_lines)[1].hydra.runtime.choices
-        choices = {part: option for part, option in composed.choices.items() if part in grouped}
+        idle = idle_settings(composed.config).keys()
+        choices = {k: v for k, v in composed.choices.items() if k in grouped and k not in idle}
         plain, whole = plainest._groups(choices, plainest._search_lines)
         defaults = _of_job(resolved(plain, whole))
-        plain_keys = defaults.keys() - idle_settings(composed.config).keys()
+        plain_keys = defaults.keys() - idle
         wanted = _of_job(composed.config)
         changed = {
             key if key in plain_keys else f"+{key}": value
@@ -210,6 +213,9 @@ class Composer:
         if own.hydra.sweeper.get("_target_") == OPTUNA and not choices.get("search", "no group"):
             return self._implied(chosen | {"search": EMPTY_SEARCH}, extra)
         lacking = [part for part in PLAIN_PARTS if "fairness" in choices and part not in choices]
+        if choices.get("backbone") == NO_BACKBONE or ("backbone" in lacking and _is_learner(own)):
+            chosen = {group: line for group, line in chosen.items() if group not in PLAIN_PARTS}
+            chosen |= {"backbone": f"backbone={NO_BACKBONE}"}
         added = {part: "+" + chosen.get(part, f"{part}={PLAIN_PARTS[part]}") for part in lacking}
         return chosen | added, {part: own[part] for part in lacking if part in own}
 
@@ -250,6 +256,8 @@ class Composer:
     def _applied(self, point: Point, base: DictConfig) -> tuple[DictConfig, set[str]]:
         """A copy with the point's values, and the keys that it had a place for."""
         config = copy.deepcopy(base)
+        if not has_network(config):
+            point = {key: value for key, value in point.items() if not needs_network(key)}
         OmegaConf.get_cache(config)["now"] = self._now
         with explained():
             used = {
@@ -275,6 +283,14 @@ def current(whole: DictConfig) -> Iterator[None]:
 def resolved(section: DictConfig, whole: DictConfig) -> Json:
     with current(whole):
         return cast(Json, OmegaConf.to_container(section, resolve=True))
+
+
+def _is_learner(config: DictConfig) -> bool:
+    from fairsweep.learning import Learner
+
+    with suppress(UserError, TypeError):  # the job's check says what is wrong with it
+        return issubclass(locate(str(config.fairness.get("_target_"))), Learner)
+    return False
 
 
 def _of_job(config: Json) -> Json:

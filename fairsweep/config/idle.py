@@ -3,13 +3,25 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fairsweep.settings import JobConfig, key_of
+from fairsweep.settings import JobConfig, flatten, key_of
 
 RULE_SETTINGS = {
     "tradeoff": ("utility", "gap_weight"),
     "gap_limit": ("max_gap",),
     "fairest": ("min_accuracy", "min_auc"),
 }
+NETWORK = "a method that trains a network"
+OF_ANY_LEARNER = ("trainer.threads", "trainer.device", "trainer._target_")
+
+
+def needs_network(key: str) -> bool:
+    return key.partition(".")[0] in ("backbone", "augmenter", "trainer") and (
+        key not in OF_ANY_LEARNER
+    )
+
+
+def has_network(config: Mapping[str, Any]) -> bool:
+    return bool(config["backbone"].get("name") != "none")
 
 
 def idle_settings(config: Mapping[str, Any]) -> dict[str, str]:
@@ -20,6 +32,9 @@ def idle_settings(config: Mapping[str, Any]) -> dict[str, str]:
         for key in keys
         if config["trainer"]["selection"] != rule
     }
+    if not has_network(config):
+        keys = ("backbone", "augmenter", *dict(flatten(config)))
+        idle |= dict.fromkeys(filter(needs_network, keys), NETWORK)
     if config["dataset"].get("missing_rate") == 0:
         idle["dataset.missing_seed"] = "dataset.missing_rate"
     if config.get("splits") and "split_seed" in config["dataset"]:
@@ -49,7 +64,7 @@ def unlisted_settings(config: JobConfig, overrides: Iterable[str]) -> set[str]:
         "dataset.verify": True,
     }
     return {
-        *idle_settings(config),
+        *idle_settings(config).keys() - {"backbone", "augmenter"},  # which are then none
         *filter(moot.get, moot),
         *filter(absent.get, absent.keys() - typed),
     }

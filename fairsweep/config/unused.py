@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 from fairsweep.config.compose import Composed
-from fairsweep.config.idle import idle_settings
+from fairsweep.config.idle import NETWORK, has_network, idle_settings, needs_network
 from fairsweep.config.keys import GROUPS
 from fairsweep.errors import UserError
 from fairsweep.settings import flatten
@@ -13,6 +13,10 @@ from fairsweep.settings import flatten
 def require_used(keys: Iterable[str], jobs: list[Composed]) -> None:
     used = set().union(*(job.used for job in jobs))
     for key in (key for key in keys if key not in used):
+        if needs_network(key) and not any(has_network(job.config) for job in jobs):
+            own = key.rpartition(".")[2]
+            advice = f". Did you mean fairness.{own}?" * (own in jobs[0].config["fairness"])
+            raise UserError(f"{key}: has no effect without {NETWORK}{advice}")
         if needed := idle_settings(jobs[0].config).get(key):
             raise UserError(f"{key}: has no effect without {needed}")
         known = {name for job in jobs[:100] for name, _ in flatten(job.config)} | set(GROUPS)

@@ -200,9 +200,12 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
     graph = Graph(present, device, run.workspace.cache, factory(run.settings["task"])().at(rate))
     learner, report = learner_of(run.settings), _Reporter(run.progress_file)
     shown = graph.blind() if inductive else graph
-    predictor, history, seconds = yield from learner.fitting(shown, run.seed, report)
+    predictor, history, seconds, out_of_fold = yield from learner.fitting(shown, run.seed, report)
     save_model(folder / "model", predictor, run.settings["task"], present, dataset)
     scores = score(predictor, graph)
+    if out_of_fold is not None:  # What another group would change of a score stays as it is.
+        rows = present.rows(present.validating)
+        scores[:, rows] = scores[:, rows] - scores[0, rows] + out_of_fold
     if inductive:  # Test nodes now join the graph. Validation scores choose, so they stay.
         validation = scores[:, present.rows("val")]
         scores = _as_saved(run, folder / "model", dataset)

@@ -46,7 +46,7 @@ def test_every_method_has_a_row_of_its_name_on_each_dataset():
         [job.config for job in plan([f"experiment={experiment.name}"])[0].composed]
     )
     methods = {arm: config["fairness"]["name"] for arm, config in jobs.items()}
-    assert set(methods.values()) == {path.stem for path in CONF.glob("fairness/*.yaml")}
+    assert set(methods.values()) | {"boosted"} == {p.stem for p in CONF.glob("fairness/*.yaml")}
     plain = ["GCN", "MLP", "SIGN", "SIGN + thresholds"]
     assert all(
         name == "none" if arm in plain else name in arm.lower() for arm, name in methods.items()

@@ -17,7 +17,9 @@ from tests.graphs import on_cpu, predict, save_network, score, settings, small_d
 
 
 def options(group):
-    return [f"{group}={path.stem}" for path in sorted((CONF / group).glob("*.yaml"))]
+    """Those for networks. Boosted trees have tests of their own."""
+    names = (path.stem for path in sorted((CONF / group).glob("*.yaml")))
+    return [f"{group}={name}" for name in names if name != "boosted"]
 
 
 COMBINATIONS = [

@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - shared/optuna
+  - _self_
+  - override /fairness: boosted
+
+search:
+  name: boosted
+
+hydra:
+  sweeper:
+    params: # trials that differ only in the weight share their trees
+      fairness.weight: choice(0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
+      fairness.hops: choice(0, 1, 2)
+      fairness.leaves: choice(4, 8, 24)

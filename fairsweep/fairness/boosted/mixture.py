@@ -1,0 +1,120 @@
+"""Close the gaps of a score, given each node's estimated chance of being in each group.
+
+Every group has a line over the label's logit, and a node's score is the lines' mean under its
+chances. Shifts alone are the known optimum for parity at one threshold (Menon and Williamson,
+2018). The slopes serve a second gap, or a second threshold.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from fairsweep.data.dataset import UNKNOWN
+from fairsweep.evaluation.objectives import GAPS
+
+# By difference, the labels of those among whom the groups' rates are compared.
+AMONG = {"delta_sp": (UNKNOWN, 0, 1), "delta_eo": (1,), "delta_fpr": (0,)}
+
+BANDWIDTH = 0.15  # of the sigmoid that stands for a decision, in standard deviations of the score
+HALF_TRUSTED = 500  # nodes from which a group's rate counts half, as its noise is then 2 points
+SCALE = 15.0  # at which a weight of 1 leaves of a gap about as much as the noise
+RIDGE = 1.0  # towards one line for all, over the number of labels
+FLATTEST = 0.02  # slope: for no one may a likelier positive label lower the score
+
+
+class Lines(NamedTuple):
+    slopes: np.ndarray
+    shifts: np.ndarray
+
+    def scores(self, logits: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        return (chances @ self.slopes) * logits + chances @ self.shifts
+
+
+def balanced(labels: np.ndarray, groups: int = 1) -> Lines:
+    """The plain model, with zero at the threshold for balanced accuracy."""
+    return Lines(np.ones(groups), np.full(groups, -logit(labels[labels != UNKNOWN].mean())))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Nodes with estimates that were made without them. A label or a group may be UNKNOWN."""
+
+    logits: np.ndarray
+    chances: np.ndarray  # nodes x groups
+    labels: np.ndarray
+    groups: np.ndarray
+
+
+class Tradeoff:
+    """Balanced cross-entropy + `weight` x the squared gaps among the top `rate`.
+
+    Without a rate, the gaps count both at a score of zero and at the base rate.
+    """
+
+    def __init__(self, sample: Sample, gap: str, weight: float, rate: float | None) -> None:
+        labels, count = sample.labels, sample.chances.shape[1]
+        self.start = balanced(labels, count)
+        self.terms = np.hstack([sample.chances * sample.logits[:, None], sample.chances])
+        self.positive, labelled = labels == 1, labels != UNKNOWN
+        self.balance = sum(side / side.sum() / 2 for side in (self.positive, labels == 0))
+        self.ridge = RIDGE / labelled.sum()
+        self.rates = [rate] if rate else [None, self.positive[labelled].mean()]
+        plain = self.start.scores(sample.logits, sample.chances)
+        populations = (np.isin(labels, AMONG[name]) for name in GAPS[gap].differences)
+        self.contrasts = np.vstack([_contrasts(sample.groups, each, count) for each in populations])
+        # Where few are chosen, or nearly all, gaps are small in points and no less unfair.
+        shares = np.array([(plain > 0).mean() if each is None else each for each in self.rates])
+        self.weights = weight * SCALE / len(shares) / np.maximum(shares * (1 - shares), 0.01)
+
+    def best(self) -> Lines:
+        start, count = np.concatenate(self.start), len(self.start.slopes)
+        bounds = [(FLATTEST, None)] * count + [(None, None)] * count
+        found = minimize(self.loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+        return Lines(*found.x.reshape(2, count))
+
+    def loss(self, lines: np.ndarray) -> tuple[float, np.ndarray]:
+        """With its gradient. `lines` holds the slopes, and then the shifts."""
+        scores = self.terms @ lines
+        loss = self.balance @ (np.logaddexp(0, scores) - self.positive * scores)
+        gradient = self.balance * (expit(scores) - self.positive)
+        for rate, weight in zip(self.rates, self.weights, strict=True):
+            size, slope = self._squared_gaps(scores, rate)
+            loss, gradient = loss + weight * size, gradient + weight * slope
+        apart = (lines.reshape(2, -1) - lines.reshape(2, -1).mean(1, keepdims=True)).ravel()
+        return loss + self.ridge * apart @ apart, gradient @ self.terms + 2 * self.ridge * apart
+
+    def _squared_gaps(self, scores: np.ndarray, rate: float | None) -> tuple[float, np.ndarray]:
+        """With the gradient in the scores. No gap can be hidden by shrinking them."""
+        centred = scores - scores.mean()
+        variance = centred.var() + 1e-12
+        width = BANDWIDTH * variance**0.5
+        margins = scores / width if rate is None else _above_cut(scores / width, rate)
+        decisions = expit(margins)
+        density, gaps = decisions * (1 - decisions), self.contrasts @ decisions
+        slope = 2 * gaps @ self.contrasts * density
+        if rate is not None:  # the cut moves with the scores near it
+            slope -= slope.sum() * density / density.sum()
+        return gaps @ gaps, slope / width - (slope @ margins) / variance * centred / len(scores)
+
+
+def _above_cut(scores: np.ndarray, rate: float) -> np.ndarray:
+    """The scores less the cut at which the mean of their sigmoids is `rate`."""
+    cut = np.quantile(scores, 1 - rate)
+    for _ in range(20):
+        decisions = expit(scores - cut)
+        step = (decisions.mean() - rate) / (decisions @ (1 - decisions) / len(scores) + 1e-12)
+        cut += np.clip(step, -1, 1)
+        if abs(step) < 1e-6:
+            break
+    return scores - cut
+
+
+def _contrasts(groups: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+    """From decisions to each group's rate less the mean rate, shrunk where the group is small."""
+    members = (groups == np.arange(count)[:, None]) & among
+    sizes = members.sum(1, keepdims=True)
+    rates, trust = members / np.maximum(sizes, 1), sizes / (sizes + HALF_TRUSTED)
+    return trust**0.5 * (rates - (trust * rates).sum(0) / max(trust.sum(), 1e-12))

@@ -1,0 +1,64 @@
+"""Boosted trees as a predictor."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat
+from scipy.special import softmax
+
+from fairsweep.fairness.boosted.inputs import inputs
+from fairsweep.fairness.boosted.mixture import Lines
+from fairsweep.fairness.boosted.trees import Trees
+from fairsweep.files import Json
+from fairsweep.graph.view import View
+from fairsweep.learning import Predictor, Stored
+
+LABEL_TREES, GROUP_TREES = "label-trees.txt", "group-trees.txt"
+
+Hops = Annotated[int, Field(ge=0, le=3)]
+
+
+class _Described(BaseModel):
+    hops: Hops
+    slopes: list[FiniteFloat]
+    shifts: list[FiniteFloat]
+
+
+@dataclass(frozen=True)
+class BoostedTrees(Predictor):
+    reach: int  # in hops
+    label: Trees
+    group: Trees | None  # the plain model estimates no group, and has one line
+    lines: Lines
+
+    @property
+    def reads_edges(self) -> bool:
+        return self.reach > 0
+
+    @property
+    def hops(self) -> int:
+        return self.reach
+
+    def score(self, view: View) -> np.ndarray:
+        table = inputs(view, self.reach)
+        chances = softmax(self.group.logits(table), 1) if self.group else np.ones((len(table), 1))
+        return self.lines.scores(self.label.logits(table)[:, 1], chances).astype(np.float32)
+
+    def save(self, folder: Path, ids: np.ndarray) -> Json:
+        for name, trees in ((LABEL_TREES, self.label), (GROUP_TREES, self.group)):
+            if trees:
+                (folder / name).write_bytes(trees.text.encode())
+        slopes, shifts = (part.tolist() for part in self.lines)
+        return {"trees": _Described(hops=self.reach, slopes=slopes, shifts=shifts).model_dump()}
+
+    @classmethod
+    def load(cls, stored: Stored) -> Self:
+        def read(name: str) -> Trees:
+            return Trees((stored.folder / name).read_bytes().decode())
+
+        described = _Described.model_validate(stored.described["trees"])
+        lines = Lines(*np.array([described.slopes, described.shifts]))
+        group = read(GROUP_TREES) if len(lines.slopes) > 1 else None
+        return cls(described.hops, read(LABEL_TREES), group, lines)
