@@ -67,6 +67,7 @@ hydra:
 
       audit     Look at a dataset's groups, proxies and leaks, without training
       predict   Score a graph with a saved model
+      evaluate  Judge scores that were made elsewhere
       report    Write report.html, and compare jobs with a baseline
       ui        Serve MLflow's UI
       tables    Build the published tables and figures, or the leaderboard

@@ -11,6 +11,7 @@ unlabelled: [] # values of the label that mean no label, such as -1
 sensitive: ??? # one column, or several to cross
 cuts: null # groups from a number: [25], or {age:[25,60]}
 ungrouped: null # sensitive values that mean no group; with [], even NA is a group
+slices: [] # further columns by which results are shown, alone and crossed with the group
 
 use_sensitive: false # make the group a feature
 features: [] # the columns to use; by default, all that have no other role

@@ -25,7 +25,7 @@ def write_copies(
         custom = factory(check("dataset", recipe))()
         if isinstance(custom, Custom):
             tables["nodes"], roles, ids = custom.read_nodes(sources["nodes"])
-            used["nodes"] |= used_columns(tables["nodes"], roles)
+            used["nodes"] |= used_columns(tables["nodes"], roles) | set(roles["slices"])
             if in_memory(sources["edges"]):
                 tables["edges"], ends = custom.read_edges(sources["edges"], tables["nodes"], ids)
                 used["edges"] |= set(ends)

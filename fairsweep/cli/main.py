@@ -9,7 +9,7 @@ from fairsweep.errors import UserError
 from fairsweep.exits import exit_on_user_error
 
 COMMANDS = {  # and the module that `python -m fairsweep.NAME` runs
-    **{name: name for name in ("audit", "predict", "report", "ui", "embed", "clean")},
+    **{name: name for name in ("audit", "predict", "evaluate", "report", "ui", "embed", "clean")},
     "tables": "tables.__main__",
 }
 HYDRA_FLAGS = {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"}

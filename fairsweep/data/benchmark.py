@@ -15,8 +15,10 @@ from fairsweep.data.download import DataFolder
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.own.encoding import Feature, range_encoding
 from fairsweep.data.own.groups import Attribute
+from fairsweep.data.own.slices import read_slices
+from fairsweep.data.own.source import Slices
 from fairsweep.data.own.summary import BY_SIMILARITY
-from fairsweep.data.own.table import key
+from fairsweep.data.own.table import Dialect, Table, key
 from fairsweep.data.similarity import similar_pairs
 from fairsweep.data.splits import NONE, TEST, VAL, budget_split, pooled_split, random_split
 from fairsweep.errors import UserError
@@ -50,6 +52,7 @@ class Benchmark(HidingSource):
     val_share: Fraction
     split_seed: Seed
     verify: bool
+    slices: Slices = None
 
     def files(self, folder: DataFolder) -> list[Path]:
         return [folder.fetch(name, verify=self.verify) for name in (self.table, self.edges) if name]
@@ -102,6 +105,10 @@ class Benchmark(HidingSource):
             },
             protocol="transductive",
         )
+
+    def slice_table(self, folder: DataFolder) -> pd.DataFrame:
+        table = Table.from_frame(self.table, pd.read_csv(self.files(folder)[0]), Dialect())
+        return read_slices(table, self.slices or [], self.label, self.categorical)
 
     def _groups(self, table: pd.DataFrame, path: Path) -> tuple[np.ndarray, list[str], Attribute]:
         if self.sensitive_cut is None:

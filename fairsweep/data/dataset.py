@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.download import DataFolder
@@ -120,6 +121,10 @@ class Source(ABC):
     def files(self, folder: DataFolder) -> list[Path]:
         """The files that `load` reads. Their contents decide whether a cached copy is fresh."""
         return []
+
+    def slice_table(self, folder: DataFolder) -> pd.DataFrame:
+        """For a source with a `slices` setting: by column, the name of each row's slice."""
+        return pd.DataFrame()
 
     @abstractmethod
     def load(self, folder: DataFolder) -> Dataset: ...

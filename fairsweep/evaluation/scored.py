@@ -22,6 +22,11 @@ class Scored:
     parts: Mapping[str, np.ndarray] = field(default_factory=dict, kw_only=True)  # NODE_COLUMNS
     rate: float | None = field(default=None, kw_only=True)  # the share to approve, if that is set
 
+    def only(self, rows: np.ndarray) -> "Scored":
+        columns = (self.labels, self.scores, self.groups, self.decisions)
+        parts = {name: column[rows] for name, column in self.parts.items()}
+        return Scored(*(column[rows] for column in columns), parts=parts)
+
     @cached_property
     def levels(self) -> np.ndarray:
         """Each score's position among the distinct ones."""

@@ -17,6 +17,7 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json, digest, write_json
 from fairsweep.logs import Verbose
 from fairsweep.pipeline.seed import Run
+from fairsweep.pipeline.slices import Slices, load_slices
 from fairsweep.provenance import (
     GATHERING,
     MEASURING,
@@ -31,6 +32,7 @@ from fairsweep.settings import PARTS, JobConfig, RunSettings, Section
 
 if TYPE_CHECKING:
     from fairsweep.data.dataset import Protocol
+    from fairsweep.data.download import DataFolder
     from fairsweep.results.records import AuditBasis, DatasetFacts, Result
 
 Seeds = Annotated[list[Seed], Field(min_length=1, max_length=10_000)]
@@ -48,6 +50,7 @@ class Job:
     selected_on_test: bool
     protocol: "Protocol"
     runs: list[Run]
+    slices: Slices
 
     def datasets(self) -> list[Path]:
         """The cached dataset of each split, and of each draw of hidden nodes."""
@@ -110,12 +113,15 @@ class JobBuilder:
         self.composer, self.workspace, self.device = composer, workspace, device
         self.verbose = verbose
         self._prepared: dict[str, _Prepared] = {}
+        self._sliced: dict[str, Slices] = {}
         self._audited: set[Path] = set()
         self._runnable: set[tuple[Path, str, str]] = set()
 
     def build(self, composed: Composed) -> Job:
         config = checked(composed.config)
         source = _unnamed(config["dataset"])
+        slices = self._slices(source, composed.config)
+        source |= {"slices": []} if len(slices.table.columns) else {}
         sources = [{**source, "split_seed": seed} for seed in config["splits"] or []] or [source]
         splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
@@ -155,7 +161,7 @@ class JobBuilder:
             fingerprint = digest(fingerprint, source["missing_rate"], source["missing_seed"])
         self._audit(first.path, fingerprint, config)
         names = (config["dataset"]["name"], config["fairness"]["name"])
-        key = digest(config, [run.key for run in runs], code_digest(*GATHERING))
+        key = digest(config, [run.key for run in runs], slices.key, code_digest(*GATHERING))
         return Job(
             self.workspace.jobs / f"{slug(*names)}-{key}",
             composed.point,
@@ -171,17 +177,21 @@ class JobBuilder:
             first.selected_on_test,
             first.protocol,
             runs,
+            slices,
         )
+
+    def _slices(self, source: Section, config: Json) -> Slices:
+        key = digest(source, config["data_dir"])
+        if key not in self._sliced:
+            self._sliced[key] = load_slices(source, _data_folder(config))
+        return self._sliced[key]
 
     def _prepare(self, source: Section, config: Json) -> _Prepared:
         from fairsweep.data.cache import prepare, read_dataset
-        from fairsweep.data.download import DataFolder
 
         key = digest(source, config["data_dir"])
         if key not in self._prepared:
-            host = check_value("download_from", config["download_from"], str | None)
-            folder = DataFolder(Path(str(config["data_dir"])).expanduser(), host)
-            path = prepare(source, folder, self.workspace.cache)
+            path = prepare(source, _data_folder(config), self.workspace.cache)
             dataset = read_dataset(path)
             homophily = dataset.for_fitting().homophily  # it sets the range of a search
             self._prepared[key] = _Prepared(
@@ -212,6 +222,13 @@ class JobBuilder:
         if path not in self._audited and _audit_basis(path) != basis:
             write_json(path, audit(read_dataset(dataset), tau) | {"basis": basis})
         self._audited.add(path)
+
+
+def _data_folder(config: Json) -> "DataFolder":
+    from fairsweep.data.download import DataFolder
+
+    host = check_value("download_from", config["download_from"], str | None)
+    return DataFolder(Path(str(config["data_dir"])).expanduser(), host)
 
 
 def _run_settings(config: JobConfig) -> RunSettings:

@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.evaluation.slices import measure_slices, worst_slice
 from fairsweep.evaluation.summary import measure_with_intervals
 from fairsweep.files import atomic
 from fairsweep.pipeline.deciding import decide
 from fairsweep.pipeline.job import Job
 from fairsweep.pipeline.seed import SCORES, dataset_at
 from fairsweep.predictors.ensemble import combined, save_ensemble
+from fairsweep.results.disclosure import large_slices
 from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
 from fairsweep.results.records import ModelRecord
 
@@ -26,6 +28,7 @@ def write_model(job: Job) -> ModelRecord:
     with atomic(job.folder / MODEL_PREDICTIONS) as scratch:
         decided.nodes.to_parquet(scratch, index=False)
     val, test, task = decided.splits["val"], decided.splits["test"], job.config["task"]["name"]
+    slices = measure_slices(test, job.slices.table)
     return {
         "folder": Path(job.folder, MODEL).relative_to(first.workspace.root).as_posix(),
         "seeds": [run.seed for run in members],
@@ -34,4 +37,6 @@ def write_model(job: Job) -> ModelRecord:
         "val": measure_with_intervals(val, task),
         "test": measure_with_intervals(test, task),
         "groups": {"val": measure_groups(val), "test": measure_groups(test)},
+        "slices": slices,
+        "worst_slice": worst_slice(large_slices(slices)),
     }

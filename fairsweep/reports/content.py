@@ -1,25 +1,24 @@
 """What the page's scripts draw from: aggregates only, never a row about a person."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pyarrow.parquet import ParquetFile
 
 from fairsweep.errors import Damaged, UserError
-from fairsweep.evaluation.metrics import HEADLINE, METRICS, GroupRates
+from fairsweep.evaluation.metrics import HEADLINE
 from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS
 from fairsweep.evaluation.summary import MEASURED, Statistics
 from fairsweep.files import Json, reading
+from fairsweep.reports.evidence import DIGITS, evidence, triples
 from fairsweep.reports.guarded import GuardedGap, guarded
 from fairsweep.reports.jobs import FailedJob, FinishedJob
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.variation import Variation
-from fairsweep.results.disclosure import large_cells
 from fairsweep.results.protocols import protocol_note
 from fairsweep.results.reading import read_audit
 from fairsweep.results.recommendation import flaw
@@ -32,19 +31,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-DIGITS = 6  # enough that rounding again gives what the terminal shows
 CURVE_POINTS = 60  # per run
 CURVE_RUNS = 5  # per job
-GROUP_FIELDS: Final = (
-    "nodes",
-    "positives",
-    "base_rate",
-    "positive_rate",
-    "true_positive_rate",
-    "false_positive_rate",
-    "precision",
-    "auc",
-)
 
 
 def content(
@@ -54,11 +42,11 @@ def content(
     comparisons: Sequence["Comparison"],
 ) -> Json:
     compared = {comparison.tradeoff.title: _comparison(comparison) for comparison in comparisons}
-    measured = {name for each in tradeoffs for name in each.results[0]["summary"]["test"]}
+    summaries = (result["summary"]["val"] for each in tradeoffs for result in each.results)
+    measured = {name for each in summaries for name in each if each[name]["mean"] is not None}
     chosen = {DEFAULT_GAP, *(each.gap for each in tradeoffs)}
     gaps = {key: gap for key, gap in GAPS.items() if key in chosen or measured >= {*gap.parts}}
     return {
-        "metrics": [[name, metric.label] for name, metric in METRICS.items()],
         "headline": HEADLINE,
         "gaps": [{"key": key, "name": gap.label, "parts": gap.parts} for key, gap in gaps.items()],
         "needsGroup": NEEDS_GROUP,
@@ -109,6 +97,7 @@ def _variation(variation: Variation) -> Json:
 
 def _job(job: FinishedJob, tradeoff: Tradeoff) -> Json:
     runs, augments = job.result["runs"], job.settings.get("augmenter") != "none"
+    model = job.result["model"]
     return {
         "number": job.number,
         "folder": job.folder.name,
@@ -126,7 +115,8 @@ def _job(job: FinishedJob, tradeoff: Tradeoff) -> Json:
         },
         **{split: _intervals(job.result["summary"][split]) for split in MEASURED},
         "runs": [_run(run) for run in runs],
-        "groups": _groups(runs),
+        "model": {split: triples(model[split]) for split in MEASURED},
+        **evidence(model["groups"]["test"], model["slices"]),
         "curves": _curves(job.folder / "curves.parquet"),
     }
 
@@ -142,23 +132,6 @@ def _intervals(summary: dict[str, Statistics]) -> Json:
 def _run(run: RunResult) -> list[Any]:
     about = [run["seed"], run["split_seed"], run["epoch"], run["train_seconds"], run["collapsed"]]
     return [_rounded(value) for value in (*about, *(run["test"][name] for name in HEADLINE))]
-
-
-def _groups(runs: Sequence[RunResult]) -> list[list[Any]]:
-    """Each group's test counts and rates, averaged over the runs in which they are defined."""
-    seen: dict[str, list[GroupRates]] = {}
-    for run in runs:
-        for name, group in large_cells(run["groups"]["test"]).items():
-            seen.setdefault(name, []).append(group)
-
-    def mean(values: Iterable[float | None]) -> float | None:
-        defined = [value for value in values if value is not None]
-        return round(fmean(defined), DIGITS) if defined else None
-
-    return [
-        [name, *(mean(group[field] for group in groups) for field in GROUP_FIELDS)]
-        for name, groups in seen.items()
-    ]
 
 
 def _curves(path: Path) -> list[Json]:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.files import write_text
@@ -20,8 +18,8 @@ from fairsweep.reports.jobs import (
     read_sweeps,
     sweep_jobs,
 )
+from fairsweep.reports.templates import render
 from fairsweep.reports.tradeoffs import Tradeoff, sort_into_tradeoffs
-from fairsweep.results.disclosure import FEWEST
 from fairsweep.results.reading import read_record
 from fairsweep.results.records import SweepRecord
 
@@ -67,18 +65,15 @@ def read_report(
 def write_page(report: Report, comparisons: Sequence["Comparison"] = ()) -> Path:
     from plotly.offline import get_plotlyjs
 
-    loader = PackageLoader("fairsweep.reports", "assets")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     sweep, failed = report.sweep, [job for job in report.jobs if isinstance(job, FailedJob)]
-    page = environment.get_template("page.html").render(
+    page = render(
+        "page.html",
+        ["plots.js", "effects.js", "sections.js", "page.js"],
+        content(report.output_dir, failed, report.tradeoffs, comparisons),
         title=sweep["name"] if sweep else "All jobs",
         command=shlex.join(["fairsweep", "-m", *sweep["command"]]) if sweep else None,
-        fewest=FEWEST,
         total=len(report.jobs),
         failed=len(failed),
-        data=content(report.output_dir, failed, report.tradeoffs, comparisons),
-        source=lambda name: loader.get_source(environment, name)[0],
         plotly=get_plotlyjs(),
     )
     write_text(report.path, page)

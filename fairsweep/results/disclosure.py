@@ -1,9 +1,11 @@
 """What may be said of a few people: in a report, in an upload, or after `fairsweep clean`."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.evaluation.slices import Sliced
 from fairsweep.results.records import AuditTable, FailureRecord, Result, StoredResult
 
 AnyResult = TypeVar("AnyResult", Result, StoredResult)
@@ -19,6 +21,8 @@ def without_small_cells(result: AnyResult) -> AnyResult:
     listed = [run["groups"] for run in result["runs"]]
     for groups in listed + ([result["model"]["groups"]] if "model" in result else []):
         groups["val"], groups["test"] = large_cells(groups["val"]), large_cells(groups["test"])
+    if "model" in result:
+        result["model"]["slices"] = large_slices(result["model"]["slices"])
     return result
 
 
@@ -41,6 +45,31 @@ def large_cells(groups: dict[str, GroupRates]) -> dict[str, GroupRates]:
         name = min(shown, key=lambda name: sizes[name])
         shown[name] = _without_labels(shown[name])
     return shown | {SMALL_GROUPS: WITHHELD} if small else shown
+
+
+def large_slices(slices: Mapping[str, Sliced]) -> dict[str, Sliced]:
+    return {column: _large_slices(sliced) for column, sliced in slices.items()}
+
+
+def _large_slices(sliced: Sliced) -> Sliced:
+    """A cell is part of a slice and of a group, and either total could give a small one away."""
+    by_group: dict[str, dict[str, GroupRates]] = {}
+    for name, groups in sliced["crossed"].items():
+        for group, rates in groups.items():
+            by_group.setdefault(group, {})[name] = rates
+    by_group = {group: large_cells(cells) for group, cells in by_group.items()}
+    alone = large_cells(sliced["alone"])
+
+    def stricter(name: str, group: str, rates: GroupRates) -> GroupRates:
+        screens = rates["nodes"] and by_group[group][name]["positives"] is None
+        return _without_labels(rates) if screens or alone[name]["positives"] is None else rates
+
+    crossed = {
+        name: {group: stricter(name, group, rates) for group, rates in large_cells(groups).items()}
+        for name, groups in sliced["crossed"].items()
+        if name in alone
+    }
+    return {"alone": alone, "crossed": crossed}
 
 
 def _of_large(group: GroupRates, nodes: int) -> GroupRates:

@@ -57,6 +57,8 @@ def _first_seed(result: StoredResult, folder: Path) -> ModelRecord:
         "val": {metric: _bare(value) for metric, value in run["val"].items()},
         "test": {metric: _bare(value) for metric, value in run["test"].items()},
         "groups": run["groups"],
+        "slices": {},
+        "worst_slice": None,
     }
 
 

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from fairsweep.data.dataset import Protocol
 from fairsweep.evaluation.metrics import GroupRates
 from fairsweep.evaluation.objectives import Gap
+from fairsweep.evaluation.slices import Sliced, WorstSlice
 from fairsweep.evaluation.summary import Figure, Measured, Summary
 from fairsweep.settings import PARTS, JobConfig
 
@@ -90,6 +91,8 @@ class ModelRecord(TypedDict):
     val: dict[str, Figure]
     test: dict[str, Figure]
     groups: Groups
+    slices: Annotated[dict[str, Sliced], Field(default_factory=dict)]  # by column, on test nodes
+    worst_slice: Annotated[WorstSlice | None, Field(default=None)]
 
 
 class Runs(JobRecord):

@@ -11,6 +11,7 @@ from fairsweep.config.arguments import write_value
 from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metrics, measure
 from fairsweep.evaluation.objectives import GAPS
 from fairsweep.evaluation.summary import Figure, Spread, mean_and_std
+from fairsweep.reports.evidence import NO_WORST, name_worst
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.results.labels import Labels
@@ -78,6 +79,7 @@ def _show_job(outcome: Outcome) -> None:
     for group, rates in list(model["groups"]["test"].items())[:MAX_ROWS]:
         table.add_row(group, str(rates["nodes"]), *(_number(rates[key]) for key in GROUP_RATES))
     table.show()
+    _name_worst_slice(model)
     collapsed = sum(run["collapsed"] for run in runs)
     if collapsed or model["collapsed"]:
         which = f"{collapsed} of {len(runs)} seeds" if collapsed else "The combined seeds"
@@ -128,6 +130,9 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
             )
         _add_baseline(table, outcomes[0], len(labels.headings) + 1)
     table.show()
+    for outcome in sweep.complete[:MAX_ROWS]:
+        assert outcome.result
+        _name_worst_slice(outcome.result["model"], f"Job {numbers[outcome.folder]}. ")
     if len(sweep.complete) > MAX_ROWS:
         say(f"The report has all {len(sweep.complete)} jobs.")
 
@@ -175,7 +180,15 @@ def _advise(sweep: Sweep, best: Outcome | None) -> None:
     say(f"{_described(model)}. On the test people, with 95% intervals:")
     tested = ((label, model["test"][key]) for key, label in BRIEF.items())
     say("  " + ", ".join(f"{label} {_number(f['value'])} ({_interval(f)})" for label, f in tested))
+    _name_worst_slice(model)
     say(f"Model: {shown(best.model())}")
+
+
+def _name_worst_slice(model: ModelRecord, job: str = "") -> None:
+    if model["worst_slice"]:
+        say(job + name_worst(model["worst_slice"]), "yellow")
+    elif model["slices"] and not job:
+        say(NO_WORST)
 
 
 def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:

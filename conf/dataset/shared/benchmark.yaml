@@ -6,6 +6,7 @@ id: null
 unlabelled: null
 group_values: [0, 1]
 sensitive_cut: null # makes the groups from a number: up to the cut, and above it
+slices: [] # further columns by which results are shown, alone and crossed with the group
 unused: []
 categorical: [] # columns whose numbers are codes
 similarity: null

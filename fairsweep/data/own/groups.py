@@ -41,6 +41,23 @@ class Attribute(BaseModel):
         return [f"{self.column}<={cuts[0]}", *between, f"{self.column}>{cuts[-1]}"]
 
 
+def sensitive_attributes(
+    table: Table, columns: list[str], given: dict[str, list[float]], ungrouped: list[str] | None
+) -> list[Attribute]:
+    """`given` holds cuts by column, and under the empty name those that name none."""
+    cuts = {key(name or columns[0]): values for name, values in given.items()}
+    if cuts.keys() - set(map(key, columns)) or ("" in given and len(columns) > 1):
+        raise UserError(
+            f"dataset.cuts must name sensitive columns ({listed(columns)}), as in "
+            f"'dataset.cuts={{{columns[-1]}:[25,60]}}'"
+        )
+    attributes = [Attribute(column=c, cuts=sorted(set(cuts.get(key(c), [])))) for c in columns]
+    for each in attributes if ungrouped is not None else []:
+        among_numbers = table.dialect.missing_words if each.cuts else []  # no word is a group
+        each.missing = [*among_numbers, *(ungrouped or [])]
+    return attributes
+
+
 def cross(columns: Sequence[pd.Categorical]) -> pd.Categorical:
     """The combinations that occur. A node with any unknown value has no group."""
     codes = pd.DataFrame({position: column.codes for position, column in enumerate(columns)})

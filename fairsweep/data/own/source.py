@@ -20,12 +20,13 @@ from fairsweep.data.own.discards import require_links, require_most_kept, requir
 from fairsweep.data.own.encoding import Encoding, Feature, Similarity
 from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.fitting import fit_columns, outcomes
-from fairsweep.data.own.groups import Attribute, find_groups, require_in_every_split
+from fairsweep.data.own.groups import find_groups, require_in_every_split, sensitive_attributes
 from fairsweep.data.own.labels import read_labels, read_split, tells_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, locate, read_table
+from fairsweep.data.own.slices import read_slices
 from fairsweep.data.own.summary import BY_SIMILARITY, account_for_edges, account_for_nodes
-from fairsweep.data.own.table import Decimal, Dialect, Table, key, listed, typed
+from fairsweep.data.own.table import Decimal, Dialect, Table, typed
 from fairsweep.data.similarity import Distance
 from fairsweep.data.splits import NONE, TEST, TRAIN, stratified_split
 from fairsweep.errors import UserError
@@ -51,6 +52,8 @@ Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
 Word = Annotated[Text, BeforeValidator(lambda value: "null" if value is None else value)]
 Words = Annotated[list[Word], BeforeValidator(as_list)]
+Cuts = Annotated[dict[str, list[FiniteFloat]], BeforeValidator(_cuts)]
+Slices = Annotated[list[Text] | None, BeforeValidator(as_list)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -66,7 +69,7 @@ class Custom(HidingSource):
     negative: Texts
     unlabelled: Words
     sensitive: Annotated[Texts, Field(min_length=1)]
-    cuts: Annotated[dict[str, list[FiniteFloat]], BeforeValidator(_cuts)]
+    cuts: Cuts
     ungrouped: Words | None
     use_sensitive: bool
     features: Texts
@@ -90,6 +93,7 @@ class Custom(HidingSource):
     missing: Words | None
     decimal: Decimal | None
     text_encoding: str
+    slices: Slices = None
 
     def __post_init__(self) -> None:
         if self.nodes.lower().endswith(".graphml"):
@@ -144,7 +148,7 @@ class Custom(HidingSource):
         table, roles, ids = self.read_nodes(self.nodes)
         [label] = roles["label"]
         labels, labelled = read_labels(table, label, self.positive, self.negative, self.unlabelled)
-        attributes = self._attributes(table, roles["sensitive"])
+        attributes = sensitive_attributes(table, roles["sensitive"], self.cuts, self.ungrouped)
         groups = find_groups(table, attributes)
         if self.split_column:
             split = read_split(table, roles["split_column"][0], labels)
@@ -208,8 +212,12 @@ class Custom(HidingSource):
             fitting_pairs=fitting_pairs,
         )
 
+    def slice_table(self, folder: DataFolder) -> pd.DataFrame:
+        table, roles, _ = self.read_nodes(self.nodes)
+        return read_slices(table, roles["slices"], self.label, self.categorical)
+
     def _roles(self) -> dict[str, list[str]]:
-        roles = (*SPECIAL, "features", "unused", "categorical", "legitimate")
+        roles = (*SPECIAL, "features", "unused", "categorical", "legitimate", "slices")
         return {role: as_list(getattr(self, role)) for role in roles}
 
     def _find_roles(self, table: Table) -> dict[str, list[str]]:
@@ -230,19 +238,6 @@ class Custom(HidingSource):
                         f"dataset.{taken[column]} and dataset.{role} both name {column}"
                     )
         return roles
-
-    def _attributes(self, table: Table, columns: list[str]) -> list[Attribute]:
-        cuts = {key(name or columns[0]): values for name, values in self.cuts.items()}
-        if cuts.keys() - set(map(key, columns)) or ("" in self.cuts and len(columns) > 1):
-            raise UserError(
-                f"dataset.cuts must name sensitive columns ({listed(columns)}), as in "
-                f"'dataset.cuts={{{columns[-1]}:[25,60]}}'"
-            )
-        attributes = [Attribute(column=c, cuts=sorted(set(cuts.get(key(c), [])))) for c in columns]
-        for each in attributes if self.ungrouped is not None else []:
-            among_numbers = table.dialect.missing_words if each.cuts else []  # no word is a group
-            each.missing = [*among_numbers, *(self.ungrouped or [])]
-        return attributes
 
     def _fit(
         self, table: Table, roles: dict[str, list[str]], train: np.ndarray

@@ -14,6 +14,9 @@ const fixed = (value) => value?.toFixed(1).replace(/^-0\.0$/, "0.0") ?? "–";
 const signed = (value) => (value === null ? "–" : fixed(value).replace(/^(?!-)/, "+").replace("-", "−"));
 const span = ([, low, high], format = fixed) =>
   low === null ? "" : `${format(low)} to ${format(high)}`;
+const paragraph = (...children) => element("p", {}, ...children);
+const note = (text) => classed("p", "note", text);
+const withInterval = (values) => [fixed(values[0]), " ", element("small", {}, span(values))];
 const status = (text) => classed("span", `status ${text.replaceAll(" ", "-")}`, text);
 
 function plain(value) {

@@ -1,14 +1,9 @@
 // The parts of the page that are text and tables.
 
-const DATA = JSON.parse(byId("data").textContent);
-const NAMES = new Map(DATA.metrics);
 const JOBS = new Map(DATA.tradeoffs.flatMap((tradeoff) => tradeoff.jobs).map((job) => [job.number, job]));
 const HEADLINE = DATA.headline;
 const briefName = (metric) => (metric === "balanced_accuracy" ? "Bal. acc." : NAMES.get(metric));
 const gapNamed = (key) => DATA.gaps.find((gap) => gap.key === key);
-const paragraph = (...children) => element("p", {}, ...children);
-const note = (text) => classed("p", "note", text);
-const withInterval = (values) => [fixed(values[0]), " ", element("small", {}, span(values))];
 
 const origins = (job, tag, look) => classed(tag, look, job.origins.join(", "));
 
@@ -17,11 +12,6 @@ function jobHeading(title, job) {
     classed("span", "chip", text),
   );
   return classed("div", "chips", element("h2", {}, title), chips, origins(job, "span", "note"));
-}
-
-function tile([name, values]) {
-  const interval = classed("span", "note", `on test, ${span(values) || "undefined"}`);
-  return classed("div", "tile", name, element("b", {}, fixed(values[0])), interval);
 }
 
 // The test values of the card, each under its name.
@@ -61,7 +51,7 @@ function recommendation(tradeoff) {
   return [
     jobHeading(tradeoff.headline, job),
     paragraph(tradeoff.reason),
-    classed("div", "tiles", figures(job, gap, [...HEADLINE, "positive_rate"]).map(tile)),
+    classed("div", "tiles", figures(job, gap, [...HEADLINE, "positive_rate"]).map((each) => tile(...each, "on test, "))),
     note(
       `${guardedName(gap)} takes each run's larger gap: at the model's own threshold ` +
         `(${own} on test) or at the base rate (${atBaseRate}).`,
@@ -140,33 +130,14 @@ function showDetails(job) {
     commandBox(job.command),
   ];
   byId("job-heading").replaceChildren(...heading);
-  const rates = [
-    "Labelled positive",
-    NAMES.get("positive_rate"),
-    "True positive rate",
-    "False positive rate",
-    "Precision",
-    "AUC",
-  ];
-  const formats = [plain, plain, plain, ...rates.map(() => fixed)];
-  byId("groups").replaceChildren(
-    arrayTable(["Group", "Nodes", "Positives", ...rates], job.groups, formats),
-  );
-  const split = (title, part) => ({
-    title,
-    value: (m) => job[part][m][0],
-    show: (m) => withInterval(job[part][m]),
-  });
-  const columns = [
-    { title: "Metric", value: (m) => NAMES.get(m), text: true },
-    split("Validation", "val"),
-    split("Test", "test"),
-  ];
+  byId("groups").replaceChildren(...groupRates(job));
+  byId("slices").replaceChildren(...sliceRates(job));
   byId("metrics").replaceChildren(
-    table(
-      columns,
-      [...NAMES.keys()].filter((metric) => metric in job.test),
-    ),
+    metricTable([
+      ["Model, validation", job.model.val],
+      ["Model, test", job.model.test],
+      ["Mean of seeds, test", job.test],
+    ]),
   );
   const titles = ["Seed", "Split", "Epoch kept", "Seconds", "Collapsed", ...HEADLINE.map(briefName)];
   const yesNo = (value) => (value ? status("yes") : "no");

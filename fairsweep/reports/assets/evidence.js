@@ -1,0 +1,59 @@
+// One model's metrics, groups and slices: in a job's details, and on the page of `evaluate`.
+
+const DATA = JSON.parse(byId("data").textContent);
+const NAMES = new Map(DATA.metrics);
+
+function tile(name, values, where = "") {
+  const interval = classed("span", "note", `${where}${span(values) || "undefined"}`);
+  return classed("div", "tile", name, element("b", {}, fixed(values[0])), interval);
+}
+
+// `sides` pairs a column's title with each metric's [value, low, high]. What none has is left out.
+function metricTable(sides) {
+  const side = ([title, figures]) => ({
+    title,
+    value: (metric) => figures[metric][0],
+    show: (metric) => withInterval(figures[metric]),
+  });
+  const defined = (metric) => sides.some(([, figures]) => Number.isFinite(figures[metric]?.[0]));
+  const names = { title: "Metric", value: (metric) => NAMES.get(metric), text: true };
+  return table([names, ...sides.map(side)], [...NAMES.keys()].filter(defined));
+}
+
+// A row holds its names, two counts, and each rate with its interval.
+function rateTable(titles, rows) {
+  const leading = [...titles, "People", "Positives"].map((title, i) => ({
+    title,
+    value: (row) => row[i],
+    text: i < titles.length,
+  }));
+  const rates = DATA.rates.map((title, i) => {
+    const cell = (row) => row[leading.length + i];
+    const show = (row) => [fixed(cell(row)[0]), classed("small", "block", span(cell(row)))];
+    return { title, value: (row) => cell(row)[0], show };
+  });
+  const defined = (rate) => rows.some((row) => rate.value(row) !== null);
+  return classed("div", "rates", table([...leading, ...rates.filter(defined)], rows));
+}
+
+function groupRates({ groups }) {
+  return [
+    rateTable(["Group"], groups),
+    note(
+      "Below each rate is its 95% interval. " +
+        `A figure that would tell of fewer than ${DATA.fewest} people is left out.`,
+    ),
+  ];
+}
+
+function sliceRates({ slices, worstSlice }) {
+  if (!slices.length) return [];
+  const calm = "In no slice do the groups' positive rates differ beyond chance. That does not show them equal.";
+  return [
+    worstSlice ? classed("p", "warning", worstSlice) : paragraph(calm),
+    ...slices.flatMap(([column, rows]) => [
+      element("h3", {}, `By ${column}`),
+      rateTable(["Slice", "Group"], rows),
+    ]),
+  ];
+}

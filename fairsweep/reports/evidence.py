@@ -1,0 +1,75 @@
+"""One model's groups and slices, as both pages and the terminal show them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fairsweep.evaluation.metrics import METRICS, GroupRates
+from fairsweep.evaluation.slices import Sliced, WorstSlice, worst_slice
+from fairsweep.evaluation.summary import Figure
+from fairsweep.files import Json
+from fairsweep.results.disclosure import FEWEST, large_cells, large_slices
+
+DIGITS = 6  # enough that rounding again gives what the terminal shows
+RATES = {
+    "base_rate": "Labelled positive",
+    "mean_probability": "Mean probability",
+    "calibration_error": METRICS["calibration_error"].label,
+    "positive_rate": METRICS["positive_rate"].label,
+    "true_positive_rate": "True positive rate",
+    "false_positive_rate": "False positive rate",
+    "precision": "Precision",
+    "auc": METRICS["auc"].label,
+}
+NO_WORST = "No slice shows a gap in positive rate beyond chance. The report has each slice's rates."
+# What evidence.js needs once for a page.
+LEGEND = {
+    "metrics": [[name, metric.label] for name, metric in METRICS.items()],
+    "rates": list(RATES.values()),
+    "fewest": FEWEST,
+}
+
+
+def evidence(groups: dict[str, GroupRates], slices: Mapping[str, Sliced]) -> Json:
+    """What evidence.js draws. Small cells are withheld here."""
+    shown = large_slices(slices)
+    worst = worst_slice(shown)
+    return {
+        "groups": [_row([name], rates) for name, rates in large_cells(groups).items()],
+        "slices": [[column, _slice_rows(sliced)] for column, sliced in shown.items()],
+        "worstSlice": worst and name_worst(worst),
+    }
+
+
+def triples(figures: Mapping[str, Figure]) -> Json:
+    return {name: _rounded(f["value"], f["low"], f["high"]) for name, f in figures.items()}
+
+
+def name_worst(worst: WorstSlice) -> str:
+    (lower, higher), (low, high) = worst["groups"], worst["positive_rates"]
+    return (
+        f"Worst slice: among {worst['slice']}, the positive decision goes to {low:.1f}% of {lower} "
+        f"and {high:.1f}% of {higher}. Allowing for all the slices looked at, that gap is beyond "
+        "chance."
+    )
+
+
+def _slice_rows(sliced: Sliced) -> list[list[Any]]:
+    return [
+        _row([name, group], rates)
+        for name, alone in sliced["alone"].items()
+        for group, rates in [("All", alone), *sliced["crossed"].get(name, {}).items()]
+    ]
+
+
+def _row(names: list[str], group: Mapping[str, Any]) -> list[Any]:
+    """The names, two counts, and each rate with the ends of its interval."""
+    ends = [group["intervals"].get(rate, {}) for rate in RATES]
+    rates = [
+        _rounded(group[rate], each.get("low"), each.get("high"))
+        for rate, each in zip(RATES, ends, strict=True)
+    ]
+    return [*names, group["nodes"], group["positives"], *rates]
+
+
+def _rounded(*values: float | None) -> list[float | None]:
+    return [None if value is None else round(value, DIGITS) for value in values]
