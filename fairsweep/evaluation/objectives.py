@@ -85,4 +85,5 @@ def limit_on(gap: str, max_gap: float | None, key: str) -> float | None:
 
 
 Gap = Annotated[str, AfterValidator(_known)]  # a key of GAPS
-ParityGap = Literal["sp_eo", "delta_sp", "delta_eo"]  # those that the penalty and thresholds close
+# Those that compare rates of positive decisions, which the penalty and thresholds can close.
+ParityGap = Literal["sp_eo", "delta_sp", "delta_eo", "delta_fpr", "equalized_odds", "impact_ratio"]

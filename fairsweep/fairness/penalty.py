@@ -1,4 +1,4 @@
-"""A direct penalty on ΔSP, ΔEO or both."""
+"""A direct penalty on the gaps between groups."""
 
 import copy
 from dataclasses import replace
@@ -22,6 +22,7 @@ from fairsweep.graph.repeatable import distinct_indices
 
 ROUNDED_BELOW = 0.02  # the penalty is quadratic in smaller gaps, so that steps settle around zero
 COLLAPSE_LOSS = 1.0  # an epoch that gives everyone one decision has no gap, and must not be kept
+FEWEST_APPROVED = 0.02  # the smallest rate that a gap is taken relative to
 RANKED = 2048  # nodes from which the threshold at the base rate is read
 GROUP_EPOCHS = 100  # at most; the ridge, and no early stop, keeps that estimator smooth
 
@@ -31,8 +32,8 @@ class Penalty(Balanced):
 
     A network can close the gaps of a sample by learning who in it is in which group, which does
     nothing for new people. So a first stage estimates the groups, and a node counts mostly by its
-    chances of being in each. ΔEO also needs labels. A second stage trains the model without the
-    penalty, and its probabilities stand in for the labels that it has not seen.
+    chances of being in each. ΔEO and ΔFPR also need labels. A second stage trains the model without
+    the penalty, and its probabilities stand in for the labels that it has not seen.
     """
 
     capturable = True
@@ -71,7 +72,7 @@ class Penalty(Balanced):
         groups = GroupEstimator(self)
         epochs = min(GROUP_EPOCHS, self.estimator_epochs)
         first = [Stage(lambda: groups, epochs, keep_best=False)] if self.smoothing else []
-        if "delta_eo" not in GAPS[self.gap].parts:
+        if GAPS[self.gap].differences == ("delta_sp",):
             everyone = torch.ones_like(self.sample)
             return [*first, Stage(lambda: self._comparing(groups.chances(), [everyone]))]
         start = [parameter.detach().clone() for parameter in self.parameters()]
@@ -89,7 +90,8 @@ class Penalty(Balanced):
         for parameter, value in zip(self.parameters(), start, strict=True):
             parameter.copy_(value)
         among = {"delta_sp": torch.ones_like(self.sample), "delta_eo": positive[self.sample]}
-        return self._comparing(chances, [among[part] for part in GAPS[self.gap].parts])
+        among["delta_fpr"] = 1 - among["delta_eo"]
+        return self._comparing(chances, [among[each] for each in GAPS[self.gap].differences])
 
     def _comparing(self, chances: Tensor, populations: list[Tensor]) -> Method:
         """`contrasts` turns decisions into each group's rate less the mean rate, for each gap."""
@@ -131,6 +133,9 @@ class Penalty(Balanced):
         soft = (self.sharpness * margins).sigmoid()
         gaps = F.linear((soft - soft.detach()) + (margins > 0), self.contrasts)
         sizes = F.smooth_l1_loss(gaps, torch.zeros_like(gaps), reduction="none", beta=ROUNDED_BELOW)
+        if GAPS[self.gap].ratio:  # the same gap weighs more, the fewer are approved
+            approved = (margins > 0)[:, self.ranked].float().mean(1, keepdim=True)
+            sizes = sizes / (2 * approved.clamp(min=FEWEST_APPROVED))
         return self.weight * sizes.mean(0) @ self.shares
 
 

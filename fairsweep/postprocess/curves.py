@@ -1,4 +1,4 @@
-"""Each group's approval rate and true positive rate at every threshold, estimated smoothly."""
+"""Each group's approval, true and false positive rate at every threshold, estimated smoothly."""
 
 from typing import NamedTuple
 
@@ -49,8 +49,9 @@ def estimate(sample: Sample) -> Curves:
         own += counts.sum(0) * BORROWED_NODES / count
         return own @ above / own.sum(1, keepdims=True)
 
-    rates = {"delta_sp": approved(nodes), "delta_eo": approved(positives)}
     negatives = nodes - positives
+    counted = {"delta_sp": nodes, "delta_eo": positives, "delta_fpr": negatives}
+    rates = {gap: approved(counts) for gap, counts in counted.items()}
     gains = positives / positives.sum() - negatives / negatives.sum()
     best = ((gains + gains.sum(0) * BORROWED_NODES / count) @ above).argmax(1)
     return Curves(cuts, rates, gains @ above, best)

@@ -1,4 +1,4 @@
-"""A threshold per group that closes ΔSP, ΔEO or both at the least cost in balanced accuracy."""
+"""A threshold per group that closes a gap at the least cost in balanced accuracy."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,12 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from fairsweep.evaluation.influence import Contrast
 from fairsweep.evaluation.objectives import GAPS, ParityGap
 from fairsweep.postprocess.base import Postprocessor, Sample
 from fairsweep.postprocess.curves import Curves, estimate
 
 LEVELS = np.linspace(0, 1, 401)
-MIXES = 11  # from equal approval rates to equal true positive rates
+MIXES = 11  # from equal rates of one kind to equal rates of the other
 WIDTHS = 7  # from no difference to the whole tolerance
 GAP_WEIGHT = 3.0  # a point of gap is worth up to 1.5 points of balanced accuracy
 
@@ -35,10 +36,12 @@ class Thresholds(Postprocessor):
         if min(len(present), len(np.unique(sample.labels)), len(np.unique(sample.scores))) < 2:
             return unchanged
         curves = estimate(sample)
-        rates = [curves.rates[part] for part in GAPS[self.gap].parts]
+        rates = [curves.rates[part] for part in GAPS[self.gap].differences]
         choices = np.hstack(list(self._candidates(curves, rates)))
         leads = np.take_along_axis(curves.leads, choices, 1).sum(0)
-        gaps = sum(np.ptp(np.take_along_axis(each, choices, 1)[present], axis=0) for each in rates)
+        contrast = Contrast(ratio=GAPS[self.gap].ratio)
+        sizes = [contrast.gap(np.take_along_axis(each, choices, 1)[present]) for each in rates]
+        gaps = np.max(sizes, axis=0) if self.gap == "equalized_odds" else np.sum(sizes, axis=0)
         excess = np.maximum(gaps - self.tolerance / 100, 0)
         useful = np.flatnonzero((leads > 0) & _at_the_rate(sample, curves, choices))
         if not len(useful):
@@ -56,7 +59,8 @@ class Thresholds(Postprocessor):
             mixed = mix * rates[0] + (1 - mix) * rates[-1]
             strictest = _nearest(mixed, LEVELS)
             for width in np.unique(np.linspace(0, self.tolerance / 100, WIDTHS)):
-                yield curves.best[:, None].clip(_nearest(mixed, LEVELS + width), strictest)
+                top = LEVELS / max(1 - width, 1e-9) if GAPS[self.gap].ratio else LEVELS + width
+                yield curves.best[:, None].clip(_nearest(mixed, top), strictest)
 
 
 def _at_the_rate(sample: Sample, curves: Curves, choices: np.ndarray) -> np.ndarray | bool:

@@ -4,7 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from fairlearn.metrics import demographic_parity_difference, true_positive_rate_difference
+from fairlearn.metrics import (
+    demographic_parity_difference,
+    demographic_parity_ratio,
+    equalized_odds_difference,
+    false_positive_rate_difference,
+    true_positive_rate_difference,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score
@@ -31,13 +37,22 @@ def on_test(dataset, *words):
         "balanced": balanced_accuracy_score(labels, decisions),
         "delta_sp": demographic_parity_difference(labels, decisions, **by_group),
         "delta_eo": true_positive_rate_difference(labels, decisions, **by_group),
+        "delta_fpr": false_positive_rate_difference(labels, decisions, **by_group),
+        "equalized_odds": equalized_odds_difference(labels, decisions, **by_group),
+        "impact_ratio": 1 - demographic_parity_ratio(labels, decisions, **by_group),
     }
 
 
-@pytest.mark.parametrize("groups", [2, 3])
-@pytest.mark.parametrize("gap", ["delta_sp", "delta_eo"])
-def test_it_closes_the_chosen_gap_and_stays_useful(groups, gap):
-    dataset = unfair(groups)
+@pytest.mark.parametrize(
+    ("gap", "groups", "nodes"),
+    [
+        *((gap, groups, 3000) for gap in ("delta_sp", "delta_eo") for groups in (2, 3)),
+        *((gap, 3, 3000) for gap in ("equalized_odds", "impact_ratio")),
+        ("delta_fpr", 2, 9000),  # a smaller gap, which needs more test nodes to stand out
+    ],
+)
+def test_it_closes_the_chosen_gap_and_stays_useful(gap, groups, nodes):
+    dataset = unfair(groups, nodes)
     free, fair = (on_test(dataset, f"fairness.gap={gap}", f"fairness.weight={w}") for w in (0, 1))
     assert fair[gap] < free[gap] / 2
     assert fair["balanced"] > free["balanced"] - 0.08
@@ -88,7 +103,7 @@ def parity():
 def test_the_penalty_is_the_gap_of_real_decisions_at_any_scale(parity, seed, shift, scale):
     groups = parity.graph.groups[parity.sample]
     scores = scale * (np.random.default_rng(seed).normal(size=128) + shift * groups - 1)
-    cut = np.quantile(scores, 1 - parity.base_rate, method="inverted_cdf")
+    cut = np.quantile(scores, 1 - parity.rate, method="inverted_cdf")
     gaps = [
         demographic_parity_difference(groups, scores > threshold, sensitive_features=groups)
         for threshold in (0, cut)

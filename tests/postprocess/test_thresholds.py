@@ -1,9 +1,12 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from fairsweep.evaluation.objectives import ParityGap
 from fairsweep.postprocess.base import Sample
 from fairsweep.postprocess.thresholds import Thresholds
 from tests.postprocess.simulation import FOUR, USUAL, World
@@ -16,12 +19,17 @@ def fitted(world, gap="sp_eo", tolerance=0, nodes=100_000):
 
 def exact(world, offsets):
     """The whole population's balanced accuracy, ΔSP and ΔEO. Groups are on the last axis."""
+    balanced, rates, true, _ = exact_rates(world, offsets)
+    return balanced, 100 * np.ptp(rates, axis=-1), 100 * np.ptp(true, axis=-1)
+
+
+def exact_rates(world, offsets):
     shares, base = np.array(world.shares), np.array(world.base_rates)
     false, true = (norm.cdf(offsets + world.shifts + step) for step in (0, world.signal))
     positives, negatives = shares * base, shares * (1 - base)
     balanced = (true @ positives / positives.sum() + 1 - false @ negatives / negatives.sum()) / 2
     rates = base * true + (1 - base) * false
-    return 100 * balanced, 100 * np.ptp(rates, axis=-1), 100 * np.ptp(true, axis=-1)
+    return 100 * balanced, rates, true, false
 
 
 @pytest.mark.parametrize(
@@ -64,6 +72,26 @@ def test_both_gaps_match_an_exhaustive_search_of_the_population(tolerance):
     limit = max(tolerance, (sp + eo)[balanced > balanced.max() - 0.5].min())
     assert found_sp + found_eo < limit + 1
     assert found > balanced[sp + eo <= limit].max() - 0.3
+
+
+@pytest.mark.parametrize("tolerance", [0, 10])
+@pytest.mark.parametrize("gap", ["delta_fpr", "equalized_odds", "impact_ratio"])
+def test_the_other_gaps_match_an_exhaustive_search_too(gap, tolerance):
+    world = World((0.6, 0.4), (0.5, 0.25), (0.0, -0.6), 1.5)
+
+    def judged(offsets):
+        balanced, rates, true, false = exact_rates(world, offsets)
+        gaps = {
+            "delta_fpr": np.ptp(false, axis=-1),
+            "equalized_odds": np.maximum(np.ptp(true, axis=-1), np.ptp(false, axis=-1)),
+            "impact_ratio": 1 - rates.min(-1) / rates.max(-1),
+        }
+        return balanced, 100 * gaps[gap]
+
+    balanced, gaps = judged(np.stack(np.meshgrid(*[np.linspace(-1.5, 1, 251)] * 2), axis=-1))
+    found, found_gap = judged(fitted(world, gap, tolerance))
+    assert found_gap < tolerance + 1.5 < gaps.flat[balanced.argmax()]
+    assert found > balanced[gaps <= max(tolerance, 0.5)].max() - 0.4
 
 
 @pytest.mark.parametrize("signal", [0.5, 1, 3])
@@ -112,7 +140,7 @@ NODE = st.tuples(
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(NODE, max_size=30), st.sampled_from(["sp_eo", "delta_sp", "delta_eo"]))
+@given(st.lists(NODE, max_size=30), st.sampled_from(get_args(ParityGap)))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_any_sample_gives_finite_offsets_whatever_its_order(nodes, gap):
     scores, labels, groups = np.array(nodes).reshape(-1, 3).T
