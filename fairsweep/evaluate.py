@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,8 +60,17 @@ def _require_free(out: Path, table: "Input") -> None:
     written = [(out / name).resolve() for name in (RECORD, PAGE)]
     if isinstance(table, str | Path) and Path(table).expanduser().resolve() in written:
         raise UserError(f"The results in {out} would overwrite {table}. Name another folder.")
-    if (out / PAGE).exists() and not (out / RECORD).exists():
-        raise UserError(f"{out} holds another {PAGE}, which would be lost. Name another folder.")
+    if any(path.exists() for path in written) and not _is_evaluation(out / RECORD):
+        raise UserError(f"{out} holds another {PAGE} or {RECORD}. Name another folder.")
+
+
+def _is_evaluation(path: Path) -> bool:
+    from fairsweep.results.evaluation import Evaluation
+    from fairsweep.results.reading import read_record
+
+    with suppress(FileNotFoundError, UserError):
+        return bool(read_record(path, Evaluation))
+    return False
 
 
 class _Values(argparse.Action):

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from fairsweep.evaluate import evaluate
 from fairsweep.files import write_json
 from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.page import read_report, write_page, write_report
 from tests.reports.outputs import add_job, add_method, add_mixed_sweep, add_sweep, measured
+from tests.test_evaluate import risks
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 FLAGS += ["--disable-background-networking", "--disable-component-update"]
@@ -218,3 +220,21 @@ def test_a_job_without_epochs_has_no_empty_plot_of_them(tmp_path, show):
     page = show(write_report(tmp_path, sweep))
     expect(page.locator("#runs table")).to_be_visible()
     expect(page.get_by_text("Learning curves")).to_be_hidden()
+
+
+def test_the_page_of_an_evaluation_shows_rates_and_slices_and_keeps_text_as_text(show, tmp_path):
+    name = HOSTILE.casefold()
+    table = risks(3000).rename(columns={"decile": name}).replace({"race": {"b": name}})
+    table.loc[:4, "sex"] = "seldom"
+    roles = {"score": name, "label": "again", "sensitive": "race", "slices": "sex"}
+    found = evaluate(table, threshold=5, out=tmp_path, **roles)
+    page = show(tmp_path / "report.html")
+
+    for place in ("main > section:first-of-type", "#groups", "#slices .warning"):
+        expect(page.locator(place)).to_contain_text(name)
+    rates = found["groups"]["race=a"]
+    ends = rates["intervals"]["positive_rate"]
+    shown = f"{rates['positive_rate']:.1f}\n{ends['low']:.1f} to {ends['high']:.1f}"
+    assert shown in column(page, "#groups", 5)
+    assert column(page, "#slices", 1).count("sex=f") == 4
+    assert "seldom" not in (tmp_path / "report.html").read_text("utf-8")
