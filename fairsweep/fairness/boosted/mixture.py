@@ -21,7 +21,7 @@ AMONG = {"delta_sp": (UNKNOWN, 0, 1), "delta_eo": (1,), "delta_fpr": (0,)}
 BANDWIDTH = 0.15  # of the sigmoid that stands for a decision, in standard deviations of the score
 HALF_TRUSTED = 500  # nodes from which a group's rate counts half, as its noise is then 2 points
 SCALE = 15.0  # at which a weight of 1 leaves of a gap about as much as the noise
-RIDGE = 1.0  # towards one line for all, over the number of labels
+RIDGE = 100.0  # towards one line for all, over the number of labels
 FLATTEST = 0.02  # slope: for no one may a likelier positive label lower the score
 
 

@@ -66,7 +66,7 @@ class Booster:
     def grow(self, table: np.ndarray, classes: np.ndarray) -> Grown:
         """`classes` count from zero. The folds choose the number of rounds."""
         lightgbm, count = _lightgbm(), int(classes.max()) + 1
-        parameters = self._parameters(count)
+        parameters = self.parameters(count)
         rows, folds = lightgbm.Dataset(table, classes, params=parameters), self._folds(classes)
         crossed = lightgbm.cv(
             parameters,
@@ -88,7 +88,7 @@ class Booster:
         dealt = shuffled[classes[shuffled].argsort(kind="stable")]
         return [np.sort(dealt[fold::FOLDS]) for fold in range(min(FOLDS, len(dealt)))]
 
-    def _parameters(self, classes: int) -> dict[str, Any]:
+    def parameters(self, classes: int) -> dict[str, Any]:
         many = {"objective": "multiclass", "num_class": classes}
         return (many if classes > 2 else {"objective": "binary"}) | {
             "learning_rate": self.lr,
