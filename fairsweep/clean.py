@@ -10,6 +10,7 @@ from pathlib import Path
 from fairsweep.errors import Damaged, UserError
 from fairsweep.exits import exit_on_user_error
 from fairsweep.files import SCRATCH, permitted, reading, scratch_in, write_json
+from fairsweep.predictors.stored import GRAPH
 from fairsweep.results.disclosure import without_details, without_small_cells
 from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
 from fairsweep.results.reading import Record, read_record
@@ -18,7 +19,8 @@ from fairsweep.results.workspace import Workspace
 from fairsweep.tracking import own_runs
 
 KEYED = re.compile(r"(.*-)?[0-9a-f]{16}(\.\w+)?")  # as fairsweep names things, and users do not
-PER_PERSON = ("predictions.parquet", MODEL_PREDICTIONS, "output.txt")  # a method may print anything
+# Among them is what a method printed, which may be anything.
+PER_PERSON = ("predictions.parquet", MODEL_PREDICTIONS, GRAPH, "output.txt")
 WITHOUT_PEOPLE = {"model.json", "model.safetensors", "label-trees.txt", "group-trees.txt"}
 
 
@@ -30,7 +32,7 @@ def main() -> None:
         "--people",
         action="store_true",
         required=True,
-        help="delete predictions, cached data, copied inputs, and models that list their nodes",
+        help="delete predictions, stored graphs, cached data, inputs and models that list nodes",
     )
     parser.add_argument("--models", action="store_true", help="delete all other models too")
     arguments = parser.parse_args()
@@ -61,7 +63,8 @@ def clean(workspace: Workspace, *, models: bool) -> None:
     if kept := sum(1 for job in _ours(jobs) for _ in job.glob("models/*")):
         print(
             f"{kept:,} models stay. They list no node, but name each group and category that they"
-            " learnt, however rare. --models deletes them too."
+            " learnt, however rare. --models deletes them too. Those that read links can no longer"
+            " score newcomers among the stored people."
         )
 
 

@@ -1,4 +1,4 @@
-"""Score a graph with a saved model."""
+"""Score people with a saved model."""
 
 import argparse
 import re
@@ -13,8 +13,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fairsweep predict", description=__doc__)
     add = parser.add_argument
     add("model", metavar="MODEL_DIR", help="such as outputs/jobs/<job>/model")
-    add("--nodes", required=True, help="a table with the id and the model's columns, in any order")
-    add("--edges", help="not needed if the model's edges were built by similarity")
+    add("--nodes", required=True, help="the people to score: their ids and the model's columns")
+    add("--edges", help="their links, also to stored people, if the model was trained on links")
+    add("--graph", metavar="DIR", help="the job's graph folder, if it is not beside the model")
+    add("--update", action="store_true", help="the rows of stored people may have new values")
+    add("--separate", action="store_true", help="the tables are another graph than the stored one")
     add("--out", type=Path, help="a .csv, .tsv or .parquet file; by default, CSV is printed")
     add("--edge-columns", type=_names, metavar="A,B", help="the two ends of an edge")
     add("--edge-only-nodes", action="store_true", help="also score ids that only --edges holds")
@@ -50,12 +53,14 @@ def main() -> None:
         require_writable(args.out, [args.nodes, args.edges])
     from fairsweep.predictors.saved import load_model
 
-    model = load_model(args.model, args.trust)
+    model = load_model(args.model, args.trust, args.graph)
     scores = model.predict(
         args.nodes,
         args.edges,
         edge_columns=args.edge_columns,
         edge_only_nodes=args.edge_only_nodes,
+        update=args.update,
+        separate=args.separate,
         decimal=args.decimal,
         text_encoding=args.text_encoding,
         allow=args.allow,

@@ -15,6 +15,7 @@ from fairsweep.config.sources import CONF
 from fairsweep.data.cache import read_dataset
 from fairsweep.graph.graph import Graph
 from fairsweep.planning.plan import plan
+from fairsweep.predictors.stored import link_graphs
 from fairsweep.training.fit import fit
 from tests.graphs import predict as score
 from tests.graphs import save_network
@@ -32,6 +33,7 @@ def train(folder, *words):
     graph = Graph(dataset, torch.device("cpu"))
     model = fit(graph, settings, 0).model
     save_network(folder / "model", model, settings, dataset)
+    link_graphs({folder / "model": job.datasets()[0]}, folder / "cache", folder)
     return folder / "model", score(model, graph, dataset)
 
 
@@ -78,8 +80,9 @@ def test_the_commands_reproduce_the_logged_scores_by_id(cli, tmp_path):
 
 
 @pytest.mark.parametrize("backbone", sorted(p.stem for p in (CONF / "backbone").glob("*.yaml")))
-def test_every_backbone_is_restored_and_builds_its_edges_again(tmp_path, backbone):
-    folder, logged = train_own(tmp_path, f"backbone={backbone}", "dataset.similarity=0.8")
+def test_every_backbone_is_restored_with_its_built_edges(tmp_path, backbone):
+    words = ["dataset.similarity=0.8", "dataset.protocol=transductive"]
+    folder, logged = train_own(tmp_path, f"backbone={backbone}", *words)
     scores = load_model(folder).predict(NODES.drop(columns=["sex", "repaid"]))
     np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
 
@@ -103,18 +106,19 @@ def test_unseen_categories_count_as_none_of_the_known(trained, caplog):
     assert "column job: 120 of 120 rows hold a value that the model has not learnt" in caplog.text
 
 
-@pytest.mark.parametrize("rows", [1, 10])
-def test_a_few_rows_are_no_graph_to_find_neighbours_in(tmp_path, rows):
-    model, new = load_model(train_own(tmp_path)[0]), people(120 + rows, seed=1)[120:]
-    with pytest.raises(UserError, match="Append the new people to the training files"):
-        model.predict(new)
-    assert len(model.predict(pd.concat([NODES, new]))) == 120 + rows
-    assert len(model.predict(new, allow="links")) == rows
+def test_without_a_stored_graph_a_few_rows_are_none_to_find_neighbours_in(tmp_path):
+    model = load_model(edited(train_own(tmp_path, "dataset.neighbours=5")[0], tmp_path))
+    with pytest.raises(UserError, match="Train it again"):
+        model.predict(NODES[:10])
+    assert len(model.predict(NODES)) == len(NODES)
+    assert len(model.predict(NODES[:10], allow="links")) == 10
 
 
 def test_other_links_do_not_stand_in_for_built_ones(tmp_path):
     with pytest.raises(UserError, match="Leave out --edges"):
-        load_model(train_own(tmp_path)[0]).predict(NODES, EDGES, prefix="--")
+        load_model(train_own(tmp_path, "dataset.neighbours=5")[0]).predict(
+            NODES, EDGES, prefix="--"
+        )
 
 
 @pytest.mark.parametrize("given", [True, False])
@@ -134,21 +138,12 @@ def test_a_model_remembers_that_edges_may_name_people_without_rows(tmp_path):
     np.testing.assert_allclose(scores["score"], logged["score"], atol=1e-5)
 
 
-def test_one_new_person_without_neighbours(trained, caplog):
-    model = load_model(trained)
-    alone = model.predict(NODES[:1], EDGES[:0])
-    assert "more links than are given" in caplog.text
-    assert alone["score"][0] == pytest.approx(
-        model.predict(NODES, EDGES[:0], allow="links")["score"][0], abs=1e-6
-    )
-
-
 @pytest.mark.parametrize(
     ("nodes", "edges", "message"),
     [
         (NODES.drop(columns="age"), EDGES, "no column age, which the model needs"),
         (NODES.assign(age="old"), EDGES, "column age should hold numbers"),
-        (NODES, None, "needs edges"),
+        (pd.concat([NODES, people(121)[120:]]), None, "needs edges"),
     ],
 )
 def test_tables_that_do_not_fit(trained, nodes, edges, message):
@@ -171,7 +166,7 @@ def edited(trained, tmp_path, **changes):
     """A copy in format 1, which has no digest to give the changes away."""
     path = shutil.copytree(trained, tmp_path / "copy") / "model.json"
     described = json.loads(path.read_text())
-    later = {"digest", "files", "profile", "roster"}
+    later = {"digest", "files", "profile", "roster", "graph"}
     kept = {name: described[name] for name in described.keys() - later}
     path.write_text(json.dumps(kept | {"format": 1} | changes))
     return path.parent
@@ -310,11 +305,12 @@ def test_an_unseen_group_is_not_scored_as_the_first(tmp_path):
 
 
 def test_a_lone_node_without_attributes_scores_alike_beside_anyone(tmp_path):
-    model = load_model(train_own(tmp_path, "fairness=fairac")[0])
+    edges = f"dataset.edges={save(EDGES, tmp_path / 'links.csv')}"
+    model = load_model(train_own(tmp_path, "fairness=fairac", edges)[0])
     nodes = NODES.astype(object)
     nodes.loc[0, ["income", "age", "debt", "job", "owner"]] = None
     pairs = (nodes.iloc[[0, k]] for k in (1, 2, 3))
-    scores = [model.predict(pair, EDGES[:0], allow="links")["score"][0] for pair in pairs]
+    scores = [model.predict(pair, EDGES[:0], separate=True)["score"][0] for pair in pairs]
     np.testing.assert_allclose(scores, scores[0], atol=1e-6)
 
 
@@ -330,6 +326,7 @@ def test_row_numbers_of_another_graph_do_not_name_training_nodes(tmp_path):
     folder, logged = train_own(tmp_path, *words, nodes=nodes)
     model = load_model(folder)
     np.testing.assert_allclose(model.predict(nodes, edges)["score"], logged["score"], atol=1e-5)
-    forward = model.predict(nodes, edges[9:])["score"]
-    backward = model.predict(nodes[::-1], len(nodes) - 1 - edges[9:])["score"]
+    others = links(NODES, seed=1).astype(int)
+    forward = model.predict(nodes, others)["score"]
+    backward = model.predict(nodes[::-1], len(nodes) - 1 - others)["score"]
     np.testing.assert_allclose(forward, backward[::-1], atol=1e-5)

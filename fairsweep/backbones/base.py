@@ -45,9 +45,10 @@ class LinearForm(NamedTuple):
 class Backbone(nn.Module, Traits, ABC):
     """Built as `Backbone(number_of_features, **settings)`."""
 
-    TRAITS: ClassVar = Traits.TRAITS | {"needs": "edges", "is_convolution": False}
+    TRAITS: ClassVar = Traits.TRAITS | {"needs": "edges", "is_convolution": False, "reach": None}
     needs: ClassVar[Literal["edges", "sums", "features"]]  # sums are `propagate` and `convolve`
     is_convolution: ClassVar[bool]  # whether it is its `layer`, a `Convolution`, and nothing else
+    reach: int | None  # as `Predictor.hops`
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -63,7 +64,7 @@ class Backbone(nn.Module, Traits, ABC):
 
     @property
     def reads_edges(self) -> bool:
-        return self.needs != "features"
+        return self.needs != "features" and self.reach != 0
 
     def standardise(self, view: View, rows: Tensor | None = None) -> None:
         """If it scales its inputs, take the scales from these rows."""
@@ -87,8 +88,9 @@ class Model(nn.Module):
         )
 
     @property
-    def reads_edges(self) -> bool:
-        return self.backbone.reads_edges
+    def hops(self) -> int | None:
+        """As `Predictor.hops`."""
+        return self.backbone.reach if self.backbone.reads_edges else 0
 
     def place(self, nodes: Nodes) -> None:
         """As `Predictor.place`."""

@@ -10,7 +10,7 @@ from fairsweep.graph.view import View
 class GAT(Backbone):
     """One layer with one head, and no activation."""
 
-    capturable = True
+    capturable, reach = True, 1
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

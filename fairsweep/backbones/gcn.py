@@ -15,7 +15,7 @@ from fairsweep.graph.view import View, propagated, select
 class GCN(Backbone):
     """One layer, with no activation: NIFTY's encoder."""
 
-    capturable, needs, is_convolution = True, "sums", True
+    capturable, needs, is_convolution, reach = True, "sums", True, 1
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)
@@ -42,7 +42,7 @@ class GCN(Backbone):
 class TwoLayerGCN(Backbone):
     """Two layers, with ReLU and dropout between."""
 
-    capturable, needs = True, "sums"
+    capturable, needs, reach = True, "sums", 2
 
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)
@@ -76,7 +76,7 @@ class TwoLayerGCN(Backbone):
 class JumpingKnowledge(Backbone):
     """The element-wise maximum of two layers with ReLU (Xu et al., 2018)."""
 
-    capturable, needs = True, "sums"
+    capturable, needs, reach = True, "sums", 2
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

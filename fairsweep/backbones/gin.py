@@ -9,7 +9,7 @@ from fairsweep.graph.view import View, select
 class GIN(Backbone):
     """One layer whose MLP is linear, ReLU, batch norm, linear."""
 
-    capturable, needs = True, "sums"
+    capturable, needs, reach = True, "sums", 1
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

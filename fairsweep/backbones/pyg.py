@@ -9,6 +9,9 @@ from torch import Tensor, nn
 from fairsweep.backbones.base import Backbone, Width
 from fairsweep.graph.view import View, select
 
+# Layers that read a node's neighbours and their degrees, and nothing else of the graph.
+ONE_HOP = ("GCNConv", "SAGEConv", "GraphConv", "GATConv", "GATv2Conv", "TransformerConv")
+
 
 def _layer_name(name: str) -> str:
     if name not in torch_geometric.nn.conv.__all__:
@@ -33,6 +36,8 @@ class PyG(Backbone):
         super().__init__(outputs)
         sizes = [features] + [outputs] * (depth - 1)
         self.layers = nn.ModuleList(build(inputs, width, **options) for inputs in sizes)
+        if type(self) is PyG and layer in ONE_HOP:
+            self.reach = depth
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         x = view.features()

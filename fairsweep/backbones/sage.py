@@ -11,7 +11,7 @@ from fairsweep.graph.view import View
 class Sage(Backbone):
     """Two mean layers, with ReLU, batch norm and dropout between."""
 
-    capturable, needs = True, "sums"
+    capturable, needs, reach = True, "sums", 2
 
     def __init__(self, features: int, *, width: Width, dropout: Dropout) -> None:
         super().__init__(width)

@@ -35,6 +35,8 @@ class Sign(Backbone):
         sizes = [features * (hops + 1)] + [width] * depth
         super().__init__(sizes[-1])
         self.hops = hops
+        if type(self) is Sign:  # a subclass may look further
+            self.reach = hops
         self.register_buffer("mean", torch.zeros(sizes[0]))
         self.register_buffer("scale", torch.zeros(sizes[0]))
         self.layers = nn.Sequential()
@@ -49,10 +51,6 @@ class Sign(Backbone):
         if view not in self._kept:
             self._kept[view] = Memo()
         return self.layers(self._kept[view].get(rows, lambda: self._inputs(view, rows)))
-
-    @property
-    def reads_edges(self) -> bool:
-        return self.hops > 0
 
     @torch.no_grad()
     def standardise(self, view: View, rows: Tensor | None = None) -> None:

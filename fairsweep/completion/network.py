@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Model, Width
-from fairsweep.completion.topology import carried_over
+from fairsweep.completion.topology import HOPS, carried_over
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.files import Json
 from fairsweep.graph.dense import Dense
@@ -142,8 +142,9 @@ class CompletingModel(Model):
         self.completion = completion
 
     @property
-    def reads_edges(self) -> bool:
-        return True
+    def hops(self) -> int | None:
+        """A completed node reads its neighbours' vectors, which may be carried over from afar."""
+        return None if (hops := super().hops) is None else hops + 1 + HOPS
 
     def place(self, nodes: Nodes) -> None:
         positions = np.where(nodes.named, self._saved.index.get_indexer(pd.Index(nodes.ids)), -1)

@@ -27,7 +27,7 @@ def account(dataset: Dataset) -> dict[str, str]:
         "People": [
             ", ".join(filter(None, [f"{nodes:,}", reading.get("nodes")])),
             f"{len(dataset.missing):,} have no attributes" * bool(len(dataset.missing)),
-            f"{alone:,} have no edge" * bool(alone),
+            f"{alone:,} have no edge" * (0 < alone < nodes),
         ],
         "Labels": [
             f"positive means {positive} ({labels[0]:,}), negative {negative} ({labels[1]:,})",

@@ -22,6 +22,7 @@ class Adjacency:
 
     offsets: np.ndarray
     sources: np.ndarray
+    symmetric: bool = True  # always so in training; a graph to be scored may have one-way links
 
     @classmethod
     def from_pairs(cls, pairs: np.ndarray, nodes: int) -> Self:
@@ -33,6 +34,12 @@ class Adjacency:
         matrix = links + links.T + sparse.eye_array(nodes, dtype=bool, format="csr")
         matrix.sort_indices()
         return cls(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
+
+    def muted(self, nodes: np.ndarray) -> Self:
+        """With the marked nodes receiving messages as before, and sending none to others."""
+        kept = ~nodes[self.sources] | (self.sources == self.targets)
+        offsets = np.insert(kept.cumsum(dtype=np.int32), 0, 0)[self.offsets]
+        return type(self)(offsets, self.sources[kept], symmetric=False)
 
     @property
     def nodes(self) -> int:

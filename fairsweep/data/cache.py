@@ -20,7 +20,8 @@ from fairsweep.errors import UserError
 from fairsweep.files import atomic, digest, file_digest
 from fairsweep.provenance import code_behind, code_digest
 
-ARRAYS = ("ids", "x", "labels", "groups", "split", "missing", "fitting_pairs")
+ARRAYS = ("ids", "x", "labels", "groups", "split", "missing")
+LOOKUP = "lookup."
 DESCRIPTIONS = (
     "feature_names",
     "group_names",
@@ -103,6 +104,7 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
     if dataset.ids.dtype == object:
         arrays["ids"] = dataset.ids.astype(str)
     arrays["offsets"], arrays["sources"] = dataset.adjacency.offsets, dataset.adjacency.sources
+    arrays |= {LOOKUP + name: array for name, array in dataset.lookup.items()}
     described = json.dumps({name: getattr(dataset, name) for name in DESCRIPTIONS})
     with atomic(path) as scratch:
         np.savez(scratch, described=described, **arrays)
@@ -113,5 +115,6 @@ def read_dataset(path: Path) -> Dataset:
         return Dataset(
             adjacency=Adjacency(stored["offsets"], stored["sources"]),
             **{name: stored[name] for name in ARRAYS},
+            lookup={n.removeprefix(LOOKUP): stored[n] for n in stored if n.startswith(LOOKUP)},
             **json.loads(stored["described"].item()),
         )

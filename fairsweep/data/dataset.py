@@ -38,8 +38,8 @@ class Dataset:
     selected_on_test: bool = False  # a published protocol whose test nodes also validate
     reading: dict[str, str] = field(default_factory=dict)  # how its files were read, by topic
     protocol: Protocol = "inductive"
-    # Where edges are built from the rows: the 2 x E pairs that are built without the test rows.
-    fitting_pairs: np.ndarray = field(default_factory=lambda: np.empty((2, 0), dtype=np.int32))
+    # Where edges are built from the rows: the arrays of the `Lookup` that links new people.
+    lookup: dict[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -76,10 +76,9 @@ class Dataset:
         """The `present` nodes. Under the inductive protocol, no trace of a test node is left."""
         if self.protocol == "transductive":
             return self
-        rows, pairs = np.flatnonzero(self.present), self.fitting_pairs
-        if not pairs.size:
-            pairs = np.stack([self.adjacency.sources, self.adjacency.targets])
-            pairs = pairs[:, (pairs[0] < pairs[1]) & self.present[pairs].all(0)]
+        rows = np.flatnonzero(self.present)
+        pairs = np.stack([self.adjacency.sources, self.adjacency.targets])
+        pairs = pairs[:, (pairs[0] < pairs[1]) & self.present[pairs].all(0)]
         x, observed = self.x[rows], self.observed[rows]
         x[~observed] = observed_mean(x, observed)
         renumbered = self.present.cumsum(dtype=np.int32) - 1
@@ -89,8 +88,12 @@ class Dataset:
             x=x,
             adjacency=Adjacency.from_pairs(renumbered[pairs], len(rows)),
             missing=np.flatnonzero(~observed),
-            fitting_pairs=pairs[:, :0].copy(),
+            lookup={},
         )
+
+    def for_scoring(self) -> "Dataset":
+        """Over built edges, test nodes only receive, as new people do."""
+        return replace(self, adjacency=self.adjacency.muted(~self.present)) if self.lookup else self
 
     @cached_property
     def homophily(self) -> float:
@@ -107,7 +110,7 @@ class Dataset:
             hasher.update(np.ascontiguousarray(array).data)
         hasher.update(repr(self.ids.tolist()).encode())
         hasher.update(b"selected on test" * self.selected_on_test)
-        hasher.update(self.protocol.encode() + self.fitting_pairs.tobytes())
+        hasher.update(self.protocol.encode())
         return hasher.hexdigest()[:16]
 
 

@@ -56,7 +56,8 @@ def as_edge_list(edges: Any, ids: pd.Series) -> Any:
     shape, nodes = tuple(edges.shape), len(ids)
     if not sparse.issparse(edges):
         edges = as_array(edges)
-    if shape == (nodes, nodes) and edges.dtype.kind in "biuf":
+    two_links = shape == (2, 2) and not sparse.issparse(edges) and not np.isin(edges, (0, 1)).all()
+    if shape == (nodes, nodes) and edges.dtype.kind in "biuf" and not two_links:
         matrix = sparse.coo_array(edges, dtype=float, copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 
 from fairsweep.components import NonNegative
-from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
 from fairsweep.data.own.encoding import Encoding, Feature
 from fairsweep.data.own.fitting import usual_range
@@ -23,7 +22,6 @@ Sign = Literal["empty", "unknown", "unusual", "extreme", "few_links", "no_attrib
 LINKS, ATTRIBUTES = "links", "no_attributes"  # what `allow` takes besides the names of columns
 CHANCE = 1e-6  # a share that people like those in training reach more often is never refused
 PROFILED_ROWS = 10_000
-APPEND = "Append the new people to the training files, and score those."
 # A share is refused once it has gone this part of the way from the training share to everyone.
 MARGINS: dict[Sign, float] = {
     "empty": 0.25,
@@ -66,7 +64,7 @@ class Profile(BaseModel):
         for found in (
             *profile._of_columns(encoding, x, empty),
             _attributes(dataset.observed),
-            profile._links(dataset.adjacency),
+            profile._links(np.diff(dataset.adjacency.offsets) - 1),
         ):
             counts = int(found.marked.sum()), int((~found.marked).sum())
             profile.counts.setdefault(found.sign, {})[found.subject] = counts
@@ -101,21 +99,21 @@ class Profile(BaseModel):
         encoding: Encoding,
         table: Table,
         observed: np.ndarray,
-        links: Adjacency | None,
+        degrees: np.ndarray | None,
         new: np.ndarray,
         allow: Sequence[str],
     ) -> None:
-        """Nodes past the table's rows are only named by edges. `links` is None if none matter."""
+        """Nodes past the `new` marks are only named by edges. `degrees` is None if none matter."""
         expected = encoding.edge_only_nodes or not self.complete or ATTRIBUTES in allow
-        if links and len(observed) > len(table) and not expected:
+        if degrees is not None and len(observed) > len(new) and not expected:
             raise UserError(
-                f"The edges name {len(observed) - len(table):,} people that {table.name} lacks. "
+                f"The edges name {len(observed) - len(new):,} people that {table.name} lacks. "
                 "Everyone had attributes in training, so the scores of their neighbours would be "
                 f"wrong. Add their rows. {overruling(table, [ATTRIBUTES])}"
             )
-        findings = [_attributes(observed[: len(table)])]
-        if links:
-            findings = [_attributes(observed), self._links(links)]
+        findings = [_attributes(observed[: len(new)])]
+        if degrees is not None:
+            findings = [_attributes(observed), self._links(degrees)]
         added = [found._replace(marked=found.marked[: len(new)][new]) for found in findings]
         self._refuse(findings, added, table, allow)
 
@@ -171,11 +169,9 @@ class Profile(BaseModel):
                 what = "lie far outside the training values"
                 yield Finding(column, "extreme", extreme, what, "Check its unit.")
 
-    def _links(self, adjacency: Adjacency) -> Finding:
-        few = np.diff(adjacency.offsets) - 1 < self.degree / 2
+    def _links(self, degrees: np.ndarray) -> Finding:
         what = f"have under half of the usual {self.degree:.1f} links"
-        remedy = f"A score needs the whole graph, with every link. {APPEND}"
-        return Finding(LINKS, "few_links", few, what, remedy)
+        return Finding(LINKS, "few_links", degrees < self.degree / 2, what, "Give all their links.")
 
 
 def extreme_nodes(dataset: Dataset) -> dict[str, np.ndarray]:

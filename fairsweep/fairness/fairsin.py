@@ -12,6 +12,7 @@ from fairsweep.backbones.base import Width
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset
+from fairsweep.data.similarity import Similarity, link_neighbours
 from fairsweep.errors import UserError
 from fairsweep.fairness.base import Optimiser, Parts
 from fairsweep.fairness.plain import Plain
@@ -19,6 +20,7 @@ from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.fairness.shared.adam import Adam
 from fairsweep.fairness.shared.discriminator import Discriminator, backpropagate_entropy, descending
 from fairsweep.fairness.shared.masking import read_out
+from fairsweep.graph.edges import Structure
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
@@ -27,6 +29,8 @@ HELD_OUT_SHARE = 0.1
 
 class Neutraliser(Preparation):
     """X + δ g(X). The estimator g reads a node's own features, so scoring needs no group."""
+
+    is_rowwise = True
 
     def __init__(self, features: int, *, width: Width, delta: NonNegative) -> None:
         super().__init__({"width": width, "delta": delta})
@@ -88,7 +92,9 @@ class FairSIN(Plain):
 
     @classmethod
     def require(cls, data: Dataset, backbone: type) -> None:
-        _crossing(data.adjacency, data.groups, data.observed)
+        _crossing(
+            _linked(data.adjacency, data.x, data.sensitive_columns), data.groups, data.observed
+        )
 
     def step(self) -> Tensor:
         self._estimate()
@@ -129,11 +135,25 @@ class FairSIN(Plain):
 
 def other_group_means(graph: Graph) -> tuple[Tensor, Tensor]:
     """The nodes with a neighbour from another group, and the mean features of such neighbours."""
-    crossing = _crossing(graph.structure.adjacency, graph.groups, graph.observed)
+    structure = graph.structure
+    if not structure.adjacency.edges:
+        x = graph.x.cpu().numpy()
+        structure = Structure(
+            _linked(structure.adjacency, x, graph.sensitive_columns), graph.device
+        )
+    crossing = _crossing(structure.adjacency, graph.groups, graph.observed)
     counted = F.pad(graph.x, (0, 1), value=1.0)
-    totals = graph.structure.rows.multiply(counted, graph.tensor(crossing))
+    totals = structure.rows.multiply(counted, graph.tensor(crossing))
     rows = totals[:, -1].nonzero().squeeze(1)
     return rows, totals[rows, :-1] / totals[rows, -1:]
+
+
+def _linked(adjacency: Adjacency, x: np.ndarray, sensitive: list[int]) -> Adjacency:
+    """On a table without links, the estimator learns from the most similar rows."""
+    if adjacency.edges:
+        return adjacency
+    pairs, _ = link_neighbours(np.delete(x, sensitive, 1), np.arange(len(x)), Similarity())
+    return Adjacency.from_pairs(pairs, len(x))
 
 
 def _crossing(adjacency: Adjacency, groups: np.ndarray, observed: np.ndarray) -> np.ndarray:

@@ -23,6 +23,8 @@ from fairsweep.graph.view import View
 class Mask(Preparation):
     """Two logits per feature: for keeping it, and for dropping it."""
 
+    is_rowwise = True
+
     def __init__(self, features: int) -> None:
         super().__init__()
         self.logits = nn.Parameter(nn.init.xavier_uniform_(torch.empty(features, 2)))

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Model
+from fairsweep.components import Traits
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.files import Json
 from fairsweep.graph.view import View
@@ -16,11 +17,14 @@ from fairsweep.tasks.base import Task
 from fairsweep.tasks.binary import BINARY
 
 
-class Preparation(nn.Module, ABC):
+class Preparation(nn.Module, Traits, ABC):
     """Built as `Preparation(number_of_features, **settings)`, and saved as those and its weights.
 
     One that is tied to the nodes of its training graph also overrides `save`, `load` and `place`.
     """
+
+    TRAITS: ClassVar = {"is_rowwise": False}
+    is_rowwise: ClassVar[bool]  # whether it changes each node's features alone, and no edge
 
     def __init__(self, settings: dict[str, Any] | None = None) -> None:
         super().__init__()
@@ -53,8 +57,8 @@ class PreparedModel(Model):
         return super().forward(prepared, rows)
 
     @property
-    def reads_edges(self) -> bool:
-        return True
+    def hops(self) -> int | None:
+        return super().hops if self.preparation.is_rowwise else None
 
     def place(self, nodes: Nodes) -> None:
         self.preparation.place(nodes.ids, nodes.adjacency)

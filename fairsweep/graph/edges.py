@@ -137,7 +137,8 @@ def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, edges: Edges, rows: Tensor | None) -> Tensor:
-        ctx.whole, ctx.symmetric = edges.structure.rows.only(rows), rows is None
+        ctx.whole = edges.structure.rows.only(rows)
+        ctx.symmetric = rows is None and edges.structure.adjacency.symmetric
         ctx.lost = edges.lost and edges.lost.only(rows)
         return _difference(ctx.whole, ctx.lost, x.detach())
 

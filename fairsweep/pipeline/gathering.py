@@ -9,6 +9,7 @@ from fairsweep.files import atomic, seal, write_json, write_text
 from fairsweep.pipeline.job import Job
 from fairsweep.pipeline.model import write_model
 from fairsweep.pipeline.seed import Failure, Run
+from fairsweep.predictors.stored import link_graphs
 from fairsweep.provenance import versions
 from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
 from fairsweep.results.reading import read_record, read_result
@@ -50,6 +51,8 @@ def write_result(job: Job) -> Result:
                 target.mkdir(parents=True)
                 for path in (run.folder / "model").iterdir():
                     shutil.copyfile(path, target / path.name)
+        models = {run.folder / "model": run.dataset for run in job.runs}
+        link_graphs(models, job.runs[0].workspace.cache, job.folder)
         if printed:
             write_text(job.folder / "output.txt", "".join(p.read_text("utf-8") for p in printed))
         result: Result = {

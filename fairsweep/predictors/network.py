@@ -32,7 +32,11 @@ class Network(Predictor):
 
     @property
     def reads_edges(self) -> bool:
-        return self.model.reads_edges
+        return self.hops != 0
+
+    @property
+    def hops(self) -> int | None:
+        return self.model.hops
 
     def place(self, nodes: Nodes) -> None:
         self.model.place(nodes)

@@ -1,8 +1,8 @@
-"""From the tables of people to be scored to a predictor's input."""
+"""From the tables of people to be scored to a predictor's input, among the stored people."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,24 +11,26 @@ import pandas as pd
 import torch
 
 from fairsweep.data.adjacency import Adjacency
-from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.missing import spread_out
-from fairsweep.data.own.discards import require_links, require_one_kind
 from fairsweep.data.own.encoding import Encoding
-from fairsweep.data.own.ends import find_ends
-from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
-from fairsweep.data.own.reading import Input, read_table
-from fairsweep.data.own.table import Decimal, Dialect, Table, key
-from fairsweep.data.shift import APPEND, LINKS, Profile, overruling
+from fairsweep.data.own.links import typed_ids
+from fairsweep.data.own.reading import Input
+from fairsweep.data.own.table import Decimal, Dialect, Table, listed
+from fairsweep.data.shift import LINKS, Profile, overruling
+from fairsweep.data.similarity import Lookup, link_neighbours
 from fairsweep.errors import UserError
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
 from fairsweep.learning import Nodes, Scorer
+from fairsweep.predictors.given import GivenLinks
+from fairsweep.predictors.neighbourhood import cut_out
+from fairsweep.predictors.people import People
 from fairsweep.predictors.roster import Roster
-
-log = logging.getLogger(__name__)
+from fairsweep.predictors.stored import GRAPH, StoredGraph
 
 CPU = torch.device("cpu")
+NO_PAIRS = np.empty((2, 0), dtype=np.int32)
+ROUNDING = 1e-5  # by which the features of one row, read twice, may differ
 
 
 class Batch(NamedTuple):
@@ -50,6 +52,8 @@ class Reader:
     grouped: bool  # whether the model has an offset for each group
     profile: Profile | None
     roster: Roster | None
+    key: str | None  # of the graph that was stored beside it, if any was
+    graph: StoredGraph | None  # that graph, if it is at hand
 
     def read(
         self,
@@ -58,22 +62,22 @@ class Reader:
         *,
         edge_columns: Sequence[str] | None = None,
         edge_only_nodes: bool = False,
+        update: bool = False,
+        separate: bool = False,
         decimal: Decimal | None = None,
         text_encoding: str = "utf-8",
         allow: str | Sequence[str] = (),
         prefix: str = "",
     ) -> Batch:
-        """The ids, the network's input and the rows. `prefix` is how messages spell the options.
+        """The rows join the stored people, unless they hold them all or are a `separate` graph.
 
-        Input that is unlike the training graph is refused, except in what `allow` names.
+        With `update`, a stored person's row may have new values. Input that is unlike the training
+        graph is refused, except in what `allow` names. `prefix` is how messages spell the options.
         """
         allow = [allow] if isinstance(allow, str) else allow
         encoding = self.encoding
         if encoding is None:
             raise UserError(f"{self.folder} was not trained on a table, so it cannot score one")
-        linked = self.predictor.reads_edges
-        if linked and edges is None and encoding.similarity is None:
-            raise UserError(f"This model was trained on given edges, so it needs {prefix}edges")
         dialect = Dialect(
             text_encoding=text_encoding,
             decimal=decimal or encoding.decimal,
@@ -81,84 +85,252 @@ class Reader:
             header=not encoding.widths,
             prefix=prefix,
         )
-        wanted = [*filter(None, [encoding.id]), *encoding.columns]
-        wanted += [attribute.column for attribute in encoding.sensitive if self.grouped]
-        table = read_table(nodes, dialect, wanted).with_header(wanted)
-        if encoding.widths and int(table.columns[-1]) not in encoding.widths:
-            raise UserError(
-                f"{table.name} has {table.columns[-1]} columns. The model was trained without a "
-                f"header, so it needs the same {encoding.widths[-1]} in the same order."
-            )
-        ids = node_ids(table, encoding.id and table.find(encoding.id, "the model"))
-        observed = encoding.observed(table)
-        rows = encoding.transform(table.only(observed))
-        named, new = ids.to_numpy(dtype=object), np.zeros(len(table), dtype=bool)
-        if self.roster:
-            new = self.roster.newcomers(named)
-        if self.profile:
-            self.profile.check_rows(encoding, table.only(observed), rows, new[observed], allow)
-        encoding.check_new_values(table)
-        pairs = np.empty((2, 0), dtype=np.int32)
-        if linked and LINKS not in allow:
-            self._check_company(encoding, table, edges is not None)
+        groups = [attribute.column for attribute in encoding.sensitive if self.grouped]
+        people = People.read(nodes, dialect, encoding, groups, self.mean)
+        linked, links = self.predictor.reads_edges and encoding.linked, None
         if edges is not None and (linked or edge_only_nodes):
-            edge_only_nodes |= encoding.edge_only_nodes
-            pairs, ids = _given_pairs(encoding, table, ids, edges, edge_columns, edge_only_nodes)
-        elif linked:
-            pairs = encoding.similar_pairs(table, named, observed)
-        observed = np.pad(observed, (0, len(ids) - len(table)))
-        x, adjacency = spread_out(rows, observed, self.mean), Adjacency.from_pairs(pairs, len(ids))
-        if self.profile:
-            given = adjacency if edges is not None and linked else None
-            self.profile.check_graph(encoding, table, observed, given, new, allow)
-        x = self.place(ids, x, observed, adjacency)
-        view = View(torch.as_tensor(x), Edges(Structure(adjacency, CPU))).cached()
-        return Batch(typed_ids(ids), table, view, np.arange(len(ids)))
-
-    def _check_company(self, encoding: Encoding, table: Table, given: bool) -> None:
-        """People's neighbours must be of the kind that the test people had."""
-        rule, problem = encoding.similarity, None
-        among = rule.nodes if rule else self.roster.size if self.roster else 0
-        few = f"The model was trained among {among:,} people, and {table.name} has {len(table):,}."
-        if rule and given:
-            problem = (
-                "This model builds its edges by similarity, and other links would give wrong "
-                f"scores. Leave out {table.dialect.setting('edges')}."
-            )
-        elif rule and rule.neighbours and 2 * len(table) < among:
-            problem = f"{few} Among so few, neighbours are unlike and scores wrong. {APPEND}"
-        elif not rule and 2 * len(table) < among:
-            log.warning(
-                f"{few} If these or their neighbours have more links than are given, their scores "
-                f"are wrong. {APPEND}"
-            )
-        if problem and self.profile:
-            raise UserError(f"{problem} {overruling(table, [LINKS])}")
-        if problem:
-            log.warning(problem)
+            options = encoding, edge_columns, edge_only_nodes
+            links = GivenLinks.read(edges, people.table, people.ids, *options)
+        request = _Request(self, encoding, people, links, allow, update, separate)
+        return request.with_links() if linked else request.without_links()
 
     def place(
-        self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency
+        self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency, named: bool
     ) -> np.ndarray:
         """Tell the predictor of these nodes, and fill in their missing rows."""
-        named = not self.encoding or bool(self.encoding.id) or adjacency.fingerprint == self.edges
         self.predictor.place(Nodes(np.asarray(ids).astype(str), observed, adjacency, named))
         return x if observed.all() else spread_out(x[observed], observed, self.mean)
 
+    def names_nodes(self, adjacency: Adjacency) -> bool:
+        """Whether a graph's ids are those of training, as far as the model alone can tell."""
+        return not self.encoding or bool(self.encoding.id) or adjacency.fingerprint == self.edges
 
-def _given_pairs(
-    encoding: Encoding,
-    table: Table,
-    ids: pd.Series,
-    edges: Input,
-    columns: Sequence[str] | None,
-    edge_only_nodes: bool,
-) -> tuple[np.ndarray, pd.Series]:
-    links = read_table(as_edge_list(edges, ids), table.dialect, columns or (), "edges")
-    if len(links.columns) > 2:
-        columns = columns or encoding.edge_columns
-    links, ends = find_ends(links, ids, columns, edge_only_nodes)
-    if not columns and {*map(key, ends)} != {*map(key, encoding.edge_columns or ())}:
-        require_one_kind(links, ends, None)
-    require_links(links, ends, encoding.edge_unused)
-    return read_pairs(links, ends, ids, table.name, edge_only_nodes)
+    @cached_property
+    def lookup(self) -> Lookup:
+        assert self.graph and self.encoding and self.encoding.similarity
+        return Lookup(self.graph.arrays, self.encoding.similarity)
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    """Works out which graph the people of one call are scored in."""
+
+    model: Reader
+    encoding: Encoding
+    people: People
+    links: GivenLinks | None
+    allow: Sequence[str]
+    update: bool
+    separate: bool
+
+    def without_links(self) -> Batch:
+        people = self.people
+        if self.links:
+            _, ids = self.links.pairs(people.ids, people.table.name, "")
+            people = people.with_ids(ids, self.model.mean)
+        self._check(people, self._appended, None)
+        return self._by_themselves(people, Adjacency.from_pairs(NO_PAIRS, len(people.ids)))
+
+    def with_links(self) -> Batch:
+        model, people, links = self.model, self.people, self.links
+        if self.encoding.similarity and not links:
+            return self._near_stored() if model.key else self._near_each_other()
+        if self.encoding.similarity and LINKS not in self.allow:
+            raise UserError(
+                "This model builds its edges by similarity, and other links would give wrong "
+                f"scores. Leave out {self._setting('edges')}. {overruling(people.table, [LINKS])}"
+            )
+        if self.encoding.similarity or self.separate or not (model.key and model.roster):
+            return self._own_graph()
+        if not self.encoding.id:
+            ids = links and links.numbered(len(people.ids), model.roster.size)
+            return self._own_graph() if ids is None else self._joined(replace(people, ids=ids))
+        whole = links and len(people.ids) >= model.roster.size and self._holds_all(model.roster)
+        return self._own_graph() if whole else self._joined(people)
+
+    def _holds_all(self, roster: Roster) -> bool:
+        if not self.model.graph:
+            return roster.newcomers(self.people.ids.to_numpy(dtype=object)) is not None
+        rows = self.model.graph.find(self.people.ids)
+        return bool(((rows >= 0) & (rows < roster.size)).sum() == roster.size)
+
+    def _own_graph(self) -> Batch:
+        """The tables are the whole graph."""
+        people, remedy = self.people, "Add their rows, and all of their links."
+        if self.model.key and self.model.roster and not self.encoding.id:
+            remedy += (
+                " Rows have no ids, so in links to the stored people the new rows count on from "
+                f"{self.model.roster.size}."
+            )
+        pairs = NO_PAIRS
+        if self.links:
+            pairs, ids = self.links.pairs(people.ids, people.table.name, remedy)
+            people = people.with_ids(ids, self.model.mean)
+        elif LINKS not in self.allow:
+            raise self._needs_edges()
+        adjacency = Adjacency.from_pairs(pairs, len(people.ids))
+        self._check(people, self._appended, np.diff(adjacency.offsets) - 1)
+        return self._by_themselves(people, adjacency)
+
+    def _near_each_other(self) -> Batch:
+        """Without a stored graph, edges can only be built among the rows."""
+        people, rule = self.people, self.encoding.similarity
+        assert rule
+        if 2 * len(people.ids) < rule.nodes and LINKS not in self.allow:
+            raise UserError(
+                f"This model was trained among {rule.nodes:,} people and saved without them. Among "
+                f"the {len(people.ids):,} of {people.table.name}, neighbours are unlike and scores "
+                f"wrong. Train it again. {overruling(people.table, [LINKS])}"
+            )
+        self._check(people, self._appended, None)
+        rows = np.flatnonzero(people.observed)
+        points = self.encoding.points(people.table.only(people.observed))
+        pairs, _ = link_neighbours(points, people.ids.to_numpy(dtype=object)[rows], rule)
+        return self._by_themselves(people, Adjacency.from_pairs(rows[pairs], len(people.ids)))
+
+    def _by_themselves(self, people: People, adjacency: Adjacency) -> Batch:
+        if graph := self.model.graph:
+            named = graph.is_continued_by(people.ids, adjacency)
+        else:
+            named = not self.separate and self.model.names_nodes(adjacency)
+        x = self.model.place(people.ids, people.x, people.observed, adjacency, named)
+        return _batch(people, x, adjacency, np.arange(len(x)))
+
+    def _near_stored(self) -> Batch:
+        """Each newcomer hears from the most similar stored people, and nobody from a newcomer."""
+        people, graph = self.people, self._graph
+        rows = graph.find(people.ids)
+        rows[self._changed(people, rows) | self.separate] = -1
+        if not self.encoding.id and (rows >= 0).sum() < graph.adjacency.nodes:
+            rows[:] = -1  # a row's number and values can match by chance
+        self._check(people, rows < 0, None)
+        seeking = (rows < 0) & people.observed
+        rows, nodes = _appending(rows, graph)
+        pairs = NO_PAIRS
+        if seeking.any() and "members" in graph.arrays:
+            pairs = self.model.lookup.links(self.encoding.points(people.table.only(seeking)))
+            pairs[0] = rows[seeking][pairs[0]]
+        added = Adjacency.from_pairs(pairs, nodes).muted(np.arange(nodes) >= graph.adjacency.nodes)
+        return self._among_stored(people, rows, added)
+
+    def _joined(self, people: People) -> Batch:
+        """The stored graph with these rows and links added to it."""
+        graph, table = self._graph, people.table
+        rows = graph.find(people.ids)
+        changed = self._changed(people, rows) & graph.arrays["observed"][rows]
+        if changed.any() and not self.update:
+            if changed.mean() > 0.5 and self._numbers_its_own_nodes():
+                return self._own_graph()
+            raise UserError(
+                f"{table.name} has {changed.sum():,} rows with the id of a stored person, but with "
+                f"other values: {listed(people.ids[changed], 3)}. If they are the same people, add "
+                f"{self._flag('update')}. If they are new, give them ids of their own. If this is "
+                f"another graph altogether, add {self._flag('separate')}."
+            )
+        if not self.links and (rows < 0).any() and LINKS not in self.allow:
+            raise self._needs_edges()
+        pairs, others = NO_PAIRS, np.empty(0, dtype=int)
+        if self.links:
+            examples = np.arange(min(3, graph.adjacency.nodes))  # messages show the first ids
+            others = np.setdiff1d([*graph.find(self.links.mentions()), *examples], [-1, *rows])
+            known = pd.concat([pd.Series(graph.ids(others), dtype="str"), people.ids])
+            holder = f"{table.name}, like the stored graph,"
+            pairs, ids = self.links.pairs(known, holder, "Correct these ids, or add their rows.")
+            people = people.with_ids(ids.iloc[len(others) :], self.model.mean)
+            rows = np.pad(rows, (0, len(people.ids) - len(rows)), constant_values=-1)
+        new = rows < 0
+        rows, nodes = _appending(rows, graph)
+        added = Adjacency.from_pairs(np.concatenate([others, rows])[pairs], nodes)
+        self._check(people, new[: len(table)], np.diff(added.offsets)[rows] - 1, only=new)
+        return self._among_stored(people, rows, added)
+
+    def _numbers_its_own_nodes(self) -> bool:
+        """Whether the ids count the rows from zero, as PyG's do, and the links stay among them."""
+        ids = self.people.ids
+        if not self.links or (ids != np.arange(len(ids)).astype(str)).any():
+            return False
+        mentions = self.links.mentions()
+        inside = mentions.isin(ids)
+        return inside.sum() > len(ids) / 2 and (self._graph.find(mentions[~inside]) < 0).all()
+
+    def _among_stored(self, people: People, rows: np.ndarray, added: Adjacency) -> Batch:
+        graph = self._graph
+        nodes, adjacency = cut_out(graph.adjacency, added, rows, self.model.predictor.hops)
+        stored, at = nodes[nodes < graph.adjacency.nodes], nodes.searchsorted(rows)
+        rest = (0, adjacency.nodes - len(stored))
+        x = np.pad(graph.arrays["x"][stored], (rest, (0, 0)))
+        observed = np.pad(graph.arrays["observed"][stored], rest)
+        ids = np.pad(graph.ids(stored).astype(object), rest, constant_values="")
+        x[at], observed[at] = people.x, people.observed
+        if not self.encoding.similarity:  # there, a newcomer is nobody whom the model knows
+            ids[at] = people.ids
+        return _batch(people, self.model.place(ids, x, observed, adjacency, True), adjacency, at)
+
+    def _changed(self, people: People, rows: np.ndarray) -> np.ndarray:
+        """Whether each person has a stored row, and it is another."""
+        arrays = self._graph.arrays
+        same = np.isclose(people.x, arrays["x"][rows], ROUNDING, ROUNDING).all(1) | ~people.observed
+        return (rows >= 0) & ~(same & (people.observed == arrays["observed"][rows]))
+
+    @property
+    def _appended(self) -> np.ndarray:
+        """Which rows are new, in a table that begins or ends with those of training."""
+        ids, roster = self.people.ids.to_numpy(dtype=object), self.model.roster
+        new = roster.newcomers(ids) if roster else None
+        return np.zeros(len(ids), dtype=bool) if new is None else new
+
+    def _check(
+        self,
+        people: People,
+        new: np.ndarray,
+        degrees: np.ndarray | None,
+        only: np.ndarray | None = None,
+    ) -> None:
+        """The `new` rows are also judged alone. The links of `only` these people are judged."""
+        table, profile, seen = people.table, self.model.profile, self.people.observed
+        if profile:
+            x = self.people.x[seen]
+            profile.check_rows(self.encoding, table.only(seen), x, new[seen], self.allow)
+        self.encoding.check_new_values(table)
+        if profile:
+            observed = people.observed
+            if only is not None and degrees is not None:
+                observed, degrees, new = observed[only], degrees[only], new[new]
+            profile.check_graph(self.encoding, table, observed, degrees, new, self.allow)
+
+    @property
+    def _graph(self) -> StoredGraph:
+        if self.model.graph:
+            return self.model.graph
+        option = "--graph DIR" if self._setting("") == "--" else "load_model(..., graph=DIR)"
+        raise UserError(
+            f"{self.model.folder} scores people among those that it was trained on. They are in "
+            f"its job's folder, under {GRAPH}/{self.model.key}, which is not beside it. Name that "
+            f"folder with {option}. If `fairsweep clean` has deleted it, train again."
+            + f" To score a graph that has no link to them, add {self._flag('separate')}."
+            * (not self.encoding.similarity)
+        )
+
+    def _needs_edges(self) -> UserError:
+        return UserError(
+            f"This model was trained on given edges, so it needs {self._setting('edges')} with "
+            "these people's links. Without, it scores them as people who have none. "
+            + overruling(self.people.table, [LINKS])
+        )
+
+    def _setting(self, name: str) -> str:
+        return self.people.table.dialect.setting(name)
+
+    def _flag(self, name: str) -> str:
+        return self._setting(name) if self._setting("") == "--" else f"{name}=True"
+
+
+def _appending(rows: np.ndarray, graph: StoredGraph) -> tuple[np.ndarray, int]:
+    """With a row below the stored ones for each -1, and how many rows that makes."""
+    new, stored = rows < 0, graph.adjacency.nodes
+    return np.where(new, stored + new.cumsum() - 1, rows), stored + int(new.sum())
+
+
+def _batch(people: People, x: np.ndarray, adjacency: Adjacency, rows: np.ndarray) -> Batch:
+    view = View(torch.as_tensor(x), Edges(Structure(adjacency, CPU))).cached()
+    return Batch(typed_ids(people.ids), people.table, view, rows)

@@ -23,14 +23,14 @@ class Roster(BaseModel):
             size = int(np.flatnonzero(~dataset.bare)[-1]) + 1
         return cls(size=size, digest=_digest(dataset.ids[:size]))
 
-    def newcomers(self, ids: np.ndarray) -> np.ndarray:
-        """Whether each row was added below or above those. In another table, none was."""
+    def newcomers(self, ids: np.ndarray) -> np.ndarray | None:
+        """Whether each row was added below or above those. None for any other table."""
         for members in (slice(self.size), slice(-self.size, None)):
             if _digest(ids[members]) == self.digest:
                 new = np.ones(len(ids), dtype=bool)
                 new[members] = False
                 return new
-        return np.zeros(len(ids), dtype=bool)
+        return None
 
 
 def _digest(ids: np.ndarray) -> str:

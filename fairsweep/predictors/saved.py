@@ -35,6 +35,7 @@ from fairsweep.predictors.description import (
 from fairsweep.predictors.ensemble import Ensemble, members_of
 from fairsweep.predictors.reader import CPU, Batch, Reader
 from fairsweep.predictors.roster import Roster
+from fairsweep.predictors.stored import find_graph, graph_key
 from fairsweep.tasks.base import Task
 
 FORMAT_1: Json = {  # what it leaves unsaid
@@ -43,6 +44,7 @@ FORMAT_1: Json = {  # what it leaves unsaid
     "profile": None,
     "roster": None,
     "edges": None,
+    "graph": None,
     "calibration": {},
 }
 
@@ -53,6 +55,7 @@ def save_model(
     """`dataset` is what the model was fitted on. If that is part of a graph, give the `whole`."""
     folder.mkdir(parents=True, exist_ok=True)
     whole = whole or dataset
+    linked = predictor.reads_edges and whole.encoding and Encoding(**whole.encoding).linked
     described = {
         "format": FORMAT,
         "task": task,
@@ -64,6 +67,7 @@ def save_model(
         "profile": Profile.of(dataset).model_dump() if dataset.encoding else None,
         "roster": Roster.of(whole).model_dump(),
         "edges": whole.adjacency.fingerprint,
+        "graph": graph_key(whole) if linked else None,
         "offsets": None,
     }
     files = [path for path in sorted(folder.iterdir()) if path.name != DESCRIPTION]
@@ -114,7 +118,8 @@ class SavedModel:
 
     def graph(self, dataset: Dataset) -> Graph:
         """The predictor's input for a dataset, whose rows are already encoded."""
-        x = self.reader.place(dataset.ids, dataset.x, dataset.observed, dataset.adjacency)
+        named, dataset = self.reader.names_nodes(dataset.adjacency), dataset.for_scoring()
+        x = self.reader.place(dataset.ids, dataset.x, dataset.observed, dataset.adjacency, named)
         return Graph(replace(dataset, x=x), CPU, task=self.task)
 
     def embed(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
@@ -139,8 +144,13 @@ class SavedModel:
         return self.reader.read(nodes, edges, **options)
 
 
-def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
-    """Load a job's or a seed's model. Its parts must be built in, or from a package in `trust`."""
+def load_model(
+    folder: str | Path, trust: Sequence[str] = (), graph: str | Path | None = None
+) -> SavedModel:
+    """Load a job's or a seed's model. Its parts must be built in, or from a package in `trust`.
+
+    `graph` is where its job's `graph` folder is, if the model has been moved away from it.
+    """
     folder = _model_folder(Path(folder).expanduser())
     if trust:
         import_from_working_folder()
@@ -166,8 +176,9 @@ def load_model(folder: str | Path, trust: Sequence[str] = ()) -> SavedModel:
             f"{folder} is not a whole, readable model ({reason}). Restore it from a copy, or "
             "train it again with rerun=true."
         ) from error
-    edges = described["edges"]
-    reader = Reader(folder, predictor, encoding, mean, edges, bool(offsets), profile, roster)
+    key, edges, grouped = described["graph"], described["edges"], bool(offsets)
+    stored = find_graph(key, folder, Path(graph).expanduser() if graph else None) if key else None
+    reader = Reader(folder, predictor, encoding, mean, edges, grouped, profile, roster, key, stored)
     return SavedModel(folder, task, predictor, encoding, offsets, reader, calibration)
 
 

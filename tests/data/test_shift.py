@@ -35,7 +35,8 @@ def model(tmp_path_factory, request):
 @given(seed=st.integers(1, 10**6), rows=st.sampled_from([1, 2, 3, 30, 400]))
 def test_new_people_of_the_same_kind_are_scored(model, seed, rows):
     nodes = borrowers(rows, seed)
-    assert len(model.predict(nodes, links(nodes, seed) if rows > 5 else EDGES[:0])) == rows
+    edges = links(nodes, seed) if rows > 5 else EDGES[:0]
+    assert len(model.predict(nodes, edges, separate=True)) == rows
 
 
 def joined(new, seed=1):
@@ -67,6 +68,18 @@ def test_the_training_rows_do_not_drown_the_faults_of_new_ones(model, changes, m
     nodes, edges = joined(borrowers(30, 1).assign(**changes))
     with pytest.raises(UserError, match=message):
         model.predict(nodes[::step], edges)
+
+
+def test_newcomers_who_come_alone_are_judged_too(model):
+    nodes, edges = joined(borrowers(30, 1))
+    new, added = nodes[len(NODES) :], edges[len(EDGES) :]
+    assert len(model.predict(new, added)) == 30
+    with pytest.raises(UserError, match="Column income: 30 of 30 nodes lie"):
+        model.predict(new.assign(income=new["income"] / 1000), added)
+    with pytest.raises(UserError, match="30 of 30 nodes have under half"):
+        model.predict(pd.concat([NODES[:200], new]), added[:0])
+    with pytest.raises(UserError, match="The edges name 3 people that nodes lacks"):
+        model.predict(new[3:], added, edge_only_nodes=True)
 
 
 def test_new_people_with_the_old_edge_file_are_refused(model):
@@ -130,11 +143,13 @@ def test_lost_links_are_refused_until_they_are_allowed(model, kept):
 
 def test_neighbours_without_their_rows_are_refused(model):
     with pytest.raises(UserError, match="The edges name 3 people that nodes lacks"):
-        model.predict(NODES[3:], EDGES, edge_only_nodes=True)
+        model.predict(NODES[3:], EDGES, separate=True, edge_only_nodes=True)
     ids_alone = pd.concat([NODES[:200], NODES[200:][["person"]]])
     with pytest.raises(UserError, match="600 of 800 nodes have no attributes"):
         model.predict(ids_alone, EDGES)
-    scores = model.predict(NODES[3:], EDGES, edge_only_nodes=True, allow="no_attributes")
+    scores = model.predict(
+        NODES[3:], EDGES, separate=True, edge_only_nodes=True, allow="no_attributes"
+    )
     assert len(scores) == len(NODES)
 
 

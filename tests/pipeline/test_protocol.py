@@ -13,6 +13,7 @@ from fairsweep import UserError, load_model
 from fairsweep.fairness.plain import Plain
 from fairsweep.pipeline.seed import train_seed
 from fairsweep.planning.plan import plan
+from fairsweep.predictors.stored import link_graphs
 from fairsweep.training.fit import fit
 from tests.graphs import on_cpu, small_dataset
 from tests.people import edge_set, links, load, people, save
@@ -44,7 +45,9 @@ def seed(folder, words, nodes=NODES, edges=EDGES):
     """The folder that a worker leaves."""
     folder.mkdir(exist_ok=True)
     data = [f"dataset.nodes={save(nodes, folder / 'people.csv')}", "dataset.sensitive=sex"]
-    if edges is not None:
+    if edges is None:
+        data += ["dataset.neighbours=10"]
+    else:
         data += [f"dataset.edges={save(edges, folder / 'e.csv')}", "dataset.edge_only_nodes=true"]
     run = ["dataset.split_column=part", "trainer.epochs=3", "seeds=[0]", f"output_dir={folder}"]
     [one] = plan([*ROLES, *data, *run, *words.split()])[0].jobs[0].runs
@@ -114,6 +117,7 @@ def test_selection_does_see_them():
 @pytest.mark.parametrize("words", [*METHODS, SIGN])
 def test_test_people_get_the_scores_that_the_saved_model_gives_them(tmp_path, words, edges):
     folder = seed(tmp_path, words, edges=edges)
+    link_graphs({folder / "model": next(tmp_path.glob("cache/*.npz"))}, tmp_path / "cache", folder)
     scores = load_model(folder / "model").predict(NODES.drop(columns=["repaid", "part"]), edges)
     logged = pd.read_parquet(folder / "nodes.parquet")
     np.testing.assert_allclose(scores["score"][~VAL], logged["score"][~VAL], atol=1e-5)
@@ -121,10 +125,11 @@ def test_test_people_get_the_scores_that_the_saved_model_gives_them(tmp_path, wo
 
 @pytest.mark.parametrize("edges", [EDGES, None], ids=["given", "built"])
 def test_the_graph_for_fitting_is_that_of_files_without_the_test_people(tmp_path, edges):
-    fitted = load(tmp_path, NODES, edges, split_column="part").for_fitting()
+    how = {"split_column": "part", "neighbours": 10 if edges is None else None}
+    fitted = load(tmp_path, NODES, edges, **how).for_fitting()
     kept = None if edges is None else edges[edges.isin(fitted.ids.tolist()).all(axis=1)]
     parts = NODES["part"].mask(NODES["part"].isna(), "test")  # every table needs some
-    alone = load(tmp_path, NODES.assign(part=parts)[~TEST], kept, split_column="part")
+    alone = load(tmp_path, NODES.assign(part=parts)[~TEST], kept, **how)
     assert edge_set(fitted) == edge_set(alone)
     np.testing.assert_array_equal(fitted.x, alone.x)
 

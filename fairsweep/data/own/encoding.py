@@ -14,7 +14,7 @@ from fairsweep.components import Positive
 from fairsweep.data.own.groups import Attribute, cross
 from fairsweep.data.own.numbers import days, numbers
 from fairsweep.data.own.table import TRUTH, Decimal, Table, key, listed
-from fairsweep.data.similarity import Distance, neighbour_pairs
+from fairsweep.data.similarity import Similarity
 from fairsweep.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -59,16 +59,6 @@ class Feature(BaseModel):
         return f"{self.column}={self.value}" if self.kind == "category" else self.column
 
 
-class Similarity(BaseModel):
-    """How edges are built where there is no edge file."""
-
-    nodes: int  # in the training graph
-    neighbours: int
-    threshold: float | None
-    distance: Distance
-    use_sensitive: bool
-
-
 class Encoding(BaseModel):
     id: str | None
     missing: list[str] | None = None
@@ -91,6 +81,11 @@ class Encoding(BaseModel):
         return self._features(self.use_sensitive)
 
     @property
+    def linked(self) -> bool:
+        """Whether the training graph had edges, given or built."""
+        return not self.similarity or self.similarity.neighbours > 0
+
+    @property
     def columns(self) -> list[str]:
         """The columns that a table must have, apart from its ids."""
         grouped = self.use_sensitive or (self.similarity and self.similarity.use_sensitive)
@@ -106,14 +101,10 @@ class Encoding(BaseModel):
     def transform(self, table: Table) -> np.ndarray:
         return self._matrix(table, self.inputs, self.scale)
 
-    def similar_pairs(self, table: Table, ids: np.ndarray, observed: np.ndarray) -> np.ndarray:
-        """Links among the `observed` rows. Those without attributes resemble nothing."""
-        rule = self.similarity
-        assert rule is not None
-        points = self._matrix(table.only(observed), self._features(rule.use_sensitive), scale=True)
-        ids = ids[observed]
-        pairs = neighbour_pairs(points, ids, rule.neighbours, rule.threshold, rule.distance)
-        return np.flatnonzero(observed).astype(np.int32)[pairs]
+    def points(self, table: Table) -> np.ndarray:
+        """The rows as `similarity` compares them."""
+        assert self.similarity
+        return self._matrix(table, self._features(self.similarity.use_sensitive), scale=True)
 
     def check_new_values(self, table: Table) -> None:
         if self.groups and self.sensitive[0].column in self.columns:

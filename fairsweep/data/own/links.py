@@ -95,23 +95,17 @@ def id_text(table: Table, column: str) -> pd.Series:
 
 
 def read_pairs(
-    table: Table, columns: list[str], ids: pd.Series, nodes: str, edge_only_nodes: bool
+    table: Table, columns: list[str], ids: pd.Series, nodes: str, edge_only_nodes: bool, remedy: str
 ) -> tuple[np.ndarray, pd.Series]:
     """The 2 x E row numbers of the edges, and all ids: those given, then any that only edges name.
 
-    `columns` hold the ends. `nodes` names the file of the ids, for messages.
+    `columns` hold the ends. `nodes` names the file of the ids, for the message with `remedy`.
     """
     if not len(table):
         return np.empty((2, 0), dtype=np.int32), ids
     if edge_only_nodes:
         ids = _with_new_ids(table, columns, ids, nodes)
-    known, remedy = pa.array(ids), "Add their rows, and all of their links."
-    if table.dialect.prefix == "dataset.":  # when scoring, the other ways give wrong scores
-        remedy = (
-            "Add these nodes, or delete these edges. If they are people of whom nothing else is "
-            "known, dataset.edge_only_nodes=true makes them nodes without attributes."
-        )
-    pairs = []
+    known, pairs = pa.array(ids), []
     for column in columns:
         text = id_text(table, column)
         pairs.append(positions(text, known))

@@ -1,7 +1,6 @@
 """`dataset=custom`: the recipe for a graph from a node table and an optional edge list."""
 
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,9 +14,11 @@ from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import UNKNOWN, Dataset, Protocol
 from fairsweep.data.download import DataFolder
 from fairsweep.data.graphs import as_edge_list
+from fairsweep.data.invention import with_invented_edges
 from fairsweep.data.missing import HidingSource, spread_out
+from fairsweep.data.nearest import Distance
 from fairsweep.data.own.discards import require_links, require_most_kept, require_one_kind
-from fairsweep.data.own.encoding import Encoding, Feature, Similarity
+from fairsweep.data.own.encoding import Encoding, Feature
 from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.fitting import fit_columns, outcomes
 from fairsweep.data.own.groups import find_groups, require_in_every_split, sensitive_attributes
@@ -25,15 +26,18 @@ from fairsweep.data.own.labels import read_labels, read_split, tells_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, locate, read_table
 from fairsweep.data.own.slices import read_slices
-from fairsweep.data.own.summary import BY_SIMILARITY, account_for_edges, account_for_nodes
+from fairsweep.data.own.summary import account_for_edges, account_for_nodes
 from fairsweep.data.own.table import Decimal, Dialect, Table, typed
-from fairsweep.data.similarity import Distance
+from fairsweep.data.similarity import NEIGHBOURS, Similarity
 from fairsweep.data.splits import NONE, TEST, TRAIN, stratified_split
 from fairsweep.errors import UserError
 
 SPECIAL = ("id", "label", "sensitive", "split_column")  # roles that make a column no feature
 USUAL_SPLIT = (0.5, 0.25, 20)
-NEIGHBOURS = 10
+UNKNOWN_END = (
+    "Add these nodes, or delete these edges. If they are people of whom nothing else is known, "
+    "dataset.edge_only_nodes=true makes them nodes without attributes."
+)
 MOST_SIMILAR = 200  # the default `neighbours` under the thesis's rule, where it is a cap
 
 
@@ -137,7 +141,9 @@ class Custom(HidingSource):
         table = read_table(as_edge_list(edges, ids), nodes.dialect, names or (), "edges")
         table, ends = find_ends(table, ids, names, self.edge_only_nodes)
         if not len(table):
-            raise UserError(f"{table.name} holds no edge. Without dataset.edges, edges are built.")
+            raise UserError(
+                f"{table.name} holds no edge. For a table without links, set dataset.edges to null."
+            )
         require_most_kept(table, ends, ids, self.edge_unused)
         if not names:
             require_one_kind(table, ends, ids)
@@ -182,20 +188,15 @@ class Custom(HidingSource):
         inputs = encoding.inputs
         observed = shown & encoding.observed(table)
         x = encoding.transform(table.only(observed))
-        fitting_pairs = np.empty((2, 0), dtype=np.int32)
+        adjacency, linked = Adjacency.from_pairs(np.empty((2, 0)), len(ids)), ""
         if self.edges:
             edges, ends = self.read_edges(self.edges, table, ids)
-            pairs, ids = read_pairs(edges, ends, ids, table.name, self.edge_only_nodes)
+            pairs, ids = read_pairs(edges, ends, ids, table.name, self.edge_only_nodes, UNKNOWN_END)
             adjacency = Adjacency.from_pairs(pairs, len(ids))
             linked = account_for_edges(edges, ends, adjacency)
-        else:
-            similar = partial(encoding.similar_pairs, table, ids.to_numpy(dtype=object))
-            adjacency, linked = Adjacency.from_pairs(similar(observed), len(ids)), BY_SIMILARITY
-            if not present.all():
-                fitting_pairs = similar(observed & present)
         added = (0, len(ids) - len(table))  # nodes that only the edges name
         observed = np.pad(observed, added)
-        return Dataset(
+        dataset = Dataset(
             ids=typed_ids(ids),
             x=spread_out(x, observed),
             labels=np.pad(labels, added, constant_values=UNKNOWN),
@@ -209,8 +210,11 @@ class Custom(HidingSource):
             missing=np.flatnonzero(~observed),
             reading=account_for_nodes(table, used_columns(table, roles)) | {"edges": linked},
             protocol=self.protocol,
-            fitting_pairs=fitting_pairs,
         )
+        if self.edges or self.neighbours == 0:
+            return dataset
+        points, asked = encoding.points(table.only(observed)), self.neighbours or self.similarity
+        return with_invented_edges(dataset, points, asked=bool(asked))
 
     def slice_table(self, folder: DataFolder) -> pd.DataFrame:
         table, roles, _ = self.read_nodes(self.nodes)

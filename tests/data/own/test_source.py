@@ -131,11 +131,11 @@ def test_column_names_that_parse_as_numbers(folder):
 
 def test_similarity_ignores_units_row_order_and_the_sensitive_column(folder):
     nodes = NODES.assign(part=np.resize(["train", "val", "test"], len(NODES)))
-    edges = edge_set(load(folder, nodes, split_column="part"))
+    edges = edge_set(load(folder, nodes, split_column="part", neighbours=10))
     other = nodes.assign(income=nodes["income"] * 100, sex=nodes["sex"].to_numpy()[::-1])[::-1]
-    settings = {"split_column": "part", "scale": False, "use_sensitive": True}
+    settings = {"split_column": "part", "neighbours": 10, "scale": False, "use_sensitive": True}
     assert edge_set(load(folder, other, **settings)) == edges
-    assert edge_set(load(folder, nodes, split_column="part", link_by_sensitive=True)) != edges
+    assert edge_set(load(folder, nodes, **settings, link_by_sensitive=True)) != edges
 
 
 @given(
