@@ -10,6 +10,7 @@ from pathlib import Path
 from fairsweep.errors import Damaged, UserError
 from fairsweep.exits import exit_on_user_error
 from fairsweep.files import SCRATCH, permitted, reading, scratch_in, write_json
+from fairsweep.predictors.description import lists_nodes
 from fairsweep.predictors.stored import GRAPH
 from fairsweep.results.disclosure import without_details, without_small_cells
 from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
@@ -21,7 +22,6 @@ from fairsweep.tracking import own_runs
 KEYED = re.compile(r"(.*-)?[0-9a-f]{16}(\.\w+)?")  # as fairsweep names things, and users do not
 # Among them is what a method printed, which may be anything.
 PER_PERSON = ("predictions.parquet", MODEL_PREDICTIONS, GRAPH, "output.txt")
-WITHOUT_PEOPLE = {"model.json", "model.safetensors", "label-trees.txt", "group-trees.txt"}
 
 
 @exit_on_user_error
@@ -50,8 +50,8 @@ def clean(workspace: Workspace, *, models: bool) -> None:
     doomed = list(_ours(*stores))
     for job in _ours(jobs):
         doomed += [*(job / name for name in PER_PERSON), *job.glob("*.log"), *scratch_in(job)]
-        doomed += [model for model in job.glob("models/*") if models or _lists_nodes(model)]
-        doomed += [job / MODEL] * (models or any(map(_lists_nodes, job.glob(f"{MODEL}/*/"))))
+        doomed += [model for model in job.glob("models/*") if models or lists_nodes(model)]
+        doomed += [job / MODEL] * (models or lists_nodes(job / MODEL))
         _rewrite(job / "result.json", StoredResult, without_small_cells)
         _rewrite(job / "failure.json", FailureRecord, without_details)
     count = sum(map(_delete, doomed))
@@ -89,11 +89,6 @@ def _ours(*folders: Path) -> Iterator[Path]:
     """`output_dir` may be a folder in which the user has a `cache` or `inputs` of their own."""
     paths = (path for folder in folders for path in folder.glob("*"))
     return (path for path in paths if KEYED.fullmatch(path.name) or SCRATCH.fullmatch(path.name))
-
-
-def _lists_nodes(model: Path) -> bool:
-    """Such a model, as FairAC's or EDITS's, cannot score without that list."""
-    return any(path.name not in WITHOUT_PEOPLE for path in model.glob("[!.]*"))
 
 
 def _rewrite(path: Path, shape: type[Record], disclosable: Callable[[Record], Record]) -> None:

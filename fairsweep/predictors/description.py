@@ -13,6 +13,7 @@ from fairsweep.files import Json, digest, file_digest, read_json, write_json
 
 FORMAT = 2  # format 1 has no digests, no profile and no limits
 DESCRIPTION = "model.json"
+WITHOUT_PEOPLE = {DESCRIPTION, "card.md", "model.safetensors", "label-trees.txt", "group-trees.txt"}
 BUILT_IN = ("fairsweep.backbones", "fairsweep.fairness", "fairsweep.predictors", "fairsweep.tasks")
 FORMAT_1_NAMES = {"fairsweep.fairness.edited.Edited": "fairsweep.fairness.edits.preparation.Edited"}
 
@@ -42,6 +43,11 @@ def read_description(folder: Path) -> Json:
     if part := described.get("preparation"):
         part["_target_"] = FORMAT_1_NAMES.get(part["_target_"], part["_target_"])
     return described
+
+
+def lists_nodes(model: Path) -> bool:
+    """Such a model, as FairAC's or EDITS's, cannot score without that list."""
+    return any(path.is_file() and path.name not in WITHOUT_PEOPLE for path in model.rglob("[!.]*"))
 
 
 def trusted(part: str, target: Any, base: type, trust: Sequence[str]) -> Any:

@@ -30,6 +30,11 @@ def needs_group(config: JobConfig) -> bool:
     return bool(config["postprocess"]["name"] == "thresholds")
 
 
+def selects_by_score(config: JobConfig) -> bool:
+    """Whether the `val_loss` of its curves is no loss, but the score that ranked its epochs."""
+    return config["trainer"].get("selection") in ("tradeoff", "gap_limit", "fairest")
+
+
 def method_name(settings: Settings, parts: Iterable[str] = METHOD_PARTS) -> str:
     """Such as `penalty+sign+thresholds`, or `none+gcn`."""
     return "+".join(settings[p] for p in parts if p == "fairness" or settings[p] != "none")
