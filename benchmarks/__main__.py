@@ -9,6 +9,7 @@ import torch
 from benchmarks import commands
 from benchmarks.baselines import backbones, nifty
 from benchmarks.components import components
+from benchmarks.corners import corners
 from benchmarks.graphs import GENERATED, PUBLISHED
 from benchmarks.limits import limits
 from benchmarks.scaling import scaling
@@ -16,7 +17,7 @@ from benchmarks.timing import Run
 from fairsweep.exits import exit_on_user_error
 
 PARTS: dict[str, Callable[[Run], None]] = {
-    **{part.__name__: part for part in (nifty, backbones, components, scaling, limits)},
+    **{part.__name__: part for part in (nifty, backbones, corners, components, scaling, limits)},
     "commands": lambda _: commands.main(),
 }
 

@@ -41,14 +41,15 @@ class Networks(nn.Module):
         for layer in encoder.modules() if encoder else ():
             if isinstance(layer, nn.Linear | Linear):
                 spectral_norm(layer)
+        width = getattr(encoder, "width", WIDTH)
         self.projector = nn.Sequential(
-            linear(WIDTH, WIDTH), nn.BatchNorm1d(WIDTH), nn.ReLU(),
-            linear(WIDTH, WIDTH), nn.BatchNorm1d(WIDTH),
+            linear(width, width), nn.BatchNorm1d(width), nn.ReLU(),
+            linear(width, width), nn.BatchNorm1d(width),
         )  # fmt: skip
         self.predictor = nn.Sequential(
-            linear(WIDTH, WIDTH), nn.BatchNorm1d(WIDTH), nn.ReLU(), linear(WIDTH, WIDTH)
+            linear(width, width), nn.BatchNorm1d(width), nn.ReLU(), linear(width, width)
         )
-        self.classifier = linear(WIDTH, 1)
+        self.classifier = linear(width, 1)
 
     def disagreement(self, z: list[Tensor], rows: Tensor | slice) -> Tensor:
         p = [self.projector(view) for view in z]

@@ -1,6 +1,5 @@
 """Choose the entries that a view drops."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fairsweep.augmenters.subsets import Subsets
 from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.edges import Edges, MaskedEdges
 from fairsweep.graph.graph import Graph
@@ -18,7 +18,7 @@ Counts = tuple[float, float]  # of same-group entries, and of all others
 class EdgeDropout:
     """Drops each pool's entries at its own rate, after which `rebalance` may move the counts.
 
-    A CPU touches only the entries that it drops. A GPU tosses a coin for every entry, at the odds
+    A CPU lists exactly so many entries to drop. A GPU tosses a coin for every entry, at the odds
     that the expected counts give.
     """
 
@@ -37,9 +37,13 @@ class EdgeDropout:
         return Edges(self.graph.structure, self.dropped())
 
     def dropped(self) -> np.ndarray:
-        """Positions of entries."""
-        pools = zip(self.graph.pools, self._counts(self.rng.binomial), strict=True)
-        return np.concatenate([subset(self.rng, pool, int(count)) for pool, count in pools])
+        """Positions of entries, in ascending order."""
+        counts = [int(count) for count in self._counts(self.rng.binomial)]
+        return self._subsets.draw(self.rng, counts)
+
+    @cached_property
+    def _subsets(self) -> Subsets:
+        return Subsets(self.graph.pools, self.graph.structure.adjacency.entries)
 
     @cached_property
     def _chances_to_stay(self) -> Tensor:
@@ -53,29 +57,3 @@ class EdgeDropout:
     def _counts(self, count: Callable[[int, float], float]) -> Counts:
         same, cross = map(count, map(len, self.graph.pools), self.rates)
         return self.rebalance((same, cross))
-
-
-def subset(rng: np.random.Generator, pool: np.ndarray, count: int) -> np.ndarray:
-    """Exactly `count` members of `pool`, every such set being equally likely, in pool order.
-
-    Geometric gaps give an independent coin per member without tossing each one. The coins are
-    slightly generous, and the surplus is thinned at random.
-    """
-    if count in (0, len(pool)):
-        return pool[:count]
-    expected = count + 3 * math.sqrt(count) + 3
-    chosen = np.arange(len(pool)) if expected >= len(pool) else np.arange(0)
-    while len(chosen) < count:
-        words = rng.integers(2**64, size=int(expected / 2 + 2 * expected**0.5), dtype=np.uint64)
-        gaps = words.view(np.uint32).astype(np.float32)  # two uniform numbers per word
-        gaps += 0.5
-        gaps *= 2**-32
-        np.log(gaps, out=gaps)
-        gaps *= 1 / math.log1p(-expected / len(pool))
-        places = gaps.astype(np.int64)
-        places[1:] += 1
-        places.cumsum(out=places)
-        if places[-1] >= len(pool):
-            chosen = places[: places.searchsorted(len(pool))]
-    surplus = rng.choice(len(chosen), len(chosen) - count, replace=False, shuffle=False)
-    return pool.take(np.delete(chosen, surplus))

@@ -8,6 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Dropout, Width, linear
+from fairsweep.graph.dense import asinh
 from fairsweep.graph.memo import Memo
 from fairsweep.graph.view import View, select
 
@@ -43,31 +44,45 @@ class Sign(Backbone):
         for inputs in sizes[:-1]:
             self.layers.extend([linear(inputs, width), nn.ReLU(), nn.Dropout(dropout)])
         self._kept: WeakKeyDictionary[View, Memo[Tensor]] = WeakKeyDictionary()
+        self._whole: WeakKeyDictionary[View, Tensor] = WeakKeyDictionary()
         self._is_standardised: Memo[bool] = Memo()  # so that an epoch need not look
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
         if not view.is_cached:
-            return self.layers(self._inputs(view, rows))
+            return self.layers(self._passing_inputs(view, rows))
         if view not in self._kept:
             self._kept[view] = Memo()
         return self.layers(self._kept[view].get(rows, lambda: self._inputs(view, rows)))
 
     @torch.no_grad()
     def standardise(self, view: View, rows: Tensor | None = None) -> None:
-        spread, mean = torch.std_mean(select(self._blocks(view), rows), 0, correction=0)
+        spread, mean = torch.std_mean(self._blocks(view, rows), 0, correction=0)
         self.mean.copy_(mean)
         self.scale.copy_(spread.where(spread > 1e-6 * mean.abs(), 1))
         self._standardised()
 
+    def _passing_inputs(self, view: View, rows: Tensor | None) -> Tensor:
+        """NIFTY asks for all nodes of a view and then for some, which are among those."""
+        if view in self._whole:
+            return select(self._whole[view], rows)
+        inputs = self._inputs(view, rows)
+        if rows is None and torch.is_grad_enabled() and not inputs.requires_grad:
+            self._whole[view] = inputs
+        return inputs
+
     def _inputs(self, view: View, rows: Tensor | None) -> Tensor:
         if not self._standardised():
             self.standardise(view)
-        return ((select(self._blocks(view), rows) - self.mean) / self.scale).asinh()
+        return asinh(self._blocks(view, rows).sub_(self.mean).div_(self.scale))
 
-    def _blocks(self, view: View) -> Tensor:
-        blocks = [view.features()]
-        for _ in range(self.hops):
-            blocks.append(view.edges.propagate(blocks[-1], "symmetric"))
+    def _blocks(self, view: View, rows: Tensor | None) -> Tensor:
+        blocks = [view.features(rows)]
+        for hop in range(1, self.hops + 1):
+            if hop == self.hops:
+                blocks.append(view.propagated("symmetric", rows))
+            else:
+                view = View(view.propagated("symmetric"), view.edges)
+                blocks.append(view.features(rows))
         return torch.cat(blocks, 1)
 
     def _standardised(self) -> bool:

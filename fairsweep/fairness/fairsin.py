@@ -1,5 +1,6 @@
 """FairSIN (Yang et al., 2024): add to each node what its other-group neighbours would look like."""
 
+from dataclasses import dataclass
 from typing import Annotated, Unpack
 
 import numpy as np
@@ -20,7 +21,9 @@ from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.fairness.shared.adam import Adam
 from fairsweep.fairness.shared.discriminator import Discriminator, backpropagate_entropy, descending
 from fairsweep.fairness.shared.masking import read_out
-from fairsweep.graph.edges import Structure
+from fairsweep.fairness.shared.regression import is_bottleneck, squared_error
+from fairsweep.graph.dense import Dense
+from fairsweep.graph.edges import Norm, Structure
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 
@@ -36,11 +39,11 @@ class Neutraliser(Preparation):
         super().__init__({"width": width, "delta": delta})
         self.delta = delta
         self.estimator = nn.Sequential(
-            nn.Linear(features, width),
+            Dense(features, width),
             nn.ReLU(inplace=True),
-            nn.Linear(width, width),
+            Dense(width, width),
             nn.ReLU(inplace=True),
-            nn.Linear(width, features),
+            Dense(width, features),
         )
 
     def forward(self, view: View) -> View:
@@ -48,11 +51,47 @@ class Neutraliser(Preparation):
         return View(x.add(self.estimator(x), alpha=self.delta), view.edges)
 
 
+class NeutralisedModel(PreparedModel):
+    """The same scores as its parent's, sooner for wide features under a one-layer GCN."""
+
+    preparation: Neutraliser
+
+    def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
+        return self.classify(self.neutralised(view), rows)
+
+    def neutralised(self, view: View, *, cached: bool = False) -> View:
+        first, _, second, _, last = self.preparation.estimator
+        if not (self.backbone.is_convolution and is_bottleneck(view.x, first.out_features)):
+            neutral = self.preparation(view)
+            return neutral.cached() if cached else neutral
+        units = View(second((view.mapped(first.weight) + first.bias).relu_()).relu_(), view.edges)
+        if cached:
+            view, units = view if view.is_cached else view.cached(), units.cached()
+        weight, bias = (self.preparation.delta * part for part in (last.weight, last.bias))
+        own = view.shifted(bias if view.shift is None else view.shift + bias)
+        return _Unformed(view.x, view.edges, own=own, units=units, spread=weight)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Unformed(View):
+    """The features of `own` plus `units` times `spread`'. It serves convolutions alone."""
+
+    own: View
+    units: View
+    spread: Tensor
+
+    def convolve(
+        self, norm: Norm, weight: Tensor, bias: Tensor | None, rows: Tensor | None = None
+    ) -> Tensor:
+        added = self.units.convolve(norm, weight @ self.spread, None, rows)
+        return self.own.convolve(norm, weight, bias, rows) + added
+
+
 class FairSIN(Plain):
     """An epoch trains the estimator, the classifier and the discriminator in turn."""
 
     capturable = True
-    model: PreparedModel
+    model: NeutralisedModel
 
     def __init__(
         self,
@@ -71,7 +110,7 @@ class FairSIN(Plain):
     ) -> None:
         graph = parts.graph
         neutraliser = Neutraliser(parts.features, width=estimator_width, delta=delta)
-        model = PreparedModel(parts.backbone(parts.features), neutraliser, graph.task)
+        model = NeutralisedModel(parts.backbone(parts.features), neutraliser, graph.task)
         super().__init__(parts.training(model), **optimiser)
         self.estimator_steps, self.classifier_steps = estimator_steps, classifier_steps
         self.discriminator_steps = discriminator_steps
@@ -80,8 +119,10 @@ class FairSIN(Plain):
         rows, means = other_group_means(graph)
         order = graph.structure.tensor(self.rng.permutation(len(rows)))
         cut = max(1, round(HELD_OUT_SHARE * len(rows)))
-        self.held_out, self.examples = (
-            (graph.x[rows[part]], means[part]) for part in (order[:cut], order[cut:])
+        self.held_out, self.examples = order[:cut], order[cut:]  # places among those rows
+        self.held_out_error, self.training_error = (
+            squared_error(self.estimator, graph.x[rows[part]], means[part])
+            for part in (self.held_out, self.examples)
         )
         self.estimating = Adam(self.estimator.parameters(), estimator_lr, estimator_weight_decay)
         encoder = self.adam(model.backbone.parameters())
@@ -100,7 +141,7 @@ class FairSIN(Plain):
         self._estimate()
         model, train, view = self.model, self.graph.train, self.augmenter.view(self.graph.x)
         with torch.no_grad():
-            neutral = model.preparation(view).cached()
+            neutral = model.neutralised(view, cached=True)
         for _ in range(self.classifier_steps):
             with descending(self.classifying):
                 loss = self.loss(model.classify(neutral, train.rows), train)
@@ -108,7 +149,7 @@ class FairSIN(Plain):
         guesser, known = self.discriminator.layer, self.discriminator.rows
         for _ in range(self.discriminator_steps):
             with descending(self.contesting):
-                guesses = read_out(model.backbone, model.preparation(view), guesser, known)
+                guesses = read_out(model.backbone, model.neutralised(view), guesser, known)
                 # The discriminator aims at the truth, and the model at even odds.
                 backpropagate_entropy(guesses, self.discriminator.truth, into=guesser)
                 backpropagate_entropy(guesses, 1 / self.graph.group_count, into=model)
@@ -118,9 +159,9 @@ class FairSIN(Plain):
         """Fit the estimator for some steps, and go back to the best of them on held-out nodes."""
         parameters, errors, states = list(self.estimator.parameters()), [], []
         for _ in range(self.estimator_steps):
-            self.estimating.descend(self._error(*self.examples))
+            self.estimating.descend(self.training_error())
             with torch.no_grad():
-                errors.append(self._error(*self.held_out))
+                errors.append(self.held_out_error())
                 states.append(nn.utils.parameters_to_vector(parameters))
         with torch.no_grad():
             first = torch.stack(errors).nan_to_num(torch.inf).argmin(0, keepdim=True)
@@ -128,9 +169,6 @@ class FairSIN(Plain):
             values = best.split([parameter.numel() for parameter in parameters])
             for parameter, value in zip(parameters, values, strict=True):
                 parameter.copy_(value.view_as(parameter))
-
-    def _error(self, x: Tensor, means: Tensor) -> Tensor:
-        return F.mse_loss(self.estimator(x), means)
 
 
 def other_group_means(graph: Graph) -> tuple[Tensor, Tensor]:

@@ -25,20 +25,6 @@ class Structure:
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
-    def part(self, positions: np.ndarray) -> Pattern:
-        """The entries at these ascending positions, except self-loops."""
-        adjacency, at = self.adjacency, torch.from_numpy(positions)
-        sources, targets = (
-            torch.from_numpy(end).index_select(0, at).numpy()
-            for end in (adjacency.sources, adjacency.targets)
-        )
-        proper = sources != targets
-        counts = torch.from_numpy(targets).bincount(minlength=adjacency.nodes).numpy()
-        counts[targets.compress(~proper)] -= 1
-        offsets = np.zeros(adjacency.nodes + 1, dtype=np.int32)
-        offsets[1:] = counts.cumsum()
-        return Pattern(offsets, sources[proper], adjacency.nodes, self.device)
-
 
 class Edges:
     """The entries that one view keeps. Self-loops always stay, so no degree is zero.
@@ -53,7 +39,7 @@ class Edges:
         self._dropped, self.lost, degree = np.arange(0), None, structure.degree
         if dropped is not None and len(dropped):
             self._dropped = np.sort(dropped, kind="stable")  # merges runs that are in order
-            self.lost = structure.part(self._dropped)
+            self.lost = structure.rows.part(self._dropped)
             degree = degree - self.lost.offsets.diff()
         self.degree = degree.to(torch.get_default_dtype()).unsqueeze(1)
 

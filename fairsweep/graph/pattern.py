@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
+from fairsweep.graph.compiled import POSITIONS, compiled
 from fairsweep.graph.devices import is_accelerator
 from fairsweep.graph.memo import Memo
 
@@ -68,6 +69,11 @@ class Pattern:
             return self
         return self._blocks.get(rows, lambda: self._derived(self._numbered()[rows.cpu().numpy()]))
 
+    def part(self, positions: np.ndarray) -> "Pattern":
+        """The entries at these ascending positions, except those on the diagonal."""
+        arrays = (np.asarray(array, dtype=np.int32) for array in (positions, *self._arrays))
+        return Pattern(*_off_diagonal(*arrays), self.shape[1], self.sources.device)
+
     @cached_property
     def transposed(self) -> "Pattern":
         return self._derived(self._numbered().T.tocsr())
@@ -103,6 +109,26 @@ class Pattern:
     def _derived(self, matrix: sparse.csr_array) -> "Pattern":
         device = self.sources.device
         return Pattern(matrix.indptr, matrix.indices, matrix.shape[1], device, matrix.data)
+
+
+@compiled(POSITIONS, POSITIONS, POSITIONS)
+def _off_diagonal(
+    positions: np.ndarray, sources: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    starts, chosen = np.zeros(len(offsets), dtype=np.int32), np.empty(len(positions), np.int32)
+    word = np.uint64  # an unsigned index needs no check of its sign
+    for place in range(len(positions)):  # in a loop of their own, the reads overlap
+        chosen[place] = sources[word(positions[place])]
+    at = found = word(0)
+    for row in range(len(offsets) - 1):
+        end = offsets[row + 1]
+        while at < word(len(positions)) and positions[at] < end:
+            if chosen[at] != row:
+                chosen[found] = chosen[at]
+                found += word(1)
+            at += word(1)
+        starts[row + 1] = found
+    return starts, chosen[:found]
 
 
 def weighted_product(pattern: Pattern, weights: Tensor, x: Tensor) -> Tensor:

@@ -59,6 +59,13 @@ class View:
         x = select(self.x, rows)
         return x if self.shift is None else x + self.shift
 
+    def propagated(self, norm: Norm, rows: Tensor | None = None) -> Tensor:
+        """P X for the given rows. Never change it in place."""
+        if not self._stored:
+            return self.edges.propagate(self.features(), norm, rows)
+        product, ones = self._stored(norm, rows)
+        return product if self.shift is None else product.addcmul(ones, self.shift)
+
     def convolve(
         self, norm: Norm, weight: Tensor, bias: Tensor | None, rows: Tensor | None = None
     ) -> Tensor:
@@ -72,7 +79,7 @@ class View:
             return out if bias is None else out.add_(bias)
         if norm in self._products:
             return dense(select(self._products[norm], rows), weight, bias)
-        product = self.edges.propagate(self.features(), norm, rows)
+        product = self.propagated(norm, rows)
         if rows is None and not self.x.requires_grad:
             self._products[norm] = product
         return dense(product, weight, bias)

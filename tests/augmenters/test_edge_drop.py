@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 
 from fairsweep.augmenters.fairdrop import FairDrop
 from fairsweep.augmenters.perturbation import Perturbation
-from fairsweep.augmenters.sampling import subset
+from fairsweep.augmenters.subsets import Subsets
 from fairsweep.graph.graph import Graph
 from tests.graphs import load, on_cpu
 from tests.replaying import KERNELS
@@ -31,17 +31,21 @@ def dropped(graph, rate, delta, seed=0):
     ).dropout.dropped()
 
 
-@given(st.integers(0, 3000), st.floats(0, 1), st.integers(0, 100))
-def test_a_subset_has_exactly_its_count_of_distinct_members(size, share, seed):
-    pool, count = 3 * np.arange(size), round(share * size)
-    chosen = subset(np.random.default_rng(seed), pool, count)
-    assert len(chosen) == count
-    np.testing.assert_array_equal(chosen, np.intersect1d(chosen, pool))
+@given(st.integers(1, 3000), st.tuples(st.floats(0, 1), st.floats(0, 1)), st.integers(0, 100))
+def test_a_draw_has_exactly_its_count_of_each_pool(entries, shares, seed):
+    rng = np.random.default_rng(seed)
+    kinds = rng.integers(3, size=entries)
+    pools = [np.flatnonzero(kinds == kind).astype(np.int32) for kind in (0, 1)]
+    counts = [round(share * len(pool)) for share, pool in zip(shares, pools, strict=True)]
+    chosen = Subsets(pools, entries).draw(rng, counts)
+    assert np.bincount(kinds[chosen], minlength=3).tolist() == [*counts, 0]
+    assert (np.diff(chosen) > 0).all()
 
 
-def test_every_subset_is_equally_likely():
-    rng, pool = np.random.default_rng(0), np.arange(14)
-    seen = Counter(tuple(subset(rng, pool, 2)) for _ in range(4000))
+@pytest.mark.parametrize("count", [2, 12])
+def test_every_subset_is_equally_likely(count):
+    rng, subsets = np.random.default_rng(0), Subsets([16 * np.arange(14, dtype=np.int32)], 220)
+    seen = Counter(tuple(subsets.draw(rng, [count])) for _ in range(4000))
     assert len(seen) == 14 * 13 / 2
     assert chisquare(list(seen.values())).pvalue > 0.001
 

@@ -33,8 +33,9 @@ def test_targets_average_the_neighbours_that_are_known_to_be_in_another_group():
     np.testing.assert_allclose(means, list(wanted.values()), atol=1e-6)
 
 
-def test_epochs_equal_a_dense_transcription():
-    dataset = small_dataset()
+@pytest.mark.parametrize("columns", [6, 80], ids=["narrow", "wide"])
+def test_epochs_equal_a_dense_transcription(columns):
+    dataset = small_dataset(columns=columns)
     words = ["delta=0.5", "estimator_lr=0.1", "estimator_steps=6", "classifier_steps=3"]
     words += ["discriminator_steps=2", "classifier_lr=0.02", "discriminator_lr=0.03"]
     with double_precision():
@@ -47,7 +48,9 @@ def test_epochs_equal_a_dense_transcription():
             for module, lr in zip(theirs, (0.1, 0.01, 0.02, 0.03), strict=True)
         )
         spread, s = normalised(dense_adjacency(dataset)), torch.tensor(dataset.groups).double()
-        assert len(ours.held_out[0]) == round(len(other_group_means(graph)[0]) / 10)
+        rows, means = other_group_means(graph)
+        held_out, examples = ((x[rows[at]], means[at]) for at in (ours.held_out, ours.examples))
+        assert len(ours.held_out) == round(len(rows) / 10)
 
         def through(head):
             return head(encoder(spread @ (x + 0.5 * g(x))))[:, 0]
@@ -57,8 +60,8 @@ def test_epochs_equal_a_dense_transcription():
             ours.step()
             errors, states = [], []
             for _ in range(6):
-                descend(F.mse_loss(g(ours.examples[0]), ours.examples[1]), of_g)
-                errors.append(F.mse_loss(g(ours.held_out[0]), ours.held_out[1]).item())
+                descend(F.mse_loss(g(examples[0]), examples[1]), of_g)
+                errors.append(F.mse_loss(g(held_out[0]), held_out[1]).item())
                 states.append(copy.deepcopy(g.state_dict()))
             g.load_state_dict(states[np.argmin(errors)])
             went_back |= np.argmin(errors) < 5

@@ -14,15 +14,16 @@ from tests.graphs import double_precision, load, on_cpu, settings, small_dataset
 STILL = ("augmenter=random", "augmenter.edge_drop_rate=0", "augmenter.attribute_rate=0")
 
 
-def copy_weights(method, networks):
-    """Returns the linear maps of `networks`."""
+def copy_weights(method, networks, first=None):
+    """Returns the linear maps of `networks`. `first` is each encoder's, unless they are GCNs."""
     model = method.model
-    ours = [m.parametrizations.weight for m in (model.backbone.layer.linear, model.head)]
+    own, theirs = first or (model.backbone.layer.linear, networks.encoder.lin)
+    ours = [m.parametrizations.weight for m in (own, model.head)]
     stack = method.siamese.parametrizations.weight
     weights = [*(each.original for each in ours), *stack.original]
     vectors = [*(each[0].left[0] for each in ours), *stack[0].left[:, 0]]
     heads = (*networks.projector[::3], *networks.predictor[::3])
-    layers = [networks.encoder.lin, networks.classifier, *heads]
+    layers = [theirs, networks.classifier, *heads]
     for layer, weight, vector in zip(layers, weights, vectors, strict=True):
         layer.weight_orig.data.copy_(weight)
         layer.weight_u.copy_(vector)

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.linalg import vector_norm
 
 from fairsweep.backbones.base import LinearForm
 from fairsweep.graph.dense import dense, each_dense, is_tall, summed_products
@@ -44,28 +45,31 @@ class Siamese(nn.Module):
             else _first_of_embeddings(embeddings, weights[0], gains[0], biases[0])
         )
         centred, covariance, mean = _Moments.apply(hidden.relu_(), rows)
-        project, second_variance = _normalised(weights[1], gains[1], covariance)
-        predict, third_variance = _normalised(weights[2] @ project, gains[2], covariance)
+        project, second_variance = _Normalised.apply(weights[1], gains[1], covariance)
+        predict, third_variance = _Normalised.apply(
+            weights[2].expand_as(project).bmm(project), gains[2], covariance
+        )
         with torch.no_grad():
             means = torch.stack([first_mean, F.linear(mean, weights[1])], 1)
-            variances = torch.stack([first_variance, second_variance, third_variance], 1)
+            variances = torch.cat([first_variance, second_variance, third_variance], 2).mT
             variances *= hidden.size(1) / (hidden.size(1) - 1)
-            for view in range(len(means)):
-                self.mean[:2].lerp_(means[view], MOMENTUM)  # the third's input has mean zero
-                self.variance.lerp_(variances[view], MOMENTUM)
+            running = self.mean[:2]  # the third's input has mean zero
+            for batch_mean, batch_variance in zip(means.unbind(), variances.unbind(), strict=True):
+                running.lerp_(batch_mean, MOMENTUM)
+                self.variance.lerp_(batch_variance, MOMENTUM)
             projected = centred.bmm(project.mT)
         inner = each_dense(centred, predict, biases[1]).relu_()
-        return _disagreement(F.linear(inner, weights[3], biases[2]), projected)
+        return _Disagreement.apply(F.linear(inner, weights[3], biases[2]), projected)
 
     def evaluate(self, embeddings: Tensor) -> Tensor:
         """The disagreement under the running statistics, from views x nodes x width."""
-        weight, bias = self.weight, self.bias
-        scale = self.gain * (self.variance + EPSILON).rsqrt()
-        maps, shifts = weight[:3] * scale.unsqueeze(2), -self.mean * scale
+        weight, bias = self.weight, self.bias.unbind()
+        scale = self.gain * (self.variance + EPSILON).rsqrt_()
+        maps, shifts = (weight[:3] * scale.unsqueeze(2)).unbind(), -self.mean * scale
         hidden = F.linear(embeddings, maps[0], shifts[0] + bias[0]).relu_()
         projected = F.linear(hidden, maps[1], shifts[1])
         inner = F.linear(projected, maps[2], bias[1]).relu_()
-        return _disagreement(F.linear(inner, weight[3], bias[2]), projected)
+        return _Disagreement.apply(F.linear(inner, weight[3], bias[2]), projected)
 
 
 def _first_of_embeddings(
@@ -77,7 +81,7 @@ def _first_of_embeddings(
         for view in embeddings
     )
     outputs, mean, scale = map(torch.stack, zip(*normalised, strict=True))
-    return outputs, mean, scale.detach() ** -2 - EPSILON
+    return outputs, mean, scale.detach().unsqueeze(2) ** -2 - EPSILON
 
 
 def _first_of_form(
@@ -86,25 +90,62 @@ def _first_of_form(
     """The same, with the backbone's layer, that map and the batch norm as one map."""
     own, columns = form.layer.weight, form.layer.in_features
     mean = form.inputs.mean(0)
-    centred = (form.inputs - mean).transpose(0, 1)[..., :columns]
-    covariance = summed_products(centred, centred) / centred.size(1)
-    mapping, variance = _normalised(weight @ own, gain, covariance)
+    centred = (form.inputs - mean).transpose(0, 1)  # padded, which is faster
+    covariance = summed_products(centred, centred)[:, :columns, :columns] / centred.size(1)
+    mapping, variance = _Normalised.apply(weight @ own, gain, covariance)
     with torch.no_grad():
         mean = F.linear(F.linear(mean[:, :columns], own, form.layer.bias), weight)
-    return each_dense(centred, mapping, bias), mean, variance
+    return each_dense(centred[..., :columns], mapping, bias), mean, variance
 
 
-def _normalised(weight: Tensor, gain: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
-    """A linear map and its batch norm as one map of centred inputs, and the batch's variance."""
-    variance = (weight @ covariance * weight).sum(2).relu()  # rounding can take it below zero
-    return weight * (gain * (variance + EPSILON).rsqrt()).unsqueeze(2), variance
+class _Normalised(torch.autograd.Function):
+    """A linear map and its batch norm as one map of centred inputs, and the batch's variance.
+
+    The map is one for all views, or one for each. Autograd would take three times the kernels.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, gain: Tensor, covariance: Tensor) -> Any:
+        weights = weight.expand(len(covariance), -1, -1)
+        spread = weights.bmm(covariance)
+        variance = (spread * weights).sum(2, True).relu_()  # rounding can take it below zero
+        inverse = (variance + EPSILON).rsqrt_()
+        scale = gain[:, None] * inverse
+        ctx.kept = weights, spread, inverse, scale
+        ctx.mark_non_differentiable(variance)
+        ctx.set_materialize_grads(False)
+        return weights * scale, variance
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor, _: None) -> tuple[Tensor, Tensor, Tensor | None]:
+        weights, spread, inverse, scale = ctx.kept
+        of_gain = (grad * weights).sum(2, True).mul_(inverse)
+        pull = (of_gain * scale).mul_(inverse)  # minus twice the variance's gradient
+        of_weights = (grad * scale).addcmul_(pull, spread, value=-1)
+        of_covariance = (
+            (weights * pull).mT.bmm(weights).mul_(-0.5) if ctx.needs_input_grad[2] else None
+        )
+        return of_weights, of_gain.squeeze(2), of_covariance  # autograd sums over the views
 
 
-def _disagreement(predicted: Tensor, projected: Tensor) -> Tensor:
-    """Minus the mean cosine between each view's prediction and the other's projection."""
-    opposite = projected.flip(0)
-    squares = (predicted * predicted).sum(2) * (opposite * opposite).sum(2)
-    return -((predicted * opposite).sum(2) * squares.clamp(min=1e-16).rsqrt()).mean()
+class _Disagreement(torch.autograd.Function):
+    """Minus the mean cosine between each view's prediction and the other's constant projection."""
+
+    @staticmethod
+    def forward(ctx: Any, predicted: Tensor, projected: Tensor) -> Tensor:
+        opposite = projected.flip(0)
+        own, other = (vector_norm(each, dim=2, keepdim=True) for each in (predicted, opposite))
+        lengths = (own * other).clamp_(min=1e-8)
+        cosines = (predicted * opposite).sum(2, True).div_(lengths)
+        ctx.kept = predicted, opposite, other, lengths, cosines
+        return cosines.mean().neg_()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        predicted, opposite, other, lengths, cosines = ctx.kept
+        along = (cosines * other).mul_(other).div_(lengths)
+        across = opposite.addcmul(predicted, along, value=-1)
+        return across.mul_(grad / (lengths * -cosines.numel())), None
 
 
 class _Moments(torch.autograd.Function):

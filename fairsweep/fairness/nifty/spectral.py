@@ -28,12 +28,13 @@ class SpectralNorm(nn.Module):
             self.iterate(weight.detach())
 
     def iterate(self, weight: Tensor) -> Tensor:
-        right = self.left @ weight
+        times, kept = torch.mm if weight.dim() == 2 else torch.bmm, self.left
+        right = times(kept, weight)
         right /= vector_norm(right, dim=-1, keepdim=True)
-        left = right @ weight.mT
+        left = times(right, weight.mT)
         left /= vector_norm(left, dim=-1, keepdim=True)
         direction = left.mT * right
-        self.left.copy_(left)
+        kept.copy_(left)
         self.direction.copy_(direction)
         return direction
 
