@@ -31,8 +31,9 @@ def write(table: "pd.DataFrame", out: Path) -> None:
 
 
 def as_text(table: "pd.DataFrame") -> "pd.DataFrame":
-    ids = table["node"]
-    return table if ids.dtype.kind in "iu" else table.assign(node=ids.astype("str").map(inert))
+    names = [name for name in table if name.startswith("reason_")]
+    names += ["node"] * (table["node"].dtype.kind not in "iu")
+    return table.assign(**{n: table[n].astype("str").map(inert, na_action="ignore") for n in names})
 
 
 def inert(text: str) -> str:

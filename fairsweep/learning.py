@@ -53,6 +53,19 @@ class Scorer(ABC):
         """
         return None if self.reads_edges else 0
 
+    @property
+    def estimates_groups(self) -> bool | None:
+        """Whether an estimate of a node's group enters its score, for the model card."""
+        return None
+
+    def leads(self, view: View, rows: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
+        """Rows x features: a quick guess of how far each one moves its own node's score.
+
+        On a wide table, reasons then try only the likeliest columns. No other node hears from the
+        `rows`. Zero says that a feature does no more than its `mean` would.
+        """
+        return None
+
     def place(self, nodes: Nodes) -> None:  # noqa: B027 - most need not know their nodes
         """Get ready to score these nodes, or refuse them."""
 

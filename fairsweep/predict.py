@@ -19,6 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--update", action="store_true", help="the rows of stored people may have new values")
     add("--separate", action="store_true", help="the tables are another graph than the stored one")
     add("--out", type=Path, help="a .csv, .tsv or .parquet file; by default, CSV is printed")
+    add("--reasons", type=int, metavar="K", help="name the K columns that moved each score most")
     add("--edge-columns", type=_names, metavar="A,B", help="the two ends of an edge")
     add("--edge-only-nodes", action="store_true", help="also score ids that only --edges holds")
     add("--decimal", choices=["point", "comma"], help="where the file leaves it open")
@@ -57,6 +58,7 @@ def main() -> None:
     scores = model.predict(
         args.nodes,
         args.edges,
+        reasons=args.reasons,
         edge_columns=args.edge_columns,
         edge_only_nodes=args.edge_only_nodes,
         update=args.update,

@@ -4,11 +4,12 @@ import shutil
 
 import pandas as pd
 
+from fairsweep.cards.card import write_card
 from fairsweep.evaluation.summary import summarise
 from fairsweep.files import atomic, seal, write_json, write_text
 from fairsweep.pipeline.job import Job
 from fairsweep.pipeline.model import write_model
-from fairsweep.pipeline.seed import Failure, Run
+from fairsweep.pipeline.seed import Failure, Run, dataset_at
 from fairsweep.predictors.stored import link_graphs
 from fairsweep.provenance import versions
 from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
@@ -61,6 +62,7 @@ def write_result(job: Job) -> Result:
             "runs": records,
             "summary": summary,
         }
+        write_card(job.folder / MODEL, result, dataset_at(job.runs[0].dataset))
         write_json(job.folder / "result.json", result)
         seal(job.folder, (job.folder / name for name in JOB_FILES))
         (job.folder / "failure.json").unlink(missing_ok=True)

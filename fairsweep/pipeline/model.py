@@ -9,6 +9,7 @@ from fairsweep.evaluation.slices import measure_slices, worst_slice
 from fairsweep.evaluation.summary import measure_with_intervals
 from fairsweep.files import atomic
 from fairsweep.pipeline.deciding import decide
+from fairsweep.pipeline.importance import most_important
 from fairsweep.pipeline.job import Job
 from fairsweep.pipeline.seed import SCORES, dataset_at
 from fairsweep.predictors.ensemble import combined, save_ensemble
@@ -39,4 +40,5 @@ def write_model(job: Job) -> ModelRecord:
         "groups": {"val": measure_groups(val), "test": measure_groups(test)},
         "slices": slices,
         "worst_slice": worst_slice(large_slices(slices)),
+        "columns": most_important([run.folder for run in members], job.folder / MODEL),
     }

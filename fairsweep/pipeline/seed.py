@@ -190,6 +190,7 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
 
     from fairsweep.components import factory
     from fairsweep.graph.graph import Graph
+    from fairsweep.pipeline.importance import save_effects
     from fairsweep.pipeline.predictions import score
     from fairsweep.predictors.saved import save_model
     from fairsweep.results.records import Training
@@ -203,6 +204,7 @@ def _train(run: Run, dataset: "Dataset", device: "torch.device", folder: Path) -
     predictor, history, seconds, out_of_fold = yield from learner.fitting(shown, run.seed, report)
     save_model(folder / "model", predictor, run.settings["task"], present, dataset)
     scores = score(predictor, graph)
+    save_effects(folder, packages_of(run.settings), present, scores[0])
     if out_of_fold is not None:  # What another group would change of a score stays as it is.
         rows = present.rows(present.validating)
         scores[:, rows] = scores[:, rows] - scores[0, rows] + out_of_fold

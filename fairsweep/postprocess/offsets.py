@@ -19,6 +19,10 @@ class Offsets(BaseModel):
         *known, unknown = values.tolist()
         return cls(groups=dict(zip(names, known, strict=True)), unknown=unknown)
 
+    @property
+    def typical(self) -> float:
+        return float(np.mean(list(self.groups.values())))
+
     def of_rows(self, table: Table, sensitive: Sequence[Attribute], nodes: int) -> np.ndarray:
         """Each row's offset. Nodes beyond the table's rows have no known group."""
         columns = [table.find(each.column, "the model's threshold per group") for each in sensitive]

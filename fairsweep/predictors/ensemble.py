@@ -26,6 +26,11 @@ class Ensemble(Scorer):
         reached = [member.hops for member in self.members]
         return None if None in reached else max(hops or 0 for hops in reached)
 
+    def leads(self, view: View, rows: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
+        offered = (member.leads(view, rows, mean) for member in self.members)
+        leads = [each for each in offered if each is not None]
+        return combined(leads) if len(leads) == len(self.members) else None
+
     def place(self, nodes: Nodes) -> None:
         for member in self.members:
             member.place(nodes)

@@ -23,6 +23,7 @@ from fairsweep.predictors.description import DESCRIPTION
 
 WEIGHTS = "model.safetensors"
 SLACK = 8  # a constructor may register parameters that it goes on to replace
+STEPS_BACK = (0.0, 0.75)  # shares of the way from a node's features to the mean
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,23 @@ class Network(Predictor):
     @property
     def hops(self) -> int | None:
         return self.model.hops
+
+    @property
+    def estimates_groups(self) -> bool:
+        return False
+
+    def leads(self, view: View, rows: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
+        """Integrated gradients (Sundararajan et al., 2017), in a few steps from the mean."""
+        at, slopes = torch.as_tensor(rows), []
+        way = view.x[at] - torch.as_tensor(mean)
+        for back in STEPS_BACK:
+            x = view.x.index_add(0, at, way, alpha=-back).requires_grad_()
+            with torch.enable_grad():
+                total = self.model(View(x, view.edges), at).sum()
+            if (slope := torch.autograd.grad(total, x, allow_unused=True)[0]) is None:
+                return None
+            slopes.append(slope[at])
+        return (way * torch.stack(slopes).mean(0)).numpy()
 
     def place(self, nodes: Nodes) -> None:
         self.model.place(nodes)

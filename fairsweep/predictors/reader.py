@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,7 @@ class Batch(NamedTuple):
     table: Table  # the rows of the first of them; any others are only named by edges
     view: View
     rows: np.ndarray  # where each of them is in the view
+    nodes: Nodes  # those of the view
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,11 +95,10 @@ class Reader:
         request = _Request(self, encoding, people, links, allow, update, separate)
         return request.with_links() if linked else request.without_links()
 
-    def place(
-        self, ids: Any, x: np.ndarray, observed: np.ndarray, adjacency: Adjacency, named: bool
-    ) -> np.ndarray:
+    def place(self, nodes: Nodes, x: np.ndarray) -> np.ndarray:
         """Tell the predictor of these nodes, and fill in their missing rows."""
-        self.predictor.place(Nodes(np.asarray(ids).astype(str), observed, adjacency, named))
+        self.predictor.place(nodes)
+        observed = nodes.observed
         return x if observed.all() else spread_out(x[observed], observed, self.mean)
 
     def names_nodes(self, adjacency: Adjacency) -> bool:
@@ -193,8 +193,8 @@ class _Request:
             named = graph.is_continued_by(people.ids, adjacency)
         else:
             named = not self.separate and self.model.names_nodes(adjacency)
-        x = self.model.place(people.ids, people.x, people.observed, adjacency, named)
-        return _batch(people, x, adjacency, np.arange(len(x)))
+        nodes = Nodes(np.asarray(people.ids).astype(str), people.observed, adjacency, named)
+        return _batch(people, self.model.place(nodes, people.x), nodes, np.arange(len(people.x)))
 
     def _near_stored(self) -> Batch:
         """Each newcomer hears from the most similar stored people, and nobody from a newcomer."""
@@ -264,7 +264,8 @@ class _Request:
         x[at], observed[at] = people.x, people.observed
         if not self.encoding.similarity:  # there, a newcomer is nobody whom the model knows
             ids[at] = people.ids
-        return _batch(people, self.model.place(ids, x, observed, adjacency, True), adjacency, at)
+        placed = Nodes(ids.astype(str), observed, adjacency, named=True)
+        return _batch(people, self.model.place(placed, x), placed, at)
 
     def _changed(self, people: People, rows: np.ndarray) -> np.ndarray:
         """Whether each person has a stored row, and it is another."""
@@ -331,6 +332,6 @@ def _appending(rows: np.ndarray, graph: StoredGraph) -> tuple[np.ndarray, int]:
     return np.where(new, stored + new.cumsum() - 1, rows), stored + int(new.sum())
 
 
-def _batch(people: People, x: np.ndarray, adjacency: Adjacency, rows: np.ndarray) -> Batch:
-    view = View(torch.as_tensor(x), Edges(Structure(adjacency, CPU))).cached()
-    return Batch(typed_ids(people.ids), people.table, view, rows)
+def _batch(people: People, x: np.ndarray, nodes: Nodes, rows: np.ndarray) -> Batch:
+    view = View(torch.as_tensor(x), Edges(Structure(nodes.adjacency, CPU))).cached()
+    return Batch(typed_ids(people.ids), people.table, view, rows, nodes)

@@ -18,10 +18,13 @@ from fairsweep.data.own.reading import Input
 from fairsweep.data.own.table import listed
 from fairsweep.data.shift import Profile
 from fairsweep.errors import UserError
+from fairsweep.explanations.probes import Twins
+from fairsweep.explanations.reasons import reasons_table, require_count
+from fairsweep.explanations.reference import Reference, group_name
 from fairsweep.files import Json, file_digest
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
-from fairsweep.learning import Predictor, Scorer, Stored
+from fairsweep.learning import Nodes, Predictor, Scorer, Stored
 from fairsweep.postprocess.calibration import Calibration
 from fairsweep.postprocess.offsets import Offsets
 from fairsweep.predictors.description import (
@@ -68,6 +71,8 @@ def save_model(
         "roster": Roster.of(whole).model_dump(),
         "edges": whole.adjacency.fingerprint,
         "graph": graph_key(whole) if linked else None,
+        "reads_edges": predictor.reads_edges,
+        "estimates_groups": predictor.estimates_groups,
         "offsets": None,
     }
     files = [path for path in sorted(folder.iterdir()) if path.name != DESCRIPTION]
@@ -87,17 +92,29 @@ class SavedModel:
     reader: Reader
     calibration: Calibration
 
-    def predict(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
+    def predict(
+        self,
+        nodes: Input,
+        edges: Input | None = None,
+        *,
+        reasons: int | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
         """The `node`, `score`, `probability` and `decision` of each row of `nodes`, in order.
 
         `predicted` says what the decision means. Nodes that only `edges` names come last.
+        `reasons=K` adds the K columns that moved each score most, and by how much.
         `options` are those of `read`.
         """
-        ids, table, view, rows = self.read(nodes, edges, **options)
-        scores = self.predictor.score(view)[rows]
+        if reasons is not None:
+            require_count(reasons, len(self.reader.mean), options.get("prefix", "") + "reasons")
+        ids, table, view, rows, placed = self.read(nodes, edges, **options)
+        scores = raw = self.predictor.score(view)[rows]
+        by_group = None
         if self.offsets and self.encoding:
             offsets = self.offsets.of_rows(table, self.encoding.sensitive, len(ids))
             scores = scores + offsets
+            by_group = group_name(self.encoding), offsets - self.offsets.typical
         scores = self.calibration.centred(scores)
         if len(undefined := ids[~np.isfinite(scores)]):
             raise UserError(
@@ -114,17 +131,28 @@ class SavedModel:
         )
         if self.encoding and self.encoding.outcomes:
             scored["predicted"] = np.array(self.encoding.outcomes)[scored["decision"]]
-        return scored
+        if reasons is None:
+            return scored
+        twins = Twins(self.predictor, placed, view.x.numpy())
+        return scored.join(reasons_table(twins, self.reference(), rows, raw, reasons, by_group))
+
+    def reference(self, names: Sequence[str] = ()) -> Reference:
+        """Its typical person. A model that came from no table needs the `names` of its features."""
+        mean, degree = self.reader.mean, self.reader.profile.degree if self.reader.profile else None
+        if self.encoding:
+            return Reference.of(self.encoding, mean, degree)
+        return Reference.of_features(names, mean, degree)
 
     def graph(self, dataset: Dataset) -> Graph:
         """The predictor's input for a dataset, whose rows are already encoded."""
         named, dataset = self.reader.names_nodes(dataset.adjacency), dataset.for_scoring()
-        x = self.reader.place(dataset.ids, dataset.x, dataset.observed, dataset.adjacency, named)
+        nodes = Nodes(dataset.ids.astype(str), dataset.observed, dataset.adjacency, named)
+        x = self.reader.place(nodes, dataset.x)
         return Graph(replace(dataset, x=x), CPU, task=self.task)
 
     def embed(self, nodes: Input, edges: Input | None = None, **options: Any) -> pd.DataFrame:
         """As `predict`, with FairAC's completed embeddings in place of the scores."""
-        ids, _, view, rows = self.read(nodes, edges, **options)
+        ids, _, view, rows, _ = self.read(nodes, edges, **options)
         return self.embeddings(ids, view, rows)
 
     def embeddings(

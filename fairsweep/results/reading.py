@@ -59,6 +59,7 @@ def _first_seed(result: StoredResult, folder: Path) -> ModelRecord:
         "groups": run["groups"],
         "slices": {},
         "worst_slice": None,
+        "columns": [],
     }
 
 

@@ -81,6 +81,12 @@ class JobRecord(Stored):
     selected_on_test: NotRequired[bool]
 
 
+class Importance(TypedDict):
+    name: str  # a column of the table, or `neighbours`
+    effect: float  # the mean size of its effects on scores
+    share: float  # of all columns' effects, in percent
+
+
 class ModelRecord(TypedDict):
     """The one model that a job hands over, and its own figures."""
 
@@ -93,6 +99,7 @@ class ModelRecord(TypedDict):
     groups: Groups
     slices: Annotated[dict[str, Sliced], Field(default_factory=dict)]  # by column, on test nodes
     worst_slice: Annotated[WorstSlice | None, Field(default=None)]
+    columns: Annotated[list[Importance], Field(default_factory=list)]  # the largest effects first
 
 
 class Runs(JobRecord):

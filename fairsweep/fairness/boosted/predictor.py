@@ -41,6 +41,17 @@ class BoostedTrees(Predictor):
     def hops(self) -> int:
         return self.reach
 
+    @property
+    def estimates_groups(self) -> bool:
+        return self.group is not None
+
+    def leads(self, view: View, rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        """The same for everyone: by the gain of the splits on a feature, or on a mean of it."""
+        forests = filter(None, (self.label, self.group))
+        gains = sum(trees.booster.feature_importance("gain") for trees in forests)
+        blocks = np.resize(gains, (self.reach + 1, len(mean)))
+        return np.tile(np.sqrt(blocks.sum(0)), (len(rows), 1))
+
     def score(self, view: View) -> np.ndarray:
         table = inputs(view, self.reach)
         chances = softmax(self.group.logits(table), 1) if self.group else np.ones((len(table), 1))

@@ -1,0 +1,39 @@
+"""What a card says beyond the job's result."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from fairsweep.data.dataset import Dataset
+from fairsweep.data.own.encoding import Encoding
+from fairsweep.files import Json
+
+
+@dataclass(frozen=True)
+class Facts:
+    people: dict[str, int]  # by split
+    encoding: Encoding | None  # if the data came from a table
+    reads_group: bool  # as a feature, or to build links
+    has_thresholds: bool  # one for each group
+    estimates_groups: bool | None
+    reads_edges: bool
+    has_graph: bool  # stored beside the model
+
+    @classmethod
+    def of(cls, dataset: Dataset, described: Json) -> Self:
+        """`described` is the model's model.json."""
+        encoding = Encoding.model_validate(dataset.encoding) if dataset.encoding else None
+        links_by_group = encoding and encoding.similarity and encoding.similarity.use_sensitive
+        return cls(
+            {split: len(dataset.rows(split)) for split in ("train", "val", "test")},
+            encoding,
+            bool(dataset.sensitive_columns or (links_by_group and described["reads_edges"])),
+            bool(described["offsets"]),
+            described["estimates_groups"],
+            described["reads_edges"] and dataset.adjacency.edges > 0,
+            bool(described["graph"]),
+        )
+
+    @property
+    def needs_links(self) -> bool:
+        """Whether they must be given, rather than built or ignored."""
+        return self.reads_edges and not (self.encoding and self.encoding.similarity)

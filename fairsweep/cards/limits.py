@@ -1,0 +1,87 @@
+"""What a reader must not conclude from this very result."""
+
+from collections.abc import Iterator
+
+from fairsweep.cards.facts import Facts
+from fairsweep.cards.markdown import literal, literals
+from fairsweep.cards.results import figure
+from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.objectives import CHANCE
+from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells
+from fairsweep.results.records import ModelRecord, Result
+
+WIDE = 10  # points between the ends of an interval
+SMALL = 100  # people in a group, whose rates are then uncertain by up to ten points either way
+FOUR_FIFTHS = 80
+MISCALIBRATED = 5  # points
+GAPS = {
+    "delta_sp": "Groups are selected at different rates",
+    "delta_eo": "Positive people are selected at different rates in different groups",
+    "delta_fpr": "Negative people are selected at different rates in different groups",
+}
+
+
+def limits(result: Result, facts: Facts) -> Iterator[str]:
+    model = result["model"]
+    if model["collapsed"]:
+        yield (
+            "**Do not use this model.** It gives nearly everyone the same decision, so small gaps "
+            "show no fairness."
+        )
+    if result.get("selected_on_test"):
+        yield "The test people also chose the model, so its figures are better than it is."
+    if result["protocol"] == "transductive":
+        yield "The test people were in the training graph, so new people may get other results."
+    if facts.people["test"] >= FEWEST:
+        yield from (*_findings(model), *_doubts(model))
+    if facts.reads_group or facts.has_thresholds:
+        yield "It decides by a person's group, which the law forbids in some uses."
+    if facts.estimates_groups:
+        yield (
+            "Its estimate of a person's group moves their score. Some rules count that as deciding "
+            "by the group."
+        )
+    yield (
+        "The figures hold for people like those of the data, and take its labels as the truth. "
+        "They say nothing of groups that are not listed here."
+    )
+
+
+def _findings(model: ModelRecord) -> Iterator[str]:
+    test = model["test"]
+    if (test["auc"]["low"] or 0) <= CHANCE:
+        yield "The test people do not show that it ranks better than chance."
+    for name, finding in GAPS.items():
+        if (test[name]["low"] or 0) > 0:
+            yield f"{finding}, beyond chance: the gap is {figure(**test[name])} points."
+    ratio = test["impact_ratio"]
+    if ratio["low"] is not None and ratio["high"] is not None and ratio["low"] < FOUR_FIFTHS:
+        verdict = "It fails" if ratio["high"] < FOUR_FIFTHS else "It is not shown to meet"
+        yield (
+            f"{verdict} the four-fifths rule, which asks for an impact ratio of {FOUR_FIFTHS} or "
+            f"more. Its ratio is {figure(**ratio)}."
+        )
+    if worst := model["worst_slice"]:
+        (fewer, more), (low, high) = map(literal, worst["groups"]), worst["positive_rates"]
+        yield (
+            f"Among {literal(worst['slice'])}, it selects {low:.1f}% of {fewer} and {high:.1f}% of "
+            f"{more}, which is beyond chance."
+        )
+    if (test["calibration_error"]["low"] or 0) > MISCALIBRATED:
+        yield f"Its probabilities are off by {figure(**test['calibration_error'])} points."
+
+
+def _doubts(model: ModelRecord) -> Iterator[str]:
+    figures = {METRICS[name].label: model["test"][name] for name in ("auc", *GAPS)}
+    if wide := [
+        n for n, each in figures.items() if (each["high"] or 0) - (each["low"] or 0) > WIDE
+    ]:
+        yield (
+            f"These are uncertain by more than {WIDE} points, for want of test people: "
+            f"{', '.join(wide)}. A small gap is then no proof of equal treatment."
+        )
+    groups = large_cells(model["groups"]["test"])
+    if small := [name for name, rates in groups.items() if 0 < (rates["nodes"] or 0) < SMALL]:
+        yield f"Rates are rough for groups with fewer than {SMALL} test people: {literals(small)}."
+    if SMALL_GROUPS in groups:
+        yield f"A group has fewer than {FEWEST} test people, so the gaps are largely chance."

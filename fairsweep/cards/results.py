@@ -1,0 +1,81 @@
+"""A card's figures, each with what it means."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fairsweep.cards.markdown import literal, table
+from fairsweep.evaluation.metrics import METRICS, GroupRates
+from fairsweep.evaluation.summary import Figure
+from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells, large_slices
+from fairsweep.results.records import ModelRecord
+
+OVERALL = {
+    "auc": "How often a positive person is ranked above a negative one. 50 is chance",
+    "balanced_accuracy": "How often it decides right, both outcomes counting equally. 50 is chance",
+    "average_precision": "How many of its top-ranked people are positive. Chance is their share",
+    "positive_rate": "The share of people who are selected",
+    "calibration_error": "How far its probabilities lie from the true rates. 0 is best",
+}
+GAPS = {
+    "delta_sp": "The largest gap between groups in the share selected. 0 is equal",
+    "impact_ratio": "The lowest group's share selected, over the highest's. 100 is equal",
+    "delta_eo": "The largest gap in the share selected among positive people",
+    "delta_fpr": "The largest gap in the share selected among negative people",
+}
+DECISIONS = {
+    "positive_rate": "Selected",
+    "true_positive_rate": "Selected, of the positive",
+    "false_positive_rate": "Selected, of the negative",
+    "precision": "Positive, of the selected",
+}
+PROBABILITIES = {
+    "base_rate": "Positive",
+    "mean_probability": "Mean probability",
+    "calibration_error": "Calibration error",
+}
+
+
+def results(model: ModelRecord) -> Iterator[str]:
+    groups = large_cells(model["groups"]["test"])
+    yield (
+        "Figures are this very model's on the test people, in percent or percentage points. In "
+        "brackets is the 95% interval: where the value for other such people is likely to lie. A "
+        f"dash is undefined, or withheld because it would tell of fewer than {FEWEST} people."
+    )
+    yield from ("### How well it predicts", _metrics(model["test"], OVERALL))
+    yield from ("### How it treats the groups", _metrics(model["test"], GAPS))
+    yield _rates("Group", groups, DECISIONS)
+    yield "### Whether its probabilities hold"
+    yield "They do for a group whose mean probability is near its share of positive people."
+    yield _rates("Group", groups, PROBABILITIES)
+    for column, sliced in large_slices(model["slices"]).items():
+        cells = {}
+        for name, rates in sliced["alone"].items():
+            crossed = sliced["crossed"].get(name, {})
+            cells[name] = rates
+            cells |= {f"{name} & {group}": each for group, each in crossed.items() if each["nodes"]}
+        yield from (f"### By {literal(column)}", _rates("Slice", cells, DECISIONS))
+
+
+def figure(value: float | None, low: float | None = None, high: float | None = None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.1f}" + ("" if low is None or high is None else f" ({low:.1f} to {high:.1f})")
+
+
+def _metrics(figures: Mapping[str, Figure], meanings: dict[str, str]) -> str:
+    rows = (
+        [METRICS[name].label, figure(**figures[name]), meaning]
+        for name, meaning in meanings.items()
+        if name in figures
+    )
+    return table(["Measure", "Value", "What it is"], rows)
+
+
+def _rates(subject: str, groups: Mapping[str, GroupRates], headings: dict[str, str]) -> str:
+    def row(name: str, rates: Any) -> list[str]:
+        shown = (figure(rates[rate], **rates["intervals"].get(rate, {})) for rate in headings)
+        people = f"{rates['nodes']:,}" if rates["nodes"] else "-"
+        return [name if name == SMALL_GROUPS else literal(name), people, *shown]
+
+    return table([subject, "People", *headings.values()], map(row, groups, groups.values()))
