@@ -21,6 +21,10 @@ def main() -> None:
         raise UserError("--max-gap must be a number of percentage points, 0 or more.")
     if args.only and not args.baseline:
         raise UserError("--only picks the jobs to compare, so it needs --baseline.")
+    if args.family and not args.baseline:
+        raise UserError(
+            "--family corrects the comparisons with a baseline, so it needs --baseline."
+        )
     listing = args.folder / "sweep.json"  # a link, in a folder that hydra.sweep.dir named
     sweep = listing.resolve().parent if listing.exists() else None
     output_dir = sweep.parents[1] if sweep else args.folder
@@ -31,7 +35,9 @@ def main() -> None:
     comparisons = []
     if args.baseline:
         metrics = list(dict.fromkeys(args.metrics))
-        comparisons = compare_tradeoffs(report.tradeoffs, args.baseline, metrics, args.only)
+        comparisons = compare_tradeoffs(
+            report.tradeoffs, args.baseline, metrics, args.only, family=args.family
+        )
     path = write_page(report, comparisons)
 
     print_findings(report.tradeoffs, comparisons)
@@ -67,6 +73,11 @@ def _parser() -> argparse.ArgumentParser:
         default=HEADLINE,
         metavar="METRIC",
         help=f"what to compare on (default: {' '.join(HEADLINE)})",
+    )
+    add(
+        "--family",
+        action="store_true",
+        help="compare configurations over their seeds, and correct all intervals together",
     )
     return parser
 

@@ -60,6 +60,9 @@ class SearchSettings(TypedDict):
     minutes: float | None
     choices: NotRequired[dict[str, list[str]]]
     first: NotRequired[list[str]]
+    plain: NotRequired[list[str]]
+    trial_seeds: NotRequired[int | None]
+    without_edges: NotRequired[dict[str, list[Any]]]
 
 
 class TrackingSettings(TypedDict):

@@ -6,6 +6,7 @@ defaults:
 
 search:
   name: boosted
+  plain: [fairness=boosted fairness.weight=0.0]
 
 hydra:
   sweeper:

@@ -6,6 +6,7 @@ defaults:
 
 search:
   name: penalty
+  plain: [fairness=penalty fairness.weight=0.0]
 
 hydra:
   sweeper:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metric
 Verdict = Literal["better", "worse", "not distinguishable"]
 COMPARABLE = [name for name, metric in METRICS.items() if metric.better]
 MODEL_ALPHA = (
-    0.04  # on a few hundred people, normal tails are a little too thin for the promised 5%
+    0.035  # on a few hundred people, normal tails are a little too thin for the promised 5%
 )
 
 
@@ -33,6 +33,12 @@ class Difference:
     high: float | None
     verdict: Verdict
     runs: int
+
+    @classmethod
+    def of(cls, metric: str, change: "Change") -> Self:
+        before, after, low, high = change["before"], change["after"], change["low"], change["high"]
+        mean = None if before is None or after is None else after - before
+        return cls(mean, low, high, judged(metric, low, high), 1)
 
 
 class Change(TypedDict):

@@ -64,8 +64,8 @@ class Submitit(Launcher):
             raise UserError(f"the job was not accepted: {' '.join(str(error).split())}") from None
         self._jobs.update(zip(jobs, runs, strict=True))
 
-    def collect(self) -> Ended:
-        time.sleep(WAIT_SECONDS)
+    def collect(self, seconds: float = WAIT_SECONDS) -> Ended:
+        time.sleep(seconds)
         lost = self._lost()
         ended = [job for job in self._jobs if job.paths.result_pickle.exists() or job in lost]
         return [(self._jobs.pop(job), _failure_of(job)) for job in ended]

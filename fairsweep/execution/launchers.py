@@ -28,8 +28,8 @@ class Launcher(ABC):
     def start(self, runs: list[Run], rerun: bool) -> None: ...
 
     @abstractmethod
-    def collect(self) -> Ended:
-        """Wait a moment, and return the seeds that have ended."""
+    def collect(self, seconds: float = WAIT_SECONDS) -> Ended:
+        """Wait at most so long, and return the seeds that have ended."""
 
     @abstractmethod
     def close(self) -> None:

@@ -68,10 +68,8 @@ class Local(Launcher):
         self._hand_out()
         self._cards.start([run for run in runs if not _is_on_cpu(run)], rerun)
 
-    def collect(self) -> Ended:
-        wait(
-            [*(worker.connection for worker in self._busy), *self._cards.connections], WAIT_SECONDS
-        )
+    def collect(self, seconds: float = WAIT_SECONDS) -> Ended:
+        wait([*(worker.connection for worker in self._busy), *self._cards.connections], seconds)
         ended = self._cards.collect()
         for worker in [worker for worker in self._busy if worker.ready()]:
             try:

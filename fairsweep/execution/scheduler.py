@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairsweep.execution.launchers import Launcher
+from fairsweep.execution.launchers import WAIT_SECONDS, Launcher
 from fairsweep.files import is_intact, remove
 from fairsweep.pipeline.gathering import write_failure, write_result
 from fairsweep.pipeline.job import Job
@@ -22,7 +22,8 @@ class _Open:
     job: Job
     trial: int | None
     missing: set[str]  # keys of the seeds that it waits for
-    reused: int
+    trained: int = 0
+    reused: int = 0  # a seed counts once, for the first job that has it
     result: Result | None = None  # from an earlier run
     failure: Failure | None = None
     started: bool = False
@@ -48,7 +49,7 @@ class Scheduler:
         launcher: Launcher,
         rerun: bool,
         on_start: Callable[[Job, int | None], None],
-        on_outcome: Callable[[Outcome, int], None],
+        on_outcome: Callable[[Outcome, int, int], None],
         on_progress: Callable[[float], None],
     ) -> None:
         self.launcher, self.rerun = launcher, rerun
@@ -61,22 +62,56 @@ class Scheduler:
         self._waiting: dict[str, list[_Open]] = {}  # by seed
         self._ready: deque[_Open] = deque()
         self._partly_done: set[_Open] = set()
+        self._claimed: set[str] = set()  # the seeds of the submitted jobs
+        self.open = 0  # submitted jobs whose outcome is still to come
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._running) + len(self._queue) < self.launcher.capacity
 
     def submit(self, job: Job, trial: int | None = None) -> None:
-        entry = _Open(job, trial, set(), len(job.runs))
+        keys = {run.key for run in job.runs}
+        new = keys - self._claimed
+        entry = _Open(job, trial, set())
+        self._claimed |= keys
+        self.open += 1
         if not self.rerun and is_intact(job.folder):
             entry.result = read_result(job.folder)
         else:
             for run in job.runs:
-                if run.key in self.trained or (not self.rerun and _is_finished(run)):
+                if self._is_done(run):
                     continue
                 entry.missing.add(run.key)
                 if run.key not in self._waiting:
-                    entry.reused -= 1
                     self._queue.append(run)
                 self._waiting.setdefault(run.key, []).append(entry)
+        entry.trained = len(new & (entry.missing | self.trained))
+        entry.reused = len(new) - entry.trained
         if not entry.missing:
             self._ready.append(entry)
+
+    def prepare(self, job: Job) -> None:
+        """Train the seeds of a job that may be submitted later."""
+        for run in job.runs:
+            if not (self._is_done(run) or run.key in self._waiting):
+                self._waiting[run.key] = []
+                self._queue.append(run)
+
+    def drop_trials(self) -> None:
+        """Stop all that only a trial needs. The jobs that are no trials go on."""
+        runs = [*self._running.values(), *self._queue]
+        kept = {key: [e for e in es if e.trial is None] for key, es in self._waiting.items()}
+        self._waiting = {key: entries for key, entries in kept.items() if entries}
+        if self._running.keys() - self._waiting.keys():
+            self.launcher.close()
+            self._running = {}
+        self._queue = deque(
+            r for r in runs if r.key in self._waiting and r.key not in self._running
+        )
+        self._ready = deque(entry for entry in self._ready if entry.trial is None)
+        self._partly_done = {entry for entry in self._partly_done if entry.trial is None}
+        waiting = (e for entries in self._waiting.values() for e in entries if e.failure is None)
+        self.open = len({*self._ready, *waiting})
 
     def next_outcome(self) -> Outcome:
         """Work until a submitted job ends."""
@@ -88,19 +123,24 @@ class Scheduler:
         """The same, but give up when the monotonic clock passes `deadline`."""
         self._fill()
         while not self._ready:
-            if time.monotonic() > deadline:
-                return None
-            for run, failure in self.launcher.collect():
+            left = deadline - time.monotonic()
+            for run, failure in self.launcher.collect(min(max(left, 0), WAIT_SECONDS)):
                 self._end(run, failure)
             self._fill()
             self.on_progress(self._under_way())
+            if left <= 0 and not self._ready:
+                return None
         return self._finish(self._ready.popleft())
+
+    def _is_done(self, run: Run) -> bool:
+        return run.key in self.trained or (not self.rerun and _is_finished(run))
 
     def _fill(self) -> None:
         runs: list[Run] = []
         while self._queue and len(self._running) < self.launcher.capacity:
             run = self._queue.popleft()
-            if any(entry.failure is None for entry in self._waiting[run.key]):
+            wanted = any(entry.failure is None for entry in self._waiting[run.key])
+            if wanted or run.key not in self._claimed:
                 self._running[run.key] = run
                 runs.append(run)
                 for entry in self._waiting[run.key]:
@@ -141,6 +181,7 @@ class Scheduler:
         job = entry.job
         self._start(entry)
         self._partly_done.discard(entry)
+        self.open -= 1
         if entry.failure:
             write_failure(job, entry.failure)
             if entry.failure.killed:
@@ -148,5 +189,5 @@ class Scheduler:
             outcome = job.outcome(None, entry.failure.error, entry.trial)
         else:
             outcome = job.outcome(entry.result or write_result(job), None, entry.trial)
-        self.on_outcome(outcome, entry.reused)
+        self.on_outcome(outcome, entry.trained, entry.reused)
         return outcome

@@ -1,23 +1,33 @@
 """Compare jobs with the baseline that a user names."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 from scipy.special import stdtrit
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import Baseline, Difference, read_tested
+from fairsweep.evaluation.comparison import Baseline, Difference, compare_models, read_tested
 from fairsweep.evaluation.margins import ALPHA
 from fairsweep.files import reading
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.naming import named
 from fairsweep.reports.tradeoffs import Tradeoff
+from fairsweep.results.recommendation import flaw
+from fairsweep.results.verdict import model_predictions
 
 SHOWN = 5
+USELESS = ("collapsed", "near chance", "undefined")
 FEW_SEEDS = 5
 OUT_OF_REACH = 10  # standard errors that a verdict would take
+FAMILY = "Paired on seeds and test nodes. All intervals hold together with 95% confidence."
+EXPLORATORY = (
+    "Exploratory: the jobs' models, paired on the test people. Each 95% interval stands alone, so"
+    " among many, some are clear of zero by chance; --family corrects for that."
+)
+
+Compare = Callable[[FinishedJob], dict[str, Difference]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,8 @@ class Comparison:
     baseline: FinishedJob
     home: Tradeoff  # the baseline's
     rows: list[tuple[FinishedJob, dict[str, Difference] | str]]
-    family: int  # how many differences the correction covers
+    family: int | None  # how many differences the correction covers; None where there is none
+    unusable: int = 0  # jobs that were left out
 
     @property
     def baseline_label(self) -> str:
@@ -37,13 +48,17 @@ class Comparison:
 
     @property
     def note(self) -> str:
-        note = "Paired on seeds and test nodes. All intervals hold together with 95% confidence."
-        if not self.warning and self._fewest[0] < FEW_SEEDS:
+        note = FAMILY if self.family else EXPLORATORY
+        if self.family and not self.warning and self._fewest[0] < FEW_SEEDS:
             note += f" With fewer than {FEW_SEEDS} seeds only large differences show: try 10."
+        if self.unusable:
+            note += f" Jobs without useful decisions are left out: {self.unusable}."
         return note
 
     @property
     def warning(self) -> str | None:
+        if not self.family:
+            return None
         count, unit = self._fewest
         if count == 1:
             return "One seed is too few for a verdict. Run 10."
@@ -57,6 +72,8 @@ class Comparison:
 
     def verdict(self, job: FinishedJob, difference: Difference) -> str:
         """Tell "not distinguishable" from a comparison that could show next to nothing."""
+        if not self.family:
+            return difference.verdict
         count, unit = _repeats(job, self.baseline)
         open_question = difference.mean is not None and difference.verdict == "not distinguishable"
         hopeless = open_question and self._needed(count) >= OUT_OF_REACH
@@ -68,7 +85,7 @@ class Comparison:
         return min((_repeats(job, self.baseline) for job in compared), default=(10, "seeds"))
 
     def _needed(self, count: int) -> float:
-        return float(-stdtrit(count - 1, ALPHA / self.family / 2)) if count > 1 else math.inf
+        return float(-stdtrit(count - 1, ALPHA / (self.family or 1) / 2)) if count > 1 else math.inf
 
 
 def compare_tradeoffs(
@@ -76,8 +93,13 @@ def compare_tradeoffs(
     names: Sequence[str],
     metrics: Sequence[str],
     only: Sequence[str] = (),
+    *,
+    family: bool = False,
 ) -> list[Comparison]:
-    """One family of comparisons: every job that `only` names and that has a baseline."""
+    """Every usable job that `only` names and that has a baseline.
+
+    Models are compared one by one, or for a `family`, configurations over their seeds and together.
+    """
     jobs = [job for tradeoff in tradeoffs for job in tradeoff.jobs]
     matches, chosen = ({job.number for job in _required(jobs, each)} for each in (names, only))
     pairs = []
@@ -85,20 +107,25 @@ def compare_tradeoffs(
         picked = [job for job in tradeoff.jobs if job.number in chosen]
         if picked and (home := _home(tradeoff, tradeoffs, matches)):
             baseline = _the_one(home, matches, names)
-            if others := [job for job in picked if job is not baseline]:
-                pairs.append((tradeoff, baseline, home, others))
+            others = [job for job in picked if job is not baseline]
+            useful = [job for job in others if flaw(job.result, tradeoff.gap) not in USELESS]
+            if useful:
+                pairs.append((tradeoff, baseline, home, useful, len(others) - len(useful)))
     if not pairs:
         raise UserError(
             f"Nothing to compare with {' '.join(names)}: no other {'chosen ' if only else ''}job"
-            " ran on the same dataset and split. If the jobs differ in a dataset setting, add it"
-            " to --baseline."
+            " with useful decisions ran on the same dataset and split. If the jobs differ in a"
+            " dataset setting, add it to --baseline."
         )
-    candidates = sum(len(others) for *_, others in pairs)
+    candidates = sum(len(others) for *_, others, _ in pairs)
     comparisons = []
-    for tradeoff, baseline, home, others in pairs:
-        reference = Baseline(_test_nodes(baseline))
-        rows = [(job, _differences(job, reference, candidates, metrics)) for job in others]
-        comparisons.append(Comparison(tradeoff, baseline, home, rows, candidates * len(metrics)))
+    for tradeoff, baseline, home, others, unusable in pairs:
+        compare = (
+            _over_seeds(baseline, metrics, candidates) if family else _models(baseline, metrics)
+        )
+        rows = [(job, _differences(job, compare)) for job in others]
+        size = candidates * len(metrics) if family else None
+        comparisons.append(Comparison(tradeoff, baseline, home, rows, size, unusable))
     outcomes = [found for comparison in comparisons for _, found in comparison.rows]
     if all(isinstance(found, str) for found in outcomes):
         raise UserError(f"No job can be compared with {' '.join(names)}. {outcomes[0]}")
@@ -154,13 +181,28 @@ def _repeats(job: FinishedJob, baseline: FinishedJob) -> tuple[int, str]:
     return min((count for count in counts if count[0] > 1), default=(1, "seeds"))
 
 
-def _differences(
-    job: FinishedJob, reference: Baseline, candidates: int, metrics: Sequence[str]
-) -> dict[str, Difference] | str:
+def _differences(job: FinishedJob, compare: Compare) -> dict[str, Difference] | str:
     try:
-        return reference.compare(_test_nodes(job), candidates=candidates, metrics=metrics)
+        return compare(job)
     except UserError as error:
         return str(error)
+
+
+def _over_seeds(baseline: FinishedJob, metrics: Sequence[str], candidates: int) -> Compare:
+    reference = Baseline(_test_nodes(baseline))
+    return lambda job: reference.compare(_test_nodes(job), candidates=candidates, metrics=metrics)
+
+
+def _models(baseline: FinishedJob, metrics: Sequence[str]) -> Compare:
+    def tested(job: FinishedJob) -> pd.DataFrame:
+        return model_predictions(job.folder, job.result).query("split == 'test'")
+
+    def compare(job: FinishedJob) -> dict[str, Difference]:
+        changes = compare_models(tested(job), reference, metrics)
+        return {metric: Difference.of(metric, change) for metric, change in changes.items()}
+
+    reference = tested(baseline)
+    return compare
 
 
 def _test_nodes(job: FinishedJob) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from fairsweep.errors import UserError
 from fairsweep.results.reading import read_record, read_result
 from fairsweep.results.records import FailureRecord, Result, SweepEntry, SweepRecord
 from fairsweep.results.settings import Settings, flat_settings
+from fairsweep.results.sweep import numbered
 
 log = logging.getLogger(__name__)
 
@@ -64,12 +65,12 @@ def read_sweeps(output_dir: Path) -> dict[str, SweepRecord]:
 def sweep_jobs(output_dir: Path, sweep: SweepRecord) -> list[ListedJob]:
     """In the sweep's order, and numbered by it. A job that it lists twice appears once."""
     jobs: dict[str | int, ListedJob] = {}
-    for position, entry in enumerate(sweep["jobs"]):
+    for number, entry in _numbered(sweep):
         if (folder := entry["folder"]) not in jobs:
-            listed = ListedJob(_number(position, entry), entry["overrides"], ())
+            listed = ListedJob(number, entry["overrides"], ())
             found = folder and _read_job(output_dir / folder, listed, entry["status"] == "failed")
             error = entry["error"] or "Its result.json is gone."
-            jobs[folder or position] = found or FailedJob(**vars(listed), error=error)
+            jobs[folder or number] = found or FailedJob(**vars(listed), error=error)
     return list(jobs.values())
 
 
@@ -79,9 +80,9 @@ def all_jobs(output_dir: Path, sweeps: Mapping[str, SweepRecord]) -> list[Listed
     uses = Counter(sweep["name"] for sweep in sweeps.values())
     for key, sweep in sweeps.items():
         title = sweep["name"] if uses[sweep["name"]] == 1 else key
-        for position, entry in enumerate(sweep["jobs"]):
+        for number, entry in _numbered(sweep):
             kind = "job" if entry["trial"] is None else "trial"
-            origin = f"{kind} {_number(position, entry)} of {title}"
+            origin = f"{kind} {number} of {title}"
             origins[Path(entry["folder"] or "").name].setdefault(key, origin)
     jobs: list[ListedJob] = []
     for folder in sorted((output_dir / "jobs").glob("[!.]*")):
@@ -90,8 +91,9 @@ def all_jobs(output_dir: Path, sweeps: Mapping[str, SweepRecord]) -> list[Listed
     return jobs
 
 
-def _number(position: int, entry: SweepEntry) -> int:
-    return position if entry["trial"] is None else entry["trial"]
+def _numbered(sweep: SweepRecord) -> list[tuple[int, SweepEntry]]:
+    numbers = numbered([entry["trial"] for entry in sweep["jobs"]])
+    return list(zip(numbers, sweep["jobs"], strict=True))
 
 
 def _read_job(folder: Path, listed: ListedJob, failed: bool = False) -> ListedJob | None:

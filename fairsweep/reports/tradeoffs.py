@@ -12,9 +12,10 @@ from fairsweep.reports.guarded import guarded
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.variation import Variation, variations
 from fairsweep.results.disclosure import FEWEST, large_cells
-from fairsweep.results.recommendation import flaw, front, objectives, recommend
+from fairsweep.results.recommendation import flaw, front, objectives, recommend, standings
 from fairsweep.results.records import Result, SweepRecord
 from fairsweep.results.settings import METHOD_PARTS, NEEDS_GROUP, describe, method_name, needs_group
+from fairsweep.results.wording import reason_without_limit
 
 FEW = 20  # validation nodes behind a group's rate; each then moves it by over 5 points
 
@@ -117,14 +118,11 @@ class Tradeoff:
             within = "" if self.max_gap is None else f" Its validation {name} is within the limit."
             return alone + within
         if self.max_gap is None:
-            return (
-                f"The best validation AUC minus {name}, among jobs that keep at least half of the"
-                " front's best lead over chance in balanced accuracy."
-            )
+            return reason_without_limit(standings(self.results, self.gap), GAPS[self.gap].label)
         limit = f"useful decisions and a validation {name} of at most {self.max_gap:g}"
         if self.recommended:
             return f"The best validation AUC among jobs with {limit}."
-        _, smallest = objectives(usable[0].result["runs"], self.gap)
+        _, smallest = objectives(usable[0].result, self.gap)
         return f"No job has {limit}. The nearest is job {usable[0].number}, with {smallest:.2f}."
 
 

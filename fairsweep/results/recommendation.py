@@ -1,35 +1,111 @@
-"""Which of several jobs on the same data to take, judged on validation nodes alone."""
+"""Which of several jobs on the same data to take, by their models' validation figures alone."""
 
+import json
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from fairsweep.evaluation.objectives import CHANCE, GAPS, USEFUL_MEAN, USEFUL_RUN, Gap
-from fairsweep.results.records import Result, RunResult
+from fairsweep.evaluation.metrics import METRICS, Metrics
+from fairsweep.evaluation.noise import weighed
+from fairsweep.evaluation.objectives import CHANCE, GAPS, USEFUL_MEAN, Gap
+from fairsweep.evaluation.summary import Figure
+from fairsweep.results.records import Result
 
 Flaw = Literal["selected on test", "collapsed", "near chance", "undefined"]
 
-
-def guarded_gap(run: RunResult, gap: Gap) -> float:
-    """One seed's validation gap. A collapsed seed gets the worst possible value."""
-    return GAPS[gap].worst if run["collapsed"] else GAPS[gap].guarded(run["val"])
+LUCK = 0.5  # points of AUC by which a job with fewer seeds than another must lead it
 
 
-def objectives(runs: Sequence[RunResult], gap: Gap) -> tuple[float, float]:
-    """Mean validation AUC, to maximise, and mean guarded gap, to minimise."""
-    return fmean(_validated(runs, "auc")), fmean(guarded_gap(run, gap) for run in runs)
+class Standing(NamedTuple):
+    """All that the choice reads of one job."""
+
+    position: int
+    auc: float  # less LUCK, where that applies
+    gap: float  # guarded, as measured
+    charge: float  # the gap with its noise discounted
+    shown: bool  # whether the gap is beyond chance
+    lead: float  # over chance
 
 
-def runs_above_floors(result: Result) -> int:
-    """Under `trainer.selection=fairest`, the runs whose gaps played a part in the selection."""
-    trainer, runs = result["config"]["trainer"], result["runs"]
-    reached = zip(_validated(runs, "accuracy"), _validated(runs, "auc"), strict=True)
-    return sum(a > trainer["min_accuracy"] and auc > trainer["min_auc"] for a, auc in reached)
+def choose(standings: Sequence[Standing], max_gap: float | None) -> Standing | None:
+    """Under `max_gap`, the best AUC within it.
+
+    Without, the most accurate strong job, unless its gap is shown.
+    Then a point of AUC is worth a point of charge.
+    """
+    if max_gap is not None:
+        return max((s for s in standings if s.gap <= max_gap), key=lambda s: s.auc, default=None)
+    found = strong(standings)
+    if found and found[0].shown:
+        return max(found, key=lambda s: s.auc - s.charge)
+    return next(iter(found), None)
 
 
-def _validated(runs: Sequence[RunResult], metric: str) -> list[float]:
-    return [math.nan if (value := run["val"][metric]) is None else value for run in runs]
+def strong(standings: Sequence[Standing]) -> list[Standing]:
+    """Those with half of the best lead over chance, the most accurate first."""
+    best_lead = max((s.lead for s in standings), default=0.0)
+    return sorted((s for s in standings if s.lead >= best_lead / 2), key=lambda s: -s.auc)
+
+
+def recommend(results: Sequence[Result], gap: Gap, max_gap: float | None) -> int | None:
+    """The position of the result to take, or None when none qualifies."""
+    chosen = choose(standings(results, gap), max_gap)
+    return chosen.position if chosen else None
+
+
+def standings(results: Sequence[Result], gap: Gap) -> list[Standing]:
+    """Those of the usable jobs, from the smallest gap up, which settles ties."""
+    most = max((len(result["model"]["seeds"]) for result in results), default=0)
+
+    def standing(position: int) -> Standing:
+        model = (result := results[position])["model"]
+        auc, measured = objectives(result, gap)
+        points, shown = weighed(model["groups"]["val"].values(), GAPS[gap].differences)
+        certain = GAPS[gap].guarded(_at_best(result))
+        luck = LUCK * (len(model["seeds"]) < most)
+        charge, lead = max(points, certain), _skill(result) - CHANCE
+        return Standing(position, auc - luck, measured, charge, shown or certain > 0, lead)
+
+    return sorted(map(standing, usable(results, gap)), key=lambda each: each.gap)
+
+
+def usable(results: Sequence[Result], gap: Gap) -> list[int]:
+    """Positions of the jobs without a flaw. A job gives way to the same one with further seeds."""
+    recipes = [json.dumps({**r["config"], "seeds": None}, sort_keys=True) for r in results]
+    seeds, listed = [frozenset(r["config"]["seeds"]) for r in results], defaultdict(set)
+    for recipe, own in zip(recipes, seeds, strict=True):
+        listed[recipe].add(own)
+    return [
+        i
+        for i, result in enumerate(results)
+        if flaw(result, gap) is None and not any(seeds[i] < other for other in listed[recipes[i]])
+    ]
+
+
+def flaw(result: Result, gap: Gap) -> Flaw | None:
+    """What keeps a job off the front, whatever its AUC and gap."""
+    if result.get("selected_on_test"):
+        return "selected on test"
+    if result["model"]["collapsed"]:
+        return "collapsed"
+    values = _validated(result)
+    if any(values.get(name) is None for name in ("auc", "balanced_accuracy", *GAPS[gap].parts)):
+        return "undefined"
+    return "near chance" if _skill(result) < USEFUL_MEAN else None
+
+
+def objectives(result: Result, gap: Gap) -> tuple[float, float]:
+    """Validation AUC, to maximise, and the guarded gap, to minimise. Collapsed, it is the worst."""
+    values = _validated(result)
+    guarded = GAPS[gap].worst if result["model"]["collapsed"] else GAPS[gap].guarded(values)
+    return math.nan if values["auc"] is None else values["auc"], guarded
+
+
+def front(results: Sequence[Result], gap: Gap) -> list[int]:
+    """Positions of the usable results on the Pareto front, from the smallest gap up."""
+    found = usable(results, gap)
+    return [found[i] for i in pareto_front([objectives(results[i], gap) for i in found])]
 
 
 def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
@@ -41,36 +117,35 @@ def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
     return front
 
 
-def flaw(result: Result, gap: Gap) -> Flaw | None:
-    """What keeps a job off the front, whatever its AUC and gap."""
-    runs = result["runs"]
-    if result.get("selected_on_test"):
-        return "selected on test"
-    if any(run["collapsed"] for run in runs):
-        return "collapsed"
-    needed = ("auc", "balanced_accuracy", *GAPS[gap].parts)
-    if any(run["val"].get(metric) is None for run in runs for metric in needed):
-        return "undefined"
-    balanced = _validated(runs, "balanced_accuracy")
-    return "near chance" if fmean(balanced) < USEFUL_MEAN or min(balanced) < USEFUL_RUN else None
+def runs_above_floors(result: Result) -> int:
+    """Under `trainer.selection=fairest`, the runs whose gaps played a part in the selection."""
+    trainer = result["config"]["trainer"]
+    reached = ((run["val"]["accuracy"] or 0, run["val"]["auc"] or 0) for run in result["runs"])
+    return sum(a > trainer["min_accuracy"] and auc > trainer["min_auc"] for a, auc in reached)
 
 
-def front(results: Sequence[Result], gap: Gap) -> list[int]:
-    """Positions of the results on the Pareto front, from the smallest gap up. None has a flaw."""
-    usable = [i for i, result in enumerate(results) if flaw(result, gap) is None]
-    return [usable[i] for i in pareto_front([objectives(results[i]["runs"], gap) for i in usable])]
+def _figures(result: Result) -> dict[str, Figure]:
+    """At a set rate no model can approve everyone, so each gap is its own guard."""
+    figures = {name: each for name, each in result["model"]["val"].items() if name in METRICS}
+    if result["model"]["rate"] is None:
+        return figures
+    return figures | {guard: figures[name] for name in figures if (guard := METRICS[name].guard)}
 
 
-def recommend(results: Sequence[Result], gap: Gap, max_gap: float | None) -> int | None:
-    """The position of the result to take, or None when none qualifies.
+def _validated(result: Result) -> Metrics:
+    return {name: figure["value"] for name, figure in _figures(result).items()}
 
-    Under `max_gap` it is the best AUC within that gap. Without, it is the best AUC minus gap among
-    the jobs that keep half of the front's best lead over chance in balanced accuracy.
-    """
-    points = {i: objectives(results[i]["runs"], gap) for i in front(results, gap)}
-    if max_gap is not None:
-        within = (i for i in points if points[i][1] <= max_gap)
-        return max(within, key=lambda i: points[i][0], default=None)
-    leads = {i: fmean(_validated(results[i]["runs"], "balanced_accuracy")) - CHANCE for i in points}
-    strong = (i for i in points if leads[i] >= max(leads.values()) / 2)
-    return max(strong, key=lambda i: points[i][0] - points[i][1], default=None)
+
+def _at_best(result: Result) -> Metrics:
+    """The better end of each interval, or the value itself where a result has none."""
+    ends = (
+        (name, figure["value"], figure["high" if METRICS[name].better == "higher" else "low"])
+        for name, figure in _figures(result).items()
+    )
+    return {name: value if end is None else end for name, value, end in ends}
+
+
+def _skill(result: Result) -> float:
+    """A rate far from the base rate caps balanced accuracy, however well the model ranks."""
+    metric = "balanced_accuracy" if result["model"]["rate"] is None else "auc"
+    return _validated(result)[metric] or CHANCE

@@ -11,6 +11,7 @@ from fairsweep.evaluation.metrics import GroupRates
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.evaluation.slices import Sliced, WorstSlice
 from fairsweep.evaluation.summary import Figure, Measured, Summary
+from fairsweep.evaluation.verdict import Verdict
 from fairsweep.settings import PARTS, JobConfig
 
 FORMAT: Final = 1
@@ -144,6 +145,7 @@ class SweepRecord(Stored, Limit):
     kind: Literal["job", "grid", "search"]
     command: list[str]
     jobs: list[SweepEntry]
+    verdict: NotRequired[Verdict | None]
 
 
 class Recommendation(Stored, Limit):
@@ -153,6 +155,8 @@ class Recommendation(Stored, Limit):
     folder: str | None
     summary: Summary | None
     model: NotRequired[ModelRecord | None]
+    final: NotRequired[bool]  # False while the search runs
+    verdict: NotRequired[Verdict | None]
 
 
 class AuditTable(TypedDict):

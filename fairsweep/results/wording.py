@@ -1,8 +1,11 @@
-"""A verdict in plain words, for the terminal, the report and MLflow alike."""
+"""A choice and its verdict in plain words, for the terminal, the report and MLflow alike."""
+
+from collections.abc import Sequence
 
 from fairsweep.evaluation.comparison import Change, judged
 from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.verdict import Verdict
+from fairsweep.results.recommendation import Standing, strong
 
 MEANINGS = {
     "delta_sp": "The gap between groups in their share of positive decisions",
@@ -12,6 +15,12 @@ MEANINGS = {
     "balanced_accuracy": "How often it decides right, with both outcomes counting equally",
 }
 JUDGEMENTS = {"better": "better", "worse": "worse", "not distinguishable": "within chance"}
+
+
+def reason_without_limit(standings: Sequence[Standing], gap: str) -> str:
+    if not strong(standings)[0].shown:
+        return f"The best validation AUC. Its {gap} is within chance there, so no AUC is given up."
+    return f"The best validation AUC minus {gap}, with the gap's noise discounted."
 
 
 def sentences(verdict: Verdict) -> list[str]:

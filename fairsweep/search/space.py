@@ -2,8 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
 
 from hydra_plugins.hydra_optuna_sweeper._impl import create_params_from_overrides
 from omegaconf import DictConfig, OmegaConf
@@ -16,8 +16,10 @@ from optuna.distributions import (
 from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import PartialFixedSampler
 from optuna.trial import Trial
+from pydantic import Field
 
-from fairsweep.config.arguments import Overrides, Point, parse, read_value
+from fairsweep.components import check_value
+from fairsweep.config.arguments import Overrides, Point, parse, points, read_value
 from fairsweep.config.compose import Composed, resolved
 from fairsweep.config.errors import explained
 from fairsweep.errors import UserError
@@ -27,6 +29,7 @@ from fairsweep.planning.plan import Plan
 from fairsweep.settings import flatten
 
 Space = dict[str, BaseDistribution]
+Options = Annotated[list[Any], Field(min_length=1)]
 
 
 def sweeper_config(whole: DictConfig, job: Job) -> Json:
@@ -61,6 +64,22 @@ def read_space(
             space[key] = _typed_like(dict(flatten(owners[0].config)).get(key), distribution)
             _check_ends(plan, key, space[key], owners)
     return space
+
+
+def listed_points(plan: Plan, key: str) -> Iterator[Point]:
+    """Those of the grids in `search.first` or `search.plain`."""
+    lines = check_value(f"search.{key}", plan.config["search"].get(key, []), list[str])
+    return (point for line in lines for point in points(parse(line.split())))
+
+
+def without_edges(plan: Plan) -> dict[str, list[Any]]:
+    """If the data has no edges, what is still worth trying of the keys that the command leaves."""
+    listed = plan.config["search"].get("without_edges", {})
+    options = check_value("search.without_edges", listed, dict[str, Options])
+    left = options.keys() - plan.fixed.keys() - (plan.swept or {}).keys()
+    return {
+        key: options[key] for key in options if key in left and not plan.jobs[0].dataset["edges"]
+    }
 
 
 def suggest(trial: Trial, name: str, distribution: BaseDistribution) -> None:

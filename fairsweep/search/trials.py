@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import optuna
@@ -13,6 +14,7 @@ from optuna.trial import Trial, TrialState
 from pydantic import Field
 
 from fairsweep.components import Count, NonNegative, Positive, Share, check_value, locate
+from fairsweep.config.arguments import Point
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import GAPS, Gap, limit_on
 from fairsweep.execution.scheduler import Scheduler
@@ -23,12 +25,15 @@ from fairsweep.provenance import code_digest
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.recommendation import flaw, objectives
 from fairsweep.results.records import Result
+from fairsweep.search.finalists import finalists, plain_jobs
 from fairsweep.search.methods import MethodSearch
-from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config
+from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config, without_edges
 from fairsweep.search.study import DIRECTIONS, KILLED, StudyStore
+from fairsweep.settings import PARTS
 from fairsweep.terminal.progress import say
 
 SAMPLERS = ("hydra_plugins.hydra_optuna_sweeper.*", "optuna.samplers.*")
+CLOSING_SHARE, CLOSING_SECONDS = 0.2, 15  # the lesser is kept of `search.minutes` for the finalists
 
 
 class Search:
@@ -45,6 +50,13 @@ class Search:
         stated = check_value("search.max_gap", search["max_gap"], NonNegative | None)
         self.max_gap = limit_on(self.gap, stated, "search.max_gap")
         self.minutes = check_value("search.minutes", search["minutes"], Positive | None)
+        left = without_edges(plan)
+        plan.fixed |= {k: left[k][0] for k in left if len(left[k]) == 1 and k not in PARTS}
+        self.seeds = plan.jobs[0].config["seeds"]
+        count = check_value("search.trial_seeds", search.get("trial_seeds"), Count | None)
+        self.trial_seeds = self.seeds[:count]
+        self._built: dict[Path, Job] = {}
+        self._ahead = 0  # the last trial that was trained before its turn
         sweeper = sweeper_config(plan.whole, plan.jobs[0])
         at_once = Count | Annotated[int, Field(ge=-1, le=-1)]
 
@@ -71,17 +83,35 @@ class Search:
         jobs = [job.folder.name for job in plan.jobs]
         turns = self.methods and (self.methods.own, list(self.methods.given.items()))
         code = code_digest(*(f"{f.__module__}.{f.__name__}" for f in (objectives, flaw)))
-        self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler, code)
+        self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler, count, code)
         self.store = StudyStore(plan.workspace, storage, f"{self.name}-{self.key}")
 
     def job(self, params: dict[str, Any], number: int = 0) -> Job:
         """That of the trial with these parameters and this number."""
         point = self.methods.point(params, number) if self.methods else point_of(params)
-        return self.plan.builder.build(self.plan.composer.compose(self.plan.fixed | point))
+        return self._build(self.plan.fixed | point, self.trial_seeds)
+
+    def _build(self, point: Point, seeds: list[int]) -> Job:
+        named = {} if seeds == self.seeds and "seeds" not in point else {"seeds": seeds}
+        job = self.plan.builder.build(self.plan.composer.compose(point | named))
+        return self._built.setdefault(job.folder, job)
 
     def run(self, scheduler: Scheduler) -> Iterator[Outcome]:
+        """Yield the trials and the plain models as they end, and then the finalists."""
+        outcomes = []
+        for outcome in self._screen(scheduler):
+            outcomes.append(outcome)
+            yield outcome
+
+        def whole(outcome: Outcome) -> Job:
+            return self._build(self._built[outcome.folder].point, self.seeds)
+
+        yield from finalists(scheduler, outcomes, whole, self.gap, self.max_gap)
+
+    def _screen(self, scheduler: Scheduler) -> Iterator[Outcome]:
         """Yield the trials of earlier runs again, and go on until `n_trials` are complete."""
-        deadline = time.monotonic() + 60 * (self.minutes or math.inf)
+        seconds = 60 * (self.minutes or math.inf)
+        deadline = time.monotonic() + seconds - min(CLOSING_SHARE * seconds, CLOSING_SECONDS)
         for method, reason in (self.methods.refused if self.methods else {}).items():
             say(f"Leaving out {method}: {reason}")
         with self.store.explained():
@@ -99,6 +129,9 @@ class Search:
             yield from self._extend(study, scheduler, resumed, len(complete), deadline)
             self._say_what_is_left(study)
             self.solutions = [{"values": t.values, "params": t.params} for t in study.best_trials]
+        scheduler.drop_trials()
+        while scheduler.open:
+            yield scheduler.next_outcome()
 
     def _extend(
         self,
@@ -108,24 +141,36 @@ class Search:
         complete: int,
         deadline: float,
     ) -> Iterator[Outcome]:
-        busy = math.ceil(scheduler.launcher.capacity / len(self.plan.jobs[0].runs)) + 1
-        width = self.n_jobs if self.n_jobs > 0 else busy
+        runs = len(self.plan.jobs[0].runs) * len(self.trial_seeds) / len(self.seeds)
+        width = (
+            self.n_jobs if self.n_jobs > 0 else math.ceil(scheduler.launcher.capacity / runs) + 1
+        )
         window: deque[Trial] = deque()
         ended: dict[int | None, Outcome] = {}
         failures, advanced = 0, False  # until it has advanced, a run ignores the deadline
+        plain = plain_jobs(self.plan, lambda point: self._build(point, self.trial_seeds))
         while True:
-            while resumed or (
-                len(window) < min(width, self.n_trials - complete, self.n_trials - failures)
-                and failures <= self.max_failure_rate * self.n_trials
-            ):
+            room = min(width, self.n_trials - complete, self.n_trials - failures) - len(window)
+            if resumed or (room > 0 and failures <= self.max_failure_rate * self.n_trials):
                 trial = (
                     self._completed(resumed.popleft()) if resumed else self._sampled(study.ask())
                 )
                 scheduler.submit(self.job(trial.params, trial.number), trial.number)
                 window.append(trial)
+                while plain:  # behind the first trial, which gives the first recommendation
+                    scheduler.submit(plain.pop(0))
+                if outcome := scheduler.outcome_before(0):  # sampling must not starve the workers
+                    ended[outcome.trial] = outcome
+                    yield outcome
+                continue
             if not window:
+                for job in plain:
+                    scheduler.submit(job)
                 return
             while window[0].number not in ended:
+                self._work_ahead(scheduler, window[-1].number)
+                if advanced and time.monotonic() > deadline:
+                    return
                 outcome = scheduler.outcome_before(deadline if advanced else math.inf)
                 if outcome is None:
                     return
@@ -144,9 +189,19 @@ class Search:
                 study.tell(trial, state=TrialState.FAIL)
                 failures += 1
 
+    def _work_ahead(self, scheduler: Scheduler, last: int) -> None:
+        """While a slow trial holds up the window, idle workers train those that need no sampler."""
+        ranges = set(self.plan.swept or {}) - set(PARTS)  # which even a given trial samples
+        known = self.methods.given if self.methods and not (ranges or self.extender) else {}
+        while scheduler.has_room and (
+            coming := [n for n in known if max(last, self._ahead) < n < self.n_trials]
+        ):
+            self._ahead = coming[0]
+            scheduler.prepare(self.job({}, self._ahead))
+
     def _values(self, result: Result) -> tuple[float, float]:
         """Guessing has small gaps too, and would draw the sampler towards it."""
-        auc, gap = objectives(result["runs"], self.gap)
+        auc, gap = objectives(result, self.gap)
         return auc, GAPS[self.gap].worst if flaw(result, self.gap) == "near chance" else gap
 
     def _say_what_is_left(self, study: optuna.Study) -> None:

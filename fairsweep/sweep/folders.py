@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 from collections import defaultdict
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,14 @@ SECRET = re.compile(r"(?im)^(\s*\w*(?:password|pwd): )(?!\$\{|null$).+")
 
 
 class JobFolders:
-    """`shared` says that the command has other sweeps, whose jobs have the same numbers."""
+    """`shared` says that the command has other sweeps, whose jobs have the same numbers.
 
-    def __init__(self, plan: Plan, sweep: Sweep, callbacks: Callbacks, shared: bool) -> None:
+    A search's jobs that are no trials are numbered from `spare`.
+    """
+
+    def __init__(
+        self, plan: Plan, sweep: Sweep, callbacks: Callbacks, shared: bool, spare: int
+    ) -> None:
         self.plan, self.sweep, self.callbacks = plan, sweep, callbacks
         self._inner = sweep.folder.name if shared and sweep.folder else ""
         named = [mode for mode in ("run", "sweep") if _is_named(plan.whole.hydra[mode])]
@@ -50,8 +56,9 @@ class JobFolders:
             self._log = f"{plan.whole.hydra.job.name}.log"
         if Path(self._log).name != self._log:
             raise UserError("hydra.job.name names the job's log, so it cannot hold a folder")
+        self._spare = count(spare)
         self._numbers = defaultdict(list)  # a grid lists a job again if it ignores a varied key
-        for number, job in enumerate(plan.jobs):
+        for number, job in enumerate([] if sweep.kind == "search" else plan.jobs):
             self._numbers[job.folder].append((number, job))
         self._open: dict[tuple[Path, int | None], list[DictConfig]] = {}
 
@@ -61,7 +68,8 @@ class JobFolders:
         if done and not (self._named or self.callbacks or self.plan.config["rerun"]):
             return  # an earlier command gave it all this
         configs = self._open[job.folder, trial] = []
-        for number, each in self._numbers[job.folder] if trial is None else [(trial, job)]:
+        listed = self._numbers[job.folder] or [(next(self._spare) if trial is None else trial, job)]
+        for number, each in listed:
             configs.append(config := self._config(each, number))
             folder, hydra = Path(config.hydra.runtime.output_dir), config.hydra
             folder.mkdir(parents=True, exist_ok=True)

@@ -16,11 +16,11 @@ from fairsweep.planning.plan import Plan
 from fairsweep.results.labels import Labels, MethodLabels
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.recommendation import objectives
-from fairsweep.results.sweep import Sweep
+from fairsweep.results.sweep import Sweep, in_order
 from fairsweep.sweep.callbacks import Callbacks
 from fairsweep.sweep.folders import JobFolders
 from fairsweep.terminal import summary
-from fairsweep.terminal.progress import Progress, say
+from fairsweep.terminal.progress import Progress, role, say, shown
 from fairsweep.tracking.outbox import Outbox
 from fairsweep.tracking.records import JobMessage, Status, SweepMessage
 
@@ -52,7 +52,8 @@ class Session:
             key = digest(name, plan.multirun, sorted(job.folder.name for job in self.jobs))
             self.sweep = Sweep("grid" if plan.multirun else "job", name, key, root, command)
             self.labels = Labels.of(self.jobs)
-        self.folders = JobFolders(plan, self.sweep, callbacks, shared)
+        spare = 2 * self.search.n_trials if self.search else 0  # as many trials may fail
+        self.folders = JobFolders(plan, self.sweep, callbacks, shared, spare)
 
     def run(self) -> Sweep:
         lock = self.plan.workspace.lock(self.sweep.key)
@@ -82,7 +83,7 @@ class Session:
             if sweep.folder:
                 from fairsweep.reports.page import write_report
 
-                say(f"Report: {summary.shown(write_report(sweep.root, sweep.folder))}")
+                say(f"Report: {shown(write_report(sweep.root, sweep.folder))}")
             status, seconds = "FINISHED" if sweep.succeeded else "FAILED", 0
         finally:
             last = self._sweep_record(status) if sweep.folder else None
@@ -98,8 +99,8 @@ class Session:
         minutes = self.search.minutes if self.search else None
         with closing(launcher), Progress(sweep, self.labels, total, minutes) as progress:
 
-            def ended(outcome: Outcome, reused: int) -> None:
-                progress.ended(outcome, reused)
+            def ended(outcome: Outcome, trained: int, reused: int) -> None:
+                progress.ended(outcome, trained, reused)
                 self.folders.end(outcome)
 
             scheduler = Scheduler(
@@ -112,7 +113,8 @@ class Session:
                     self.outbox.post(self._job_record(outcome))
                     if time.monotonic() > due:
                         sweep.save(finished=False)
-                        due = time.monotonic() + SAVE_SECONDS
+                        if not self.search or (sweep.succeeded and progress.recommend()):
+                            due = time.monotonic() + SAVE_SECONDS
                 finished = True
             finally:
                 self._put_in_order()
@@ -125,7 +127,7 @@ class Session:
 
     def _put_in_order(self) -> None:
         if self.search:
-            self.sweep.outcomes.sort(key=lambda outcome: outcome.trial or 0)
+            self.sweep.outcomes = in_order(self.sweep.outcomes)
         else:
             ended = {outcome.folder: outcome for outcome in self.sweep.outcomes}
             self.sweep.outcomes = [ended[j.folder] for j in self.plan.jobs if j.folder in ended]
@@ -143,11 +145,11 @@ class Session:
 
     def _job_record(self, outcome: Outcome) -> JobMessage:
         sweep, trial = self.sweep, outcome.trial
-        scores = objectives(outcome.result["runs"], sweep.gap) if outcome.result else ()
+        scores = objectives(outcome.result, sweep.gap) if outcome.result else ()
         return {
             "kind": "job",
             "key": digest(sweep.key, outcome.folder.name, trial),
-            "name": self.labels.name(outcome),
+            "name": " ".join(filter(None, [role(sweep, outcome), self.labels.name(outcome)])),
             "status": "FAILED" if outcome.error else "FINISHED",
             "folder": sweep.relative(outcome.folder),
             "tags": {"command": shlex.join(["fairsweep", *outcome.overrides])},

@@ -50,8 +50,9 @@ class Entry:
     def status(self) -> str:
         if not self.result:
             return "refused" if self.refusal else "failed"
-        found = flaw(self.result, "sp_eo") or ""
-        return f"{found} in {collapsed(self.result)}" if found == "collapsed" else found
+        if any(run["collapsed"] for run in self.result["runs"]):  # its row averages the seeds
+            return f"collapsed in {collapsed(self.result)}"
+        return flaw(self.result, "sp_eo") or ""
 
 
 def write(experiment: Experiment, source: Source) -> list[str]:

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from datetime import timedelta
+from pathlib import Path
 from typing import Self
 
 import rich.progress
@@ -15,12 +16,24 @@ from fairsweep.results.labels import Labels
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.recommendation import objectives, runs_above_floors
 from fairsweep.results.sweep import Sweep
+from fairsweep.results.verdict import is_plain
 
 console = Console(markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", style: str | None = None) -> None:
     console.print(redact(text), style=style, soft_wrap=True)
+
+
+def shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def role(sweep: Sweep, outcome: Outcome) -> str:
+    """What a search's job is, if it is no trial."""
+    if sweep.kind != "search" or outcome.trial is not None:
+        return ""
+    return "plain" if is_plain(outcome.config) else "finalist"
 
 
 class Progress:
@@ -30,6 +43,7 @@ class Progress:
         self._limit = 60 * (minutes or math.inf)
         self.sweep, self.labels, self.total = sweep, labels, total
         self._done = self._reused_jobs = 0
+        self._best: Path | None = None
         self._seeds: Counter[str] = Counter()
         self._bar = rich.progress.Progress(
             rich.progress.TextColumn("{task.description}", markup=False),
@@ -66,17 +80,27 @@ class Progress:
             self._left = f"{timedelta(seconds=round(seconds))} left"
         self._bar.update(self._task, completed=share, total=1, left=self._left)
 
-    def ended(self, outcome: Outcome, reused: int) -> None:
-        if outcome.result or self.sweep.kind != "search":
+    def recommend(self) -> bool:
+        """Name the best model so far if it has changed, and return whether there is one."""
+        best = self.sweep.recommended()
+        if best and best.folder != self._best:
+            self._best = best.folder
+            say(f"Best so far: {shown(best.model())}", "bold")
+        return best is not None
+
+    def ended(self, outcome: Outcome, trained: int, reused: int) -> None:
+        extra = role(self.sweep, outcome)
+        if not extra and (outcome.result or self.sweep.kind != "search"):
             self._done += 1
         label = self.labels.line(outcome)
-        place = f"[{self._done:>{len(str(self.total))}}/{self.total}]"
+        count = f"{self._done:>{len(str(self.total))}}/{self.total}"
+        place = f"[{extra or count}]"
         if not outcome.result:
             return say(f"{place} FAILED {label}: {outcome.error}", "red")
         runs = outcome.result["runs"]
-        self._seeds.update(trained=len(runs) - reused, reused=reused)
-        self._reused_jobs += reused == len(runs)
-        auc, gap = objectives(runs, self.sweep.gap)
+        self._seeds.update(trained=trained, reused=reused)
+        self._reused_jobs += not (trained or extra)
+        auc, gap = objectives(outcome.result, self.sweep.gap)
         counts = {"collapsed": sum(run["collapsed"] for run in runs), "reused": reused}
         if outcome.config["trainer"]["selection"] == "fairest":
             counts["below the floors"] = len(runs) - runs_above_floors(outcome.result)

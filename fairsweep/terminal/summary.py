@@ -2,7 +2,6 @@
 
 import shlex
 from collections import defaultdict
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -20,8 +19,9 @@ from fairsweep.results.protocols import protocol_note
 from fairsweep.results.recommendation import flaw, objectives
 from fairsweep.results.records import ModelRecord
 from fairsweep.results.sweep import Sweep
+from fairsweep.results.wording import sentences
 from fairsweep.terminal.columns import Columns
-from fairsweep.terminal.progress import say
+from fairsweep.terminal.progress import role, say, shown
 
 # The positive rate stands before the gaps, since it shows whether a small one is worth having.
 BRIEF = {
@@ -46,6 +46,7 @@ def show(sweep: Sweep, labels: Labels) -> None:
         _show_grid(sweep, labels)
     elif sweep.complete:
         _show_search(sweep, labels)
+    _show_verdict(sweep)
     for protocol in dict.fromkeys(result["protocol"] for result in sweep.results):
         say(protocol_note(protocol))
     if sweep.failed:
@@ -53,10 +54,6 @@ def show(sweep: Sweep, labels: Labels) -> None:
     for outcome in sweep.failed:
         say(f"  {labels.line(outcome)}: {outcome.error}", "red")
         say(f"    details in {shown(outcome.folder / 'failure.json')}")
-
-
-def shown(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _show_job(outcome: Outcome) -> None:
@@ -145,12 +142,15 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
             "bold",
         )
         table = Columns("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
-        for outcome in front:
+        for outcome in [*front, best] if best and best not in front else front:
             assert outcome.result
+            number = sweep.numbers[outcome.folder, outcome.trial]
             table.add_row(
-                f"{outcome.trial}{' *' if outcome is best else ''}",
+                " ".join(
+                    filter(None, [str(number), role(sweep, outcome), "*" * (outcome is best)])
+                ),
                 *labels.cells(outcome),
-                *map(_number, objectives(outcome.result["runs"], sweep.gap)),
+                *map(_number, objectives(outcome.result, sweep.gap)),
                 *(_number(outcome.result["model"]["test"][key]["value"]) for key in BRIEF),
                 style="bold" if outcome is best else None,
             )
@@ -161,8 +161,9 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
 
 def _advise(sweep: Sweep, best: Outcome | None) -> None:
     """In the report's words."""
+    numbers = sweep.numbers
     jobs = [
-        FinishedJob(each.trial or 0, each.overrides, (), each.folder, each.result)
+        FinishedJob(numbers[each.folder, each.trial], each.overrides, (), each.folder, each.result)
         for each in sweep.complete
         if each.result
     ]
@@ -189,6 +190,19 @@ def _name_worst_slice(model: ModelRecord, job: str = "") -> None:
         say(job + name_worst(model["worst_slice"]), "yellow")
     elif model["slices"] and not job:
         say(NO_WORST)
+
+
+def _show_verdict(sweep: Sweep) -> None:
+    if not (verdict := sweep.verdict):
+        if sweep.kind == "search" and sweep.recommended():
+            say("No verdict: no plain model made useful decisions to compare with.", "yellow")
+        return
+    numbers = {sweep.relative(folder): n for (folder, _), n in reversed(sweep.numbers.items())}
+    best, plain = numbers[verdict["recommended"]], numbers[verdict["plain"]]
+    finding, *details = sentences(verdict)
+    say(f"Verdict on job {best}{f' against job {plain}' * (best != plain)}: {finding}", "bold")
+    for sentence in details:
+        say(f"  {sentence}")
 
 
 def _add_baseline(table: Columns, outcome: Outcome, indent: int) -> None:

@@ -4,25 +4,25 @@ from hypothesis import strategies as st
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import GAPS, limit_on
-from fairsweep.results.recommendation import guarded_gap, objectives, pareto_front
+from fairsweep.results.recommendation import objectives, pareto_front
 
 
-def run(own, rationed, *, auc=80, collapsed=False):
-    """Without test metrics, so that reading one would fail."""
-    names = ("delta_sp", "delta_eo", "delta_sp_at_base_rate", "delta_eo_at_base_rate")
-    gaps = dict(zip(names, (*own, *rationed), strict=True))
-    return {"collapsed": collapsed, "val": {"auc": auc, **gaps}}
+def gap_of(own, rationed, gap, *, collapsed=False):
+    """Of a model without test metrics, so that reading one would fail."""
+    names = ("auc", "delta_sp", "delta_eo", "delta_sp_at_base_rate", "delta_eo_at_base_rate")
+    val = {name: {"value": v} for name, v in zip(names, (80, *own, *rationed), strict=True)}
+    return objectives({"model": {"collapsed": collapsed, "rate": None, "val": val}}, gap)[1]
 
 
 @pytest.mark.parametrize(("gap", "expected"), [("sp_eo", 12), ("delta_sp", 10), ("delta_eo", 7)])
 def test_the_gap_is_the_larger_of_the_two_thresholds(gap, expected):
-    assert guarded_gap(run((1, 7), (10, 2)), gap) == expected
+    assert gap_of((1, 7), (10, 2), gap) == expected
 
 
-def test_a_collapsed_or_undefined_seed_is_the_worst_possible():
-    assert guarded_gap(run((0, 0), (0, 0), collapsed=True), "sp_eo") == 200
-    assert guarded_gap(run((0, None), (0, None)), "delta_eo") == 100
-    assert guarded_gap(run((3, None), (0, None)), "delta_sp") == 3
+def test_a_collapsed_or_undefined_model_is_the_worst_possible():
+    assert gap_of((0, 0), (0, 0), "sp_eo", collapsed=True) == 200
+    assert gap_of((0, None), (0, None), "delta_eo") == 100
+    assert gap_of((3, None), (0, None), "delta_sp") == 3
 
 
 def test_a_ratio_counts_by_what_its_worse_side_lacks():
@@ -41,10 +41,6 @@ def test_the_limit_on_a_ratio_is_four_fifths_unless_stated():
 def test_a_limit_that_reads_like_a_ratio_is_refused(meant_as_a_ratio):
     with pytest.raises(UserError, match="Four fifths is key=20"):
         limit_on("impact_ratio", meant_as_a_ratio, "key")
-
-
-def test_objectives_are_means_over_seeds_each_guarded_alone():
-    assert objectives([run((8, 0), (0, 0), auc=70), run((0, 0), (0, 4))], "sp_eo") == (75, 6)
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=15))

@@ -25,12 +25,14 @@ def test_ways_to_name_the_baseline(root, names, expected):
     tradeoffs = read_report(root, add_mixed_sweep(root)).tradeoffs
     (comparison,) = compare_tradeoffs(tradeoffs, names, ["auc"])
     assert comparison.baseline.number == expected
-    assert len(comparison.rows) == 4
+    assert {job.number for job, _ in comparison.rows} == {0, 1, 2} - {expected}
+    assert comparison.unusable == len({3, 4} - {expected})
 
 
 def test_the_correction_counts_the_jobs_on_every_dataset(root):
     def width():
-        comparison = compare_tradeoffs(read_report(root).tradeoffs, ["fairness=none"], ["auc"])[0]
+        tradeoffs = read_report(root).tradeoffs
+        comparison = compare_tradeoffs(tradeoffs, ["fairness=none"], ["auc"], family=True)[0]
         found = comparison.rows[0][1]["auc"]
         return found.high - found.low
 
@@ -71,21 +73,26 @@ def test_a_rounded_value_counts_only_where_none_is_exact(root):
 
 @pytest.mark.parametrize(
     ("only", "expected"),
-    [(["beta=0.3"], [1, 3, 4]), (["δ=0.1", "δ=0.2", "β=0.3"], [1]), (["2", "4"], [2, 4])],
+    [(["beta=0.3"], [1]), (["δ=0.1", "δ=0.2", "β=0.3"], [1]), (["1", "2"], [1, 2])],
 )
 def test_only_the_chosen_jobs_are_compared_and_corrected_for(root, only, expected):
     tradeoffs = read_report(root, add_mixed_sweep(root)).tradeoffs
-    (comparison,) = compare_tradeoffs(tradeoffs, ["0"], ["auc"], only)
+    (comparison,) = compare_tradeoffs(tradeoffs, ["0"], ["auc"], only, family=True)
     assert [job.number for job, _ in comparison.rows] == expected
     assert (comparison.family, comparison.warning) == (len(expected), None)
 
 
-def test_too_few_seeds_are_called_that(root):
+def test_only_a_family_can_have_too_few_seeds(root):
     for _ in range(3):
         entry = amend(root, add_job(root, "fair"), lambda r: r.update(runs=r["runs"][:3]))
         path = root / entry["folder"] / "predictions.parquet"
         pd.read_parquet(path).query("seed < 3").to_parquet(path)
-    (comparison,) = compare_tradeoffs(read_report(root).tradeoffs, ["0"], ["auc", "f1", "accuracy"])
+    asked = read_report(root).tradeoffs, ["0"], ["auc", "f1", "accuracy"]
+    (plain,) = compare_tradeoffs(*asked)
+    job, found = plain.rows[0]
+    assert (plain.warning, plain.verdict(job, found["auc"])) == (None, "not distinguishable")
+    assert plain.note.startswith("Exploratory")
+    (comparison,) = compare_tradeoffs(*asked, family=True)
     job, found = comparison.rows[0]
     assert comparison.verdict(job, found["auc"]) == "too few seeds"
     assert comparison.warning.startswith("3 seeds are too few for a verdict")

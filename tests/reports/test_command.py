@@ -184,7 +184,7 @@ def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
     assert "loans: take job 0." in done.stdout
     assert "\n  fairsweep fairness=none\n" in done.stdout
     assert re.search(r"Job 1: .*\n.*worse\n.*worse\n +ΔSP .*better\n.*better\n", done.stdout)
-    assert "(collapsed)" in done.stdout
+    assert "Jobs without useful decisions are left out: 2." in done.stdout
     assert done.stdout.endswith(f"Report: {sweep / 'report.html'}\n")
 
 

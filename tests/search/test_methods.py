@@ -7,12 +7,13 @@ import pytest
 from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 from fairsweep.planning.plan import plan
+from fairsweep.results.settings import flat_settings
 from fairsweep.search.space import fix, suggest
 from fairsweep.search.study import DIRECTIONS
 from fairsweep.search.trials import Search
 from tests.harness import SMALL, add_plugin, results, studies
 
-FEW = "fairness=penalty,none,fairrf,nifty"
+FEW = "fairness=penalty,fairrf,nifty"
 
 
 @pytest.fixture(autouse=True)
@@ -26,13 +27,13 @@ def search(*words):
     return Search(only)
 
 
-def configs(found, trials, best="penalty"):
+def configs(found, trials, best="penalty", others=(89, 20)):
     """The jobs that it asks for, when only the method `best` does well."""
     study, asked = optuna.create_study(directions=DIRECTIONS), []
     for _ in range(trials):
         trial = found._sampled(study.ask())
         asked.append(found.job(trial.params, trial.number).config)
-        study.tell(trial, (90, 1) if asked[-1]["fairness"]["name"] == best else (60, 20))
+        study.tell(trial, (90, 1) if asked[-1]["fairness"]["name"] == best else others)
     return asked
 
 
@@ -51,9 +52,9 @@ def test_by_default_it_tries_every_method_that_anyone_may_deploy_and_no_other():
 
 @pytest.mark.parametrize("key", ["postprocess={}", "search.choices.postprocess=[{}]"])
 def test_thresholds_and_edits_join_when_they_are_named(key):
-    asked = configs(search("fairness=none,edits", key.format("none,thresholds")), 3)
-    assert names(asked, "fairness") == ["none", "none", "edits"]
-    assert names(asked, "postprocess") == ["none", "thresholds", "none"]
+    asked = configs(search("fairness=none,edits", key.format("none,thresholds")), 2)
+    assert names(asked, "fairness") == ["none", "edits"]
+    assert names(asked, "postprocess") == ["thresholds", "none"]
 
 
 def test_a_method_that_cannot_run_is_left_out():
@@ -66,13 +67,31 @@ def test_the_candidates_open_each_rival_gets_turns_and_the_leader_the_rest():
     opening = found.methods.opening
     asked = configs(found, opening + 12, best="nifty")
     methods = names(asked, "fairness")
-    assert set(methods[:opening]) == {"penalty", "none"}
+    assert set(methods[:opening]) == {"penalty"}
     assert methods[opening::4] == ["fairrf", "nifty", "penalty"]
     assert methods[opening + 5 : opening + 8] == methods[opening + 9 :] == ["nifty"] * 3
     debut, *tuned = asked[opening + 4 : opening + 8]
-    assert debut == plan([*SMALL, "fairness=nifty"])[0].jobs[0].config
-    assert len({config["augmenter"]["beta"] for config in (debut, *tuned)}) == 4
+    assert (
+        debut
+        == plan([*SMALL, "fairness=nifty", "seeds=[0]", "trainer.patience=100"])[0].jobs[0].config
+    )
+    before, after = flat_settings(debut), flat_settings(tuned[0])
+    changed = [key for key in before if before[key] != after[key]]
+    assert 1 <= len(changed) <= 2
     assert names(tuned[:2], "backbone") == ["gcn", "gcn"]
+
+
+def test_a_hopeless_method_gets_no_second_turn():
+    found = search(FEW)
+    asked = configs(found, found.methods.opening + 21, others=(80, 20))
+    assert [names(asked, "fairness").count(method) for method in ("fairrf", "nifty")] == [1, 1]
+
+
+def test_data_without_edges_gets_no_hops_and_no_graph_backbone():
+    asked = configs(search("dataset.degree=0"), 24)
+    assert set(names(asked, "backbone")) == {"sign", "none"}
+    assert {c["backbone"].get("hops", c["fairness"].get("hops")) for c in asked} == {0}
+    assert not {"fairsin", "nifty"} & set(names(asked, "fairness"))
 
 
 def test_a_joint_sampler_leaves_the_candidates_as_they_are():
@@ -116,20 +135,22 @@ def test_slips_are_refused(words, message):
 def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli, tmp_path):
     add_plugin(tmp_path)
     words = ["--config-dir=conf", "search=methods", "fairness=none,troubled", *SMALL[:1]]
-    words += ["trainer.epochs=30", "seeds=[0]", "hydra.sweeper.n_trials=3"]
-    words += ["postprocess=none,thresholds"]
+    words += ["trainer.epochs=30", "seeds=[0,1]", "hydra.sweeper.n_trials=2"]
+    words += ["postprocess=none,thresholds", "hydra.sweeper.n_jobs=2"]
     (tmp_path / "gate").write_text("0")
     stopped = cli(*words, "search.minutes=0.02")
     assert stopped.returncode == 0
     assert "Not yet tried: troubled." in stopped.stdout
+    assert "2 seeds combined" in stopped.stdout
+    assert "Verdict on job" in stopped.stdout
     (tmp_path / "gate").unlink()
 
     done = cli(*words)
     assert (tmp_path / done.stdout.split("Model: ")[1].split()[0] / "model.json").exists()
     outputs = tmp_path / "outputs"
     (study,) = studies(outputs)
-    assert [trial.params["fairness"] for trial in study.trials] == ["none", "none", "troubled"]
-    assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 3
+    assert [trial.params["fairness"] for trial in study.trials] == ["none", "troubled"]
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 2
     (path,) = outputs.glob("sweeps/*/recommendation.json")
     recommended = json.loads(path.read_text())
     (rerun,) = plan(recommended["overrides"])[0].jobs

@@ -49,10 +49,10 @@ def test_each_run_under_a_time_limit_goes_on_and_they_end_as_one_without(cli, tm
     words += ["hydra.sweeper.n_jobs=2", "hydra.launcher.n_jobs=1"]
     for _ in range(5):
         done = cli(*words, "search.minutes=0.00001")
-        assert "Seeds: 0 trained" not in done.stdout
         if "goes on from here" not in done.stdout:
             break
-    assert "Seeds: 5 trained" not in done.stdout
+        assert "Seeds: 0 trained" not in done.stdout
+    assert "Seeds: 6 trained" not in done.stdout
     cli(*words, "output_dir=undisturbed")
     assert trials(tmp_path / "outputs") == trials(tmp_path / "undisturbed")
 
@@ -90,7 +90,7 @@ def test_two_folders_on_one_store_both_finish(tmp_path):
     for sweep in sweeps:
         output = sweep.communicate()[0]
         assert sweep.returncode == 0, output
-    assert len(results(tmp_path / "a")) == 3
+    assert len(results(tmp_path / "a")) == 4  # with the plain model
     assert results(tmp_path / "a") == results(tmp_path / "b")
 
 

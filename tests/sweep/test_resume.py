@@ -13,7 +13,7 @@ def held_at(folder, finished, *args):
     (folder / "gate").write_text(str(finished))
     sweep = start(folder, *args, "hydra.launcher.n_jobs=1")
     wait_until(lambda: len(trainings(folder)) > finished or sweep.poll() is not None)
-    wait_until(lambda: len(results(folder / "outputs")) == finished)
+    wait_until(lambda: len(results(folder / "outputs")) == finished + ("search=thesis" in args))
     return sweep
 
 
@@ -34,15 +34,15 @@ def test_a_killed_search_resumes_as_if_nothing_had_happened(cli, tmp_path):
     assert len(set(trainings(tmp_path))) == 10
     assert len(trainings(tmp_path)) == 11  # the interrupted one began twice
     jobs, sweeps = mlflow_runs(outputs)
-    assert (len(jobs), len(sweeps)) == (10, 1)
+    assert (len(jobs), len(sweeps)) == (11, 1)  # with the plain model
     assert {run.info.status for run in jobs + sweeps} == {"FINISHED"}
 
     cli(*search, "hydra.sweeper.n_trials=10", "output_dir=undisturbed")
     assert results(tmp_path / "undisturbed") == results(outputs)
 
     extended = cli(*search, "hydra.sweeper.n_trials=12")
-    assert "2 trained, 10 reused" in extended.stdout
-    assert [len(runs) for runs in mlflow_runs(outputs)] == [12, 1]
+    assert "2 trained, 11 reused" in extended.stdout
+    assert [len(runs) for runs in mlflow_runs(outputs)] == [13, 1]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -81,21 +81,16 @@ def test_failed_trials_are_replaced_and_the_recommendation_reruns(cli, tmp_path)
     complete = [trial for trial in trials if trial.state.name == "COMPLETE"]
     assert len(complete) == 6 < len(trials)
     for trial in complete:
-        runs = results(outputs)[trial.user_attrs["job"]]["runs"]
-        gaps = [
-            200
-            if run["collapsed"]
-            else max(
-                run["val"]["delta_sp"] + run["val"]["delta_eo"],
-                run["val"]["delta_sp_at_base_rate"] + run["val"]["delta_eo_at_base_rate"],
-            )
-            for run in runs
-        ]
-        assert trial.values == pytest.approx(
-            [sum(run["val"]["auc"] for run in runs) / 2, sum(gaps) / 2]
-        )
+        model = results(outputs)[trial.user_attrs["job"]]["model"]
+        val = {name: figure["value"] for name, figure in model["val"].items()}
+        sides = (val[f"delta_sp{at}"] + val[f"delta_eo{at}"] for at in ("", "_at_base_rate"))
+        assert model["seeds"] == [0]
+        assert trial.values[0] == val["auc"]
+        useless = model["collapsed"] or val["balanced_accuracy"] < 55
+        assert trial.values[1] == pytest.approx(200 if useless else max(sides))
 
     recommendation = json.loads(next(outputs.glob("sweeps/*/recommendation.json")).read_text())
+    assert recommendation["model"]["seeds"] == [0, 1]
     cli(*recommendation["overrides"], "output_dir=again")
     (again,) = results(tmp_path / "again").values()
     assert again["summary"] == recommendation["summary"]
@@ -120,6 +115,6 @@ def test_an_output_folder_survives_moving_deleting_and_an_interrupted_rerun(cli,
     for path in outputs.glob("jobs/*/predictions.parquet"):
         path.unlink()
     done = cli(*search, "tracking.send_people=true")
-    assert "0 trained, 3 reused" in done.stdout
-    assert len(list(outputs.glob("artifacts/*/artifacts/predictions.parquet"))) == 3
+    assert "0 trained, 4 reused" in done.stdout
+    assert len(list(outputs.glob("artifacts/*/artifacts/predictions.parquet"))) == 4
     assert not list(tmp_path.glob("50*"))

@@ -98,7 +98,7 @@ def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path,
     differences = differences.set_index(["method", "baseline", "metric"])
     for baseline in ("GCN", "MLP"):
         boards = read_report(tmp_path).tradeoffs
-        (reported,) = compare_tradeoffs(boards, [folders[baseline].name], HEADLINE)
+        (reported,) = compare_tradeoffs(boards, [folders[baseline].name], HEADLINE, family=True)
         found = next(found for job, found in reported.rows if job.folder == folders["NIFTY"])
         for metric, expected in found.items():
             ours = differences.loc["NIFTY", baseline, metric]

@@ -7,7 +7,10 @@ search:
   name: optuna
   gap: sp_eo # or delta_sp, delta_eo, delta_fpr, equalized_odds, impact_ratio
   max_gap: null # the largest validation gap that a recommendation may have; see docs/metrics.md
-  minutes: null # start no trial after this long
+  minutes: null # for the trials and the finalists
+  trial_seeds: 1 # how many of the seeds a trial trains; null is all. Finalists train all
+  plain: [fairness=none] # grids of models that ignore fairness, to show what it costs
+  without_edges: {backbone.hops: [0], fairness.hops: [0]} # the choices that are left on such data
 
 hydra:
   sweeper:
