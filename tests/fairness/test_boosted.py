@@ -1,7 +1,7 @@
 """Boosted trees, on made-up people whose label and one proxy follow their group."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -96,6 +96,13 @@ def test_three_groups_are_evened_out_beside_tiny_and_unknown_ones():
     assert auc > 0.8
 
 
+def test_neither_a_huge_weight_nor_the_noise_of_many_groups_makes_it_choose_everyone():
+    many = replace(small_dataset(nodes=3000, groups=12), sensitive_columns=[])
+    for dataset, weight in ((many, 3), (people(), 1000)):
+        scores = fitted(dataset, f"fairness.weight={weight}").validation
+        assert 0.3 < (scores > 0).mean() < 0.7
+
+
 def test_validation_scores_are_those_of_trees_that_never_saw_the_node():
     dataset = people(nodes=3000)
     noise = replace(dataset, labels=np.random.default_rng(0).permutation(dataset.labels))
@@ -149,12 +156,11 @@ def test_it_asks_for_edges_only_if_it_read_some():
     assert not fitted(people(nodes=3000)).predictor.reads_edges
 
 
-@pytest.mark.parametrize("rate", [None, 0.1])
-def test_the_gradient_is_that_of_the_loss(rate):
+def test_the_gradient_is_that_of_the_loss():
     rng = np.random.default_rng(0)
     labels, groups = rng.integers(-1, 2, 500), rng.integers(-1, 3, 500)
     sample = Sample(rng.normal(size=500), rng.dirichlet([1, 1, 1], 500), labels, groups)
-    loss = Tradeoff(sample, "sp_eo", 30.0, rate).loss
+    loss = partial(Tradeoff(sample, "sp_eo", 30.0).loss, rates=[(0.1, 0.3), (0.6, 0.7)])
     assert check_grad(lambda at: loss(at)[0], lambda at: loss(at)[1], rng.uniform(size=6)) < 1e-4
 
 

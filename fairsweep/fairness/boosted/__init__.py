@@ -21,7 +21,6 @@ from fairsweep.steps import Steps, finish
 
 SMALLEST_GROUP = 20  # of fewer nodes, neither a rate nor a proxy can be learnt
 MOST_UNLABELLED = 10_000  # nodes that lend only their group
-GROUP_PACE = 2  # the group's trees take this many times fewer and longer steps
 
 
 @dataclass(kw_only=True)
@@ -65,12 +64,13 @@ class Boosted(Learner):
         label, logits = estimate(booster, labels)
         group, chances, lines = None, np.ones((len(rows), 1)), balanced(labels)
         if self.weight and groups.max() > 0:
-            rounds = max(1, self.rounds // GROUP_PACE)
-            quick = replace(booster, rounds=rounds, lr=self.lr * GROUP_PACE)
+            # Fewer and longer steps, as a round grows a tree for each group.
+            rounds = max(1, self.rounds // min(int(groups.max()) + 1, 10))
+            quick = replace(booster, rounds=rounds, lr=2 * self.lr)
             group, group_logits = estimate(quick, groups)
             chances = softmax(group_logits, 1)
             sample = Sample(logits[:, 1], chances, labels, groups)
-            lines = Tradeoff(sample, self.gap, self.weight, graph.task.rate).best()
+            lines = Tradeoff(sample, self.gap, self.weight).best(graph.task.rate)
         validation = lines.scores(logits[:, 1], chances)[: len(graph.val.rows)]
         predictor = BoostedTrees(hops, label, group, lines)
         return Fit(predictor, History(0, [], []), time.perf_counter() - start, validation)

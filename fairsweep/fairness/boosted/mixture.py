@@ -22,7 +22,11 @@ BANDWIDTH = 0.15  # of the sigmoid that stands for a decision, in standard devia
 HALF_TRUSTED = 500  # nodes from which a group's rate counts half, as its noise is then 2 points
 SCALE = 15.0  # at which a weight of 1 leaves of a gap about as much as the noise
 RIDGE = 100.0  # towards one line for all, over the number of labels
+GUARD = 0.25  # of the weight goes to the gaps at the base rate, by which nobody is decided
+PASSES = 3  # in which the share above zero settles
 FLATTEST = 0.02  # slope: for no one may a likelier positive label lower the score
+
+Rates = list[tuple[float, float]]  # shares to choose, each with its part of the weight
 
 
 class Lines(NamedTuple):
@@ -49,54 +53,60 @@ class Sample:
 
 
 class Tradeoff:
-    """Balanced cross-entropy + `weight` x the squared gaps among the top `rate`.
+    """Balanced cross-entropy + `weight` x the squared gaps among those who rank highest.
 
-    Without a rate, the gaps count both at a score of zero and at the base rate.
+    The gaps are taken at fixed shares, so that choosing nearly everyone, or no one, closes none.
     """
 
-    def __init__(self, sample: Sample, gap: str, weight: float, rate: float | None) -> None:
+    def __init__(self, sample: Sample, gap: str, weight: float) -> None:
         labels, count = sample.labels, sample.chances.shape[1]
-        self.start = balanced(labels, count)
+        self.weight, self.plain = weight, np.concatenate(balanced(labels, count))
         self.terms = np.hstack([sample.chances * sample.logits[:, None], sample.chances])
         self.positive, labelled = labels == 1, labels != UNKNOWN
         self.balance = sum(side / side.sum() / 2 for side in (self.positive, labels == 0))
-        self.ridge = RIDGE / labelled.sum()
-        self.rates = [rate] if rate else [None, self.positive[labelled].mean()]
-        plain = self.start.scores(sample.logits, sample.chances)
+        self.ridge, self.base_rate = RIDGE / labelled.sum(), self.positive[labelled].mean()
         populations = (np.isin(labels, AMONG[name]) for name in GAPS[gap].differences)
         self.contrasts = np.vstack([_contrasts(sample.groups, each, count) for each in populations])
-        # Where few are chosen, or nearly all, gaps are small in points and no less unfair.
-        shares = np.array([(plain > 0).mean() if each is None else each for each in self.rates])
-        self.weights = weight * SCALE / len(shares) / np.maximum(shares * (1 - shares), 0.01)
 
-    def best(self) -> Lines:
-        start, count = np.concatenate(self.start), len(self.start.slopes)
+    def best(self, rate: float | None) -> Lines:
+        """For the top `rate`. Without one, for the base rate and for the share above zero."""
+        if rate:
+            return Lines(*self._minimum(self.plain, [(rate, 1.0)]).reshape(2, -1))
+        lines = self.plain
+        for _ in range(PASSES):
+            share = np.clip((self.terms @ lines > 0).mean(), 0.01, 0.99)
+            lines = self._minimum(lines, [(share, 1 - GUARD), (self.base_rate, GUARD)])
+        slopes, shifts = lines.reshape(2, -1)
+        return Lines(slopes, shifts - np.quantile(self.terms @ lines, 1 - share))
+
+    def _minimum(self, start: np.ndarray, rates: Rates) -> np.ndarray:
+        count = len(start) // 2
         bounds = [(FLATTEST, None)] * count + [(None, None)] * count
-        found = minimize(self.loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
-        return Lines(*found.x.reshape(2, count))
+        return minimize(self.loss, start, (rates,), "L-BFGS-B", jac=True, bounds=bounds).x
 
-    def loss(self, lines: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(self, lines: np.ndarray, rates: Rates) -> tuple[float, np.ndarray]:
         """With its gradient. `lines` holds the slopes, and then the shifts."""
         scores = self.terms @ lines
         loss = self.balance @ (np.logaddexp(0, scores) - self.positive * scores)
         gradient = self.balance * (expit(scores) - self.positive)
-        for rate, weight in zip(self.rates, self.weights, strict=True):
+        for rate, part in rates:
+            # Where few are chosen, or nearly all, gaps are small in points and no less unfair.
+            weight = part * self.weight * SCALE / max(rate * (1 - rate), 0.01)
             size, slope = self._squared_gaps(scores, rate)
             loss, gradient = loss + weight * size, gradient + weight * slope
         apart = (lines.reshape(2, -1) - lines.reshape(2, -1).mean(1, keepdims=True)).ravel()
         return loss + self.ridge * apart @ apart, gradient @ self.terms + 2 * self.ridge * apart
 
-    def _squared_gaps(self, scores: np.ndarray, rate: float | None) -> tuple[float, np.ndarray]:
+    def _squared_gaps(self, scores: np.ndarray, rate: float) -> tuple[float, np.ndarray]:
         """With the gradient in the scores. No gap can be hidden by shrinking them."""
         centred = scores - scores.mean()
         variance = centred.var() + 1e-12
         width = BANDWIDTH * variance**0.5
-        margins = scores / width if rate is None else _above_cut(scores / width, rate)
+        margins = _above_cut(scores / width, rate)
         decisions = expit(margins)
         density, gaps = decisions * (1 - decisions), self.contrasts @ decisions
         slope = 2 * gaps @ self.contrasts * density
-        if rate is not None:  # the cut moves with the scores near it
-            slope -= slope.sum() * density / density.sum()
+        slope -= slope.sum() * density / density.sum()  # the cut moves with the scores near it
         return gaps @ gaps, slope / width - (slope @ margins) / variance * centred / len(scores)
 
 

@@ -18,7 +18,8 @@ from fairsweep.files import array_digest, atomic, digest
 from fairsweep.provenance import code_digest
 
 FOLDS = 5
-PATIENCE = 15  # rounds without a better loss over the folds
+PATIENCE, PROGRESS = 15, 1e-4  # rounds in which the loss over the folds must fall by this
+WIDE = 250  # columns, beyond which each has fewer cuts to try
 
 
 @dataclass(frozen=True)
@@ -66,14 +67,14 @@ class Booster:
     def grow(self, table: np.ndarray, classes: np.ndarray) -> Grown:
         """`classes` count from zero. The folds choose the number of rounds."""
         lightgbm, count = _lightgbm(), int(classes.max()) + 1
-        parameters = self.parameters(count)
+        parameters = self.parameters(count, table.shape[1])
         rows, folds = lightgbm.Dataset(table, classes, params=parameters), self._folds(classes)
         crossed = lightgbm.cv(
             parameters,
             rows,
             self.rounds,
             folds=[(np.setdiff1d(np.arange(len(table)), fold), fold) for fold in folds],
-            callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
+            callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False, min_delta=PROGRESS)],
             return_cvbooster=True,
         )["cvbooster"]
         out_of_fold = np.empty((len(table), count))
@@ -88,13 +89,14 @@ class Booster:
         dealt = shuffled[classes[shuffled].argsort(kind="stable")]
         return [np.sort(dealt[fold::FOLDS]) for fold in range(min(FOLDS, len(dealt)))]
 
-    def parameters(self, classes: int) -> dict[str, Any]:
+    def parameters(self, classes: int, columns: int) -> dict[str, Any]:
         many = {"objective": "multiclass", "num_class": classes}
         return (many if classes > 2 else {"objective": "binary"}) | {
             "learning_rate": self.lr,
             "num_leaves": self.leaves,
             "min_data_in_leaf": 10,
             "feature_fraction": 0.4,
+            "max_bin": 255 if columns <= WIDE else 31,
             "lambda_l2": 5.0,
             "seed": self.seed % 2**31,
             "num_threads": self.threads,
