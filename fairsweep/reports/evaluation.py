@@ -45,5 +45,5 @@ def _four_fifths(ratio: Figure) -> str | None:
     if value is None or low is None or high is None:
         return None
     side = "meets" if round(value, 9) >= limit else "falls short of"
-    sure = "but its interval spans that line" if low < limit <= high else "as all its interval does"
+    sure = "but its interval spans that line" if low < limit <= high else "and so does its interval"
     return f"The impact ratio {side} four fifths, {sure}."

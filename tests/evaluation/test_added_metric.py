@@ -24,7 +24,9 @@ def add_metrics(folder):
     """Commands that run in `folder` then use its copy."""
     for name in ("fairsweep", "conf"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    example = re.search(r"group_gap\(.*", (ROOT / "docs/metrics.md").read_text("utf-8"))[0]
+    example = re.search(
+        r"(?s)group_gap\(.*?(?=\n\])", (ROOT / "docs/metrics.md").read_text("utf-8")
+    )[0]
     path = folder / "fairsweep/evaluation/metrics.py"
     source = path.read_text("utf-8").replace("\n]\nMETRICS", f"\n{example}{OF_LINKS}]\nMETRICS")
     path.write_text(source, "utf-8")

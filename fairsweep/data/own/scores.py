@@ -66,7 +66,7 @@ class Scores:
         table = self._table(source, prefix)
         label = table.find(self.label, "dataset.label")
         classes = (self.positive or [], self.negative or [], self.unlabelled or [])
-        labels, _ = read_labels(table, label, *classes)
+        labels, labelled = read_labels(table, label, *classes)
         columns = list(dict.fromkeys(table.find(c, "dataset.sensitive") for c in self.sensitive))
         attributes = sensitive_attributes(table, columns, self.cuts or {}, self.ungrouped)
         groups = find_groups(table, attributes)
@@ -77,25 +77,26 @@ class Scores:
             assert scores is not None
             decisions, rule = self._thresholded(table, scores)
         ranking = decisions if scores is None else scores
-        scored, labelled = ~np.isnan(ranking + decisions), labels != UNKNOWN
-        kept = scored & labelled
+        scored, known = ~np.isnan(ranking + decisions), labels != UNKNOWN
+        kept = scored & known
         if len(np.unique(labels[kept])) < 2:
             raise UserError(f"{table.name}: the rows with a score or decision need both labels.")
         nodes = pd.DataFrame(
             {"label": labels, "group": groups, "score": ranking, "decision": decisions}
         )
         nodes = nodes.assign(node=nodes.index)[kept]
-        notes = [f"The positive label is {label}={listed(self.positive or ['1 or yes'])}.", rule]
+        positive = listed(sorted(labelled.categories(label)[labels == 1].unique()))
+        notes = [f"The label is positive where {label} is {positive}.", rule]
         if scores is None:
             notes.append("Without scores, AUC and calibration are not measured.")
         elif _are_probabilities(scores[kept]):
             nodes["probability"] = nodes["score"]
             notes.append("The scores lie between 0 and 1, and are read as probabilities.")
         else:
-            notes.append("The scores are no probabilities, so calibration is not measured.")
+            notes.append("The scores are not probabilities, so calibration is not measured.")
         left_out = {
-            "left out for lack of a label": int((~labelled).sum()),
-            "left out for lack of a score or decision": int((labelled & ~scored).sum()),
+            "left out for lack of a label": int((~known).sum()),
+            "left out for lack of a score or decision": int((known & ~scored).sum()),
             "without a group, which count in no gap": int(nodes["group"].isna().sum()),
         }
         slices = read_slices(table, self.slices or [], label, self.categorical or [])
