@@ -40,7 +40,8 @@ def settings(*overrides: str) -> dict[str, Json]:
 
 
 def options(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    """Those that have epochs to time."""
+    return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"boosted"})
 
 
 def generate(**sizes: float) -> Dataset:

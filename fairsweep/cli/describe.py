@@ -21,6 +21,7 @@ from fairsweep.config.arguments import (
 )
 from fairsweep.config.compose import Composer
 from fairsweep.config.errors import explained
+from fairsweep.config.idle import NO_NETWORK, needs_network
 from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 from fairsweep.passwords import redact
@@ -47,7 +48,16 @@ def describe(words: list[str]) -> None:
         with explained():
             raise
     finally:
-        print(redact(re.sub(INNER_GROUPS, "", shown.getvalue())), end="")
+        text = re.sub(INNER_GROUPS, "", shown.getvalue())
+        if NO_NETWORK in text and {"--help", "-h"} & {*words}:
+            text = re.sub(r"(?m)^(trainer|backbone|augmenter):\n(  .*\n)+", _of_a_learner, text)
+        print(redact(text), end="")
+
+
+def _of_a_learner(section: re.Match[str]) -> str:
+    settings = re.findall(r"(?m)^  ([a-z]\w*)(: .*\n)", section[0])
+    kept = [f"  {key}{rest}" for key, rest in settings if not needs_network(f"{section[1]}.{key}")]
+    return "".join([f"{section[1]}:\n", *kept]) if kept else ""
 
 
 def _for_hydra(words: list[str]) -> list[str]:

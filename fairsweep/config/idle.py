@@ -11,6 +11,7 @@ RULE_SETTINGS = {
     "fairest": ("min_accuracy", "min_auc"),
 }
 NETWORK = "a method that trains a network"
+NO_NETWORK = "fairsweep.learning.NoBackbone"
 OF_ANY_LEARNER = ("trainer.threads", "trainer.device", "trainer._target_")
 
 
@@ -21,7 +22,7 @@ def needs_network(key: str) -> bool:
 
 
 def has_network(config: Mapping[str, Any]) -> bool:
-    return bool(config["backbone"].get("name") != "none")
+    return bool(config["backbone"].get("_target_") != NO_NETWORK)
 
 
 def idle_settings(config: Mapping[str, Any]) -> dict[str, str]:

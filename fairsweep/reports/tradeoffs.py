@@ -84,6 +84,8 @@ class Tradeoff:
             for key in ("dataset.use_sensitive", "dataset.link_by_sensitive")
             if job.settings.get(key)
         ]
+        if job.settings.get("fairness") == "boosted" and job.settings.get("fairness.weight"):
+            cautions.append("It estimates each node's group from proxies, which some uses forbid.")
         if job.settings.get("fairness") == "edits":
             cautions.append("An EDITS model scores only the nodes of its training graph.")
         cautions += _too_few(job.result, self.gap)

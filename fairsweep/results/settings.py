@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from fairsweep.config.idle import has_network, needs_network
 from fairsweep.settings import PARTS, JobConfig, flatten
 
 Settings = dict[str, Any]  # such as `fairness` and `augmenter.delta`
@@ -21,8 +22,10 @@ NEEDS_GROUP = "Thresholds need each node's group at prediction time, and some us
 
 
 def flat_settings(config: JobConfig) -> Settings:
-    """The parts come first."""
+    """The parts come first. A learner has no settings of epochs."""
     flat = flatten({**dict.fromkeys(PARTS), **config})
+    if not has_network(config):
+        flat = ((k, v) for k, v in flat if k.endswith(".name") or not needs_network(k))
     return {key.removesuffix(".name"): v for key, v in flat if not key.endswith("._target_")}
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
 from scipy.optimize import check_grad
@@ -17,11 +18,17 @@ from fairsweep.fairness.boosted.mixture import Sample, Tradeoff
 from fairsweep.fairness.boosted.trees import Booster
 from fairsweep.graph.graph import Graph
 from fairsweep.planning.plan import plan
+from fairsweep.predictors.saved import load_model
+from fairsweep.results.reading import read_result
+from fairsweep.results.settings import flat_settings
 from fairsweep.steps import finish
 from fairsweep.tasks.binary import BINARY
 from fairsweep.testing import check_component
 from fairsweep.training.fit import learner_of
 from tests.graphs import on_cpu, settings, small_dataset
+from tests.people import links, save
+from tests.people import people as table_of_people
+from tests.test_predict import ROLES
 
 RATES = {"delta_sp": selection_rate, "delta_eo": true_positive_rate}
 RATES["delta_fpr"] = false_positive_rate
@@ -183,3 +190,22 @@ def test_a_networks_setting_is_refused_unless_another_job_has_a_network(word):
     assert not any(
         line.startswith(word[:7]) for line in alone.composer.overrides(alone.composed[0])
     )
+
+
+def test_a_job_reports_what_its_saved_model_gives_and_lists_no_epochs(cli, tmp_path):
+    nodes = table_of_people(400)
+    files = [f"dataset.nodes={save(nodes, tmp_path / 'people.csv')}", "dataset.sensitive=sex"]
+    files += [f"dataset.edges={save(links(nodes), tmp_path / 'links.csv')}"]
+    done = cli(*ROLES, *files, "fairness=boosted", "seeds=[0,1]")
+    assert done.returncode == 0, done.stdout + done.stderr
+    (job,) = tmp_path.glob("outputs/jobs/*")
+    logged = pd.read_parquet(job / "model-predictions.parquet")
+    scores = load_model(job).predict(tmp_path / "people.csv", tmp_path / "links.csv")["score"]
+    test, val = (logged["split"] == part for part in ("test", "val"))
+    np.testing.assert_allclose(scores[test], logged["score"][test], atol=1e-5)
+    labels = logged["label"][val].astype(int)
+    assert roc_auc_score(labels, logged["score"][val]) < roc_auc_score(labels, scores[val]) - 0.02
+    assert "trainer.epochs" not in flat_settings(read_result(job)["config"])
+    shown = cli("fairness=boosted", "--help").stdout
+    assert "threads: 1" in shown
+    assert "patience" not in shown
