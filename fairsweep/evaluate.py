@@ -123,7 +123,8 @@ def _parser() -> argparse.ArgumentParser:
     add_list("--categorical", "COLUMN", "slice columns whose numbers are codes")
     add_list("--missing", "WORD", "words that mean an empty cell")
     add("--decimal", choices=["point", "comma"], help="where the file leaves it open")
-    add("--text-encoding", "--text_encoding", metavar="NAME")
+    add("--text-encoding", metavar="NAME")
+    add("--text_encoding", help=argparse.SUPPRESS)
     add("--out", type=Path, default=None, metavar="DIR", help=f"for {PAGE} and {RECORD}")
     return parser
 
