@@ -16,6 +16,7 @@ from fairsweep.data.similarity import Similarity, link_neighbours
 
 T = TypeVar("T")
 COLUMNS, LINKS, NEWCOMERS, ROUNDS, CHECKED = 50, 10, 100, 5, 1000
+JOB = ["fairness=none", "backbone=gcn2", "trainer.epochs=2"]  # more epochs score no slower
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float, float]:
@@ -45,7 +46,7 @@ def scoring(rows: int, words: list[str]) -> None:
     tables = people(0, rows, rng), links(rng.integers(rows, size=LINKS * rows), rows, rng)
     data = fairsweep.from_frames(*tables, id="id", label="y", sensitive="group")
     with tempfile.TemporaryDirectory() as folder:
-        results = fairsweep.run(data, *words, "trainer.epochs=2", output_dir=folder)
+        results = fairsweep.run(data, *words, output_dir=folder)
         print(f"\n| Job | Loading | {NEWCOMERS} newcomers: first | Median | Its CPU time |")
         print("|---" * 5 + "|")
         for job in results.jobs:
@@ -83,7 +84,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, help="by default 1,000,000 and 500,000")
     arguments = parser.parse_intermixed_args()
     if arguments.part == "scoring":
-        scoring(arguments.rows or 1_000_000, arguments.words or ["fairness=penalty"])
+        scoring(arguments.rows or 1_000_000, arguments.words or JOB)
     else:
         neighbours(arguments.rows or 500_000)
 
