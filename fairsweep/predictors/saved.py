@@ -36,7 +36,8 @@ from fairsweep.predictors.description import (
     write_description,
 )
 from fairsweep.predictors.ensemble import Ensemble, members_of
-from fairsweep.predictors.reader import CPU, Batch, Reader
+from fairsweep.predictors.reader import Reader
+from fairsweep.predictors.request import CPU, Batch
 from fairsweep.predictors.roster import Roster
 from fairsweep.predictors.stored import find_graph, graph_key
 from fairsweep.tasks.base import Task
