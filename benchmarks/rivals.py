@@ -135,7 +135,11 @@ def oxonfair(split: Split, crossed: bool) -> Iterator[Candidate]:
         )
         for bound in BOUNDS:
             aims = group_metrics.balanced_accuracy, group_metrics.demographic_parity, bound
-            fair.fit(*aims, additional_constraints=others, recompute=bound == BOUNDS[0])
+            try:
+                fair.fit(*aims, additional_constraints=others, recompute=bound == BOUNDS[0])
+            except ValueError as error:  # 0.3 fails if nobody passes its threshold for some group
+                print(f"OxonFair gives no candidate with {pathway}: {error}")
+                break
             yield Candidate(fair.predict(validation), fair.predict(test).copy)
 
 
