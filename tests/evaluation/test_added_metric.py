@@ -64,13 +64,15 @@ def test_a_metric_added_to_one_file_appears_everywhere(cli, tmp_path):
 
     searched = run(*JOB, "search=none", f"search.gap={NAME}", "hydra.sweeper.n_trials=1")
     assert f"Pareto front of validation AUC and {LABEL}" in searched
-    ((job, result),) = (each for each in results(outputs).items() if each[0] != earlier)
+    (listing,) = outputs.glob("sweeps/none-*/sweep.json")
+    job = Path(json.loads(listing.read_text("utf-8"))["jobs"][-1]["folder"]).name  # the finalist
+    result = results(outputs)[job]
     val, test = (by_fairlearn(outputs / "jobs" / job, split) for split in ("val", "test"))
     assert [each["test"][NAME] for each in result["runs"]] == pytest.approx(test)
     summary = result["summary"]["test"]
     assert summary[NAME]["low"] < fmean(test) < summary[NAME]["high"]
     assert "other" not in summary
-    assert studies(outputs)[0].trials[0].values[1] == pytest.approx(fmean(val))
+    assert studies(outputs)[0].trials[0].values[1] == pytest.approx(val[0])
     (logged,) = (r for r in mlflow_runs(outputs)[0] if r.data.tags["folder"] == f"jobs/{job}")
     assert logged.data.metrics[f"test/{NAME}"] == pytest.approx(fmean(test))
     assert re.search(rf"{LABEL} .* {fmean(test):.1f} ± ", run(*result["overrides"]))
