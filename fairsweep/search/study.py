@@ -18,6 +18,7 @@ from fairsweep.results.workspace import Workspace
 
 DIRECTIONS = [StudyDirection.MAXIMIZE, StudyDirection.MINIMIZE]
 KILLED = "killed"  # of a trial that lost its worker: the last trial sampled before that was known
+SAMPLED = "sampled"  # of a trial that has all its parameters
 
 
 class StudyStore:
@@ -84,6 +85,7 @@ def _before_the_first_kill(trials: list[FrozenTrial]) -> list[FrozenTrial]:
             state=TrialState.RUNNING,
             params=trial.params,
             distributions=trial.distributions,
+            user_attrs={key: True for key in trial.user_attrs if key == SAMPLED},
             system_attrs=trial.system_attrs,
         )
         for trial in under_way

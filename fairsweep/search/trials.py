@@ -28,7 +28,7 @@ from fairsweep.results.records import Result
 from fairsweep.search.finalists import finalists, plain_jobs
 from fairsweep.search.methods import MethodSearch
 from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config, without_edges
-from fairsweep.search.study import DIRECTIONS, KILLED, StudyStore
+from fairsweep.search.study import DIRECTIONS, KILLED, SAMPLED, StudyStore
 from fairsweep.settings import PARTS
 from fairsweep.terminal.progress import say
 
@@ -214,6 +214,8 @@ class Search:
 
     def _completed(self, trial: Trial) -> Trial:
         """A kill may have left it half sampled, and the rest follows from the draws before it."""
+        if SAMPLED in trial.user_attrs:  # from fewer results than there are now
+            return trial
         replay = optuna.create_study(directions=DIRECTIONS)
         replay.add_trials(trial.study.get_trials(deepcopy=False)[: trial.number])
         return self._sampled(trial, self._sampled(replay.ask()).params)
@@ -233,6 +235,7 @@ class Search:
                 suggest(trial, key, distribution)
         if self.extender:
             self.extender(self.config, trial)
+        trial.set_user_attr(SAMPLED, True)
         return trial
 
 

@@ -171,3 +171,14 @@ def test_a_trial_killed_while_it_was_sampled_gets_the_same_values(words):
     for name, distribution in list(trial.distributions.items())[:-4]:
         suggest(half, name, distribution)
     assert found._completed(half).params == trial.params
+
+
+def test_a_resumed_trial_keeps_its_values_though_another_method_has_taken_the_lead():
+    found, study = search("fairness=fairrf,nifty"), optuna.create_study(directions=DIRECTIONS)
+    trials = [found._sampled(study.ask()) for _ in range(5)]
+    study.tell(trials[0], (70, 5))
+    interrupted = found._sampled(study.ask())
+    before = interrupted.params
+    study.tell(trials[4], (90, 1))
+    assert (before["fairness"], trials[4].params["fairness"]) == ("fairrf", "nifty")
+    assert found._completed(interrupted).params == before

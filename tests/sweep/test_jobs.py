@@ -106,7 +106,7 @@ def test_sweeps_started_together_all_finish_and_agree_with_one_core(cli, tmp_pat
         assert sweep.returncode == 0, output
         assert "behind" not in output
     assert len(trainings(tmp_path)) == len(set(trainings(tmp_path))) == 5
-    assert [len(runs) for runs in mlflow_runs(tmp_path / "outputs")] == [6, 3]
+    assert [len(runs) for runs in mlflow_runs(tmp_path / "outputs")] == [7, 3]
 
     cli(*method, "fairness.lr=0.3,0.2,0.1", "hydra.launcher.n_jobs=1", "output_dir=alone")
     alone, together = results(tmp_path / "alone"), results(tmp_path / "outputs")
