@@ -39,7 +39,8 @@ trainer:
 tracking:
   uri: ${oc.env:FAIRSWEEP_TRACKING_URI,null} # an MLflow server; by default mlflow.db in output_dir
   experiment: fairsweep
-  send_people: false # also upload predictions and models to that server
+  send_model: false # also upload the recommended model to that server, without any person
+  send_people: false # also upload predictions, every model and the stored graph
 
 hydra:
   job:

@@ -20,8 +20,9 @@ from fairsweep.results.workspace import Workspace
 from fairsweep.tracking import own_runs
 
 KEYED = re.compile(r"(.*-)?[0-9a-f]{16}(\.\w+)?")  # as fairsweep names things, and users do not
+PREDICTIONS = ("predictions.parquet", MODEL_PREDICTIONS)
 # Among them is what a method printed, which may be anything.
-PER_PERSON = ("predictions.parquet", MODEL_PREDICTIONS, GRAPH, "output.txt")
+PER_PERSON = (*PREDICTIONS, GRAPH, "output.txt")
 
 
 @exit_on_user_error
@@ -56,7 +57,9 @@ def clean(workspace: Workspace, *, models: bool) -> None:
         _rewrite(job / "failure.json", FailureRecord, without_details)
     count = sum(map(_delete, doomed))
     for copies in _uploads(workspace.root):
-        count += _delete(copies / "models") + _delete(copies / "predictions.parquet")
+        count += sum(_delete(copies / name) for name in ("models", *PREDICTIONS))
+    for logged in own_runs.logged_files(workspace.root):
+        count += _delete(logged if models or lists_nodes(logged / MODEL) else logged / GRAPH)
     if (workspace.root / own_runs.STORE).exists():
         own_runs.forget_people(workspace.root)
     print(f"Deleted {count:,} files from {workspace.root}. Results and reports stay.")

@@ -68,6 +68,7 @@ class SearchSettings(TypedDict):
 class TrackingSettings(TypedDict):
     uri: str | None
     experiment: str
+    send_model: bool
     send_people: bool
 
 

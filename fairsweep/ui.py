@@ -2,7 +2,9 @@
 
 import argparse
 import os
-import sys
+import socket
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from fairsweep.errors import UserError
@@ -19,6 +21,11 @@ SECLUDED = {
     "PYTHONWARNINGS": "ignore",
     "PATH": os.devnull,
 }
+STORES = {  # as `mlflow server` tells its workers
+    "_MLFLOW_SERVER_FILE_STORE": f"sqlite:///{own_runs.STORE}",
+    "_MLFLOW_SERVER_REGISTRY_STORE": f"sqlite:///{own_runs.STORE}",
+    "_MLFLOW_SERVER_ARTIFACT_ROOT": "artifacts",
+}
 
 
 @exit_on_user_error
@@ -32,14 +39,27 @@ def main() -> None:
     store = arguments.output_dir.expanduser().resolve() / own_runs.STORE
     if not store.exists():
         raise UserError(f"{store} does not exist yet; run a job first")
-    own_runs.follow_move(store.parent)
-    page = RUNS_PAGE.format(own_runs.latest_experiment(store.parent))
-    print(f"Open http://127.0.0.1:{arguments.port}/{page}\nStop with Ctrl-C.", flush=True)
-    os.chdir(store.parent)
-    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri=sqlite:///mlflow.db"]
-    command += ["--host=127.0.0.1", f"--port={arguments.port}", "--workers=1"]
-    command += ["--uvicorn-opts=--log-level warning"]
-    os.execve(sys.executable, command, os.environ | SECLUDED)
+    with _listen(arguments.port) as listener:
+        os.chdir(store.parent)
+        os.environ.update(SECLUDED | STORES)
+        warnings.simplefilter("ignore")
+        from fairsweep.tracking import clients, server
+
+        clients.local_client(store.parent)  # refuses another version's, and follows a move
+        page = RUNS_PAGE.format(own_runs.latest_experiment(store.parent))
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/{page}"
+        with suppress(KeyboardInterrupt):
+            server.serve(listener, lambda: print(f"Open {address}\nStop with Ctrl-C.", flush=True))
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        reason = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
+        raise UserError(
+            f"Port {port} cannot be used ({reason}). Name another with --port."
+        ) from None
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from fairsweep.config.arguments import read_arguments
 from fairsweep.config.compose import Composer
 from fairsweep.tracking import mirror as tracking
 from fairsweep.tracking import outbox
+from fairsweep.tracking.content import safe_name
 from fairsweep.ui import SECLUDED
 from tests.harness import PLUGIN, SMALL, mlflow_runs
 
@@ -39,7 +40,7 @@ def test_mlflow_knows_the_variables_that_restrain_it(variables):
 
 def test_text_is_cut_to_what_mlflow_takes():
     assert min(validation.MAX_PARAM_VAL_LENGTH, validation.MAX_TAG_VAL_LENGTH) >= tracking.MAX_TEXT
-    validation._validate_param(tracking._name("age<25 & é" * 100), "")
+    validation._validate_param(safe_name("age<25 & é" * 100), "")
 
 
 def test_a_moved_store_keeps_its_runs_nested_and_its_artifacts_in_the_new_place(cli, tmp_path):

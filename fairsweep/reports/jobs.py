@@ -81,8 +81,7 @@ def all_jobs(output_dir: Path, sweeps: Mapping[str, SweepRecord]) -> list[Listed
     for key, sweep in sweeps.items():
         title = sweep["name"] if uses[sweep["name"]] == 1 else key
         for number, entry in _numbered(sweep):
-            kind = "job" if entry["trial"] is None else "trial"
-            origin = f"{kind} {number} of {title}"
+            origin = f"job {number} of {title}"
             origins[Path(entry["folder"] or "").name].setdefault(key, origin)
     jobs: list[ListedJob] = []
     for folder in sorted((output_dir / "jobs").glob("[!.]*")):

@@ -66,17 +66,20 @@ class Labels:
         ]
 
     def line(self, outcome: Outcome) -> str:
+        text = self._text(outcome)
+        return text if outcome.trial is None else f"job {outcome.trial}: {text}"
+
+    def _text(self, outcome: Outcome) -> str:
         settings = flat_settings(outcome.config)
         words = (
             method_name(settings, self._parts),
             self._pairs(self._common + self._rare, settings),
         )
-        text = " ".join(filter(None, words))
-        return text if outcome.trial is None else f"trial {outcome.trial}: {text}"
+        return " ".join(filter(None, words))
 
     def name(self, outcome: Outcome) -> str:
         """For MLflow, which lists a trial's settings beside it."""
-        return self.line(outcome) if outcome.trial is None else f"trial {outcome.trial}"
+        return self.line(outcome) if outcome.trial is None else ""
 
     def _pairs(self, keys: list[str], settings: Settings) -> str:
         return " ".join(f"{self._names[k]}={shown(settings[k])}" for k in keys if k in settings)
@@ -91,13 +94,13 @@ class MethodLabels(Labels):
         self._fixed = set(fixed)
 
     def name(self, outcome: Outcome) -> str:
-        return super().line(outcome)
+        return self._text(outcome)
 
     def cells(self, outcome: Outcome) -> list[str]:
         return [*super().cells(outcome), self._moved(outcome)]
 
     def line(self, outcome: Outcome) -> str:
-        return f"{self.name(outcome)} {self._moved(outcome)}".strip()
+        return f"{super().line(outcome)} {self._moved(outcome)}".strip()
 
     def _moved(self, outcome: Outcome) -> str:
         """The settings that the search has moved from their defaults."""

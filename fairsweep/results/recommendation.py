@@ -102,6 +102,12 @@ def objectives(result: Result, gap: Gap) -> tuple[float, float]:
     return math.nan if values["auc"] is None else values["auc"], guarded
 
 
+def told(result: Result, gap: Gap) -> tuple[float, float]:
+    """The objectives as Optuna gets them. Guessing has small gaps too, and would draw it there."""
+    auc, measured = objectives(result, gap)
+    return auc, GAPS[gap].worst if flaw(result, gap) == "near chance" else measured
+
+
 def front(results: Sequence[Result], gap: Gap) -> list[int]:
     """Positions of the usable results on the Pareto front, from the smallest gap up."""
     found = usable(results, gap)

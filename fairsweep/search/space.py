@@ -82,6 +82,13 @@ def without_edges(plan: Plan) -> dict[str, list[Any]]:
     }
 
 
+def describe(distribution: BaseDistribution) -> str:
+    if isinstance(distribution, CategoricalDistribution):
+        return ", ".join(map(str, distribution.choices))
+    assert isinstance(distribution, IntDistribution | FloatDistribution)
+    return f"{distribution.low:g} to {distribution.high:g}" + " (log)" * distribution.log
+
+
 def suggest(trial: Trial, name: str, distribution: BaseDistribution) -> None:
     match distribution:
         case CategoricalDistribution(choices=choices):

@@ -16,18 +16,25 @@ from pydantic import Field
 from fairsweep.components import Count, NonNegative, Positive, Share, check_value, locate
 from fairsweep.config.arguments import Point
 from fairsweep.errors import UserError
-from fairsweep.evaluation.objectives import GAPS, Gap, limit_on
+from fairsweep.evaluation.objectives import Gap, limit_on
 from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import Json, digest
 from fairsweep.pipeline.job import Job, slug
 from fairsweep.planning.plan import Plan
 from fairsweep.provenance import code_digest
 from fairsweep.results.outcome import Outcome
-from fairsweep.results.recommendation import flaw, objectives
-from fairsweep.results.records import Result
+from fairsweep.results.recommendation import flaw, objectives, told
 from fairsweep.search.finalists import finalists, plain_jobs
 from fairsweep.search.methods import MethodSearch
-from fairsweep.search.space import fix, point_of, read_space, suggest, sweeper_config, without_edges
+from fairsweep.search.space import (
+    describe,
+    fix,
+    point_of,
+    read_space,
+    suggest,
+    sweeper_config,
+    without_edges,
+)
 from fairsweep.search.study import DIRECTIONS, KILLED, SAMPLED, StudyStore
 from fairsweep.settings import PARTS
 from fairsweep.terminal.progress import say
@@ -85,6 +92,14 @@ class Search:
         code = code_digest(*(f"{f.__module__}.{f.__name__}" for f in (objectives, flaw)))
         self.key = digest(jobs, self.space, turns, extender, self.gap, self.sampler, count, code)
         self.store = StudyStore(plan.workspace, storage, f"{self.name}-{self.key}")
+
+    @property
+    def ranges(self) -> dict[str, str]:
+        """What each key may be, in words. A method's own keys follow its name and a slash."""
+        own = self.methods.own if self.methods else {}
+        space = self.space | {f"{m}/{key}": each for m in own for key, each in own[m].items()}
+        methods = {"fairness": ", ".join(own)} if own else {}
+        return {key: describe(each) for key, each in space.items()} | methods
 
     def job(self, params: dict[str, Any], number: int = 0) -> Job:
         """That of the trial with these parameters and this number."""
@@ -180,7 +195,7 @@ class Search:
             outcome = ended.pop(trial.number)
             trial.set_user_attr("job", outcome.folder.name)
             if outcome.result:
-                study.tell(trial, self._values(outcome.result))
+                study.tell(trial, told(outcome.result, self.gap))
                 complete, advanced = complete + 1, bool(scheduler.trained)
             else:
                 trial.set_user_attr("error", outcome.error)
@@ -198,11 +213,6 @@ class Search:
         ):
             self._ahead = coming[0]
             scheduler.prepare(self.job({}, self._ahead))
-
-    def _values(self, result: Result) -> tuple[float, float]:
-        """Guessing has small gaps too, and would draw the sampler towards it."""
-        auc, gap = objectives(result, self.gap)
-        return auc, GAPS[self.gap].worst if flaw(result, self.gap) == "near chance" else gap
 
     def _say_what_is_left(self, study: optuna.Study) -> None:
         done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE, TrialState.FAIL])

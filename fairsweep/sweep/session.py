@@ -1,6 +1,5 @@
 """Carry out one plan, keeping its files, its display and its MLflow runs up to date."""
 
-import shlex
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -11,18 +10,18 @@ from fairsweep.components import check_value
 from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import digest
 from fairsweep.passwords import redact
-from fairsweep.pipeline.job import slug
+from fairsweep.pipeline.job import Job, slug
 from fairsweep.planning.plan import Plan
 from fairsweep.results.labels import Labels, MethodLabels
 from fairsweep.results.outcome import Outcome
-from fairsweep.results.recommendation import objectives
 from fairsweep.results.sweep import Sweep, in_order
 from fairsweep.sweep.callbacks import Callbacks
 from fairsweep.sweep.folders import JobFolders
 from fairsweep.terminal import summary
-from fairsweep.terminal.progress import Progress, role, say, shown
+from fairsweep.terminal.progress import Progress, say, shown
+from fairsweep.tracking.messages import Messages
 from fairsweep.tracking.outbox import Outbox
-from fairsweep.tracking.records import JobMessage, Status, SweepMessage
+from fairsweep.tracking.records import Status
 
 SAVE_SECONDS = 5
 SECONDS_TO_STOP = 2
@@ -32,8 +31,6 @@ class Session:
     def __init__(self, plan: Plan, callbacks: Callbacks, shared: bool) -> None:
         self.plan = plan
         self.rerun = check_value("rerun", plan.config["rerun"], bool)
-        people = plan.config["tracking"]["send_people"]
-        self.send_people = check_value("tracking.send_people", people, bool)
         self.jobs = list({job.folder: job for job in plan.jobs}.values())
         root = plan.workspace.root
         command = [redact(word) for word in plan.composer.arguments.words]
@@ -54,6 +51,8 @@ class Session:
             self.labels = Labels.of(self.jobs)
         spare = 2 * self.search.n_trials if self.search else 0  # as many trials may fail
         self.folders = JobFolders(plan, self.sweep, callbacks, shared, spare)
+        space = self.search.ranges if self.search else None
+        self.messages = Messages(self.sweep, self.labels, self.jobs, space, plan.config["tracking"])
 
     def run(self) -> Sweep:
         lock = self.plan.workspace.lock(self.sweep.key)
@@ -76,8 +75,7 @@ class Session:
         status, seconds = "KILLED", SECONDS_TO_STOP
         try:
             if sweep.folder:
-                self.outbox.post_if_killed(self._sweep_record("KILLED"))
-                self.outbox.post(self._sweep_record("RUNNING"))
+                self.outbox.post(self.messages.of_sweep("RUNNING"))
             self._train()
             summary.show(sweep, self.labels)
             if sweep.folder:
@@ -86,7 +84,7 @@ class Session:
                 say(f"Report: {shown(write_report(sweep.root, sweep.folder))}")
             status, seconds = "FINISHED" if sweep.succeeded else "FAILED", 0
         finally:
-            last = self._sweep_record(status) if sweep.folder else None
+            last = self.messages.of_sweep(status) if sweep.folder else None
             if (behind := self.outbox.close(last, seconds or None)) and not seconds:
                 say(f"MLflow is behind: {behind}", "yellow")
                 say("No result is lost.", "yellow")
@@ -99,18 +97,20 @@ class Session:
         minutes = self.search.minutes if self.search else None
         with closing(launcher), Progress(sweep, self.labels, total, minutes) as progress:
 
+            def started(job: Job, trial: int | None) -> None:
+                self.messages.start(job, trial)
+                self.folders.start(job, trial)
+
             def ended(outcome: Outcome, trained: int, reused: int) -> None:
                 progress.ended(outcome, trained, reused)
                 self.folders.end(outcome)
 
-            scheduler = Scheduler(
-                launcher, self.rerun, self.folders.start, ended, progress.under_way
-            )
+            scheduler = Scheduler(launcher, self.rerun, started, ended, progress.under_way)
             due, finished = 0.0, False
             try:
                 for outcome in self.search.run(scheduler) if self.search else self._grid(scheduler):
                     sweep.outcomes.append(outcome)
-                    self.outbox.post(self._job_record(outcome))
+                    self.outbox.post(self.messages.of_job(outcome))
                     if time.monotonic() > due:
                         sweep.save(finished=False)
                         if not self.search or (sweep.succeeded and progress.recommend()):
@@ -131,29 +131,3 @@ class Session:
         else:
             ended = {outcome.folder: outcome for outcome in self.sweep.outcomes}
             self.sweep.outcomes = [ended[j.folder] for j in self.plan.jobs if j.folder in ended]
-
-    def _sweep_record(self, status: Status) -> SweepMessage:
-        sweep = self.sweep
-        return {
-            "kind": "sweep",
-            "key": sweep.key,
-            "name": sweep.name,
-            "status": status,
-            "folder": sweep.relative(sweep.folder or sweep.root),
-            "tags": {"command": shlex.join(["fairsweep", *sweep.command])},
-        }
-
-    def _job_record(self, outcome: Outcome) -> JobMessage:
-        sweep, trial = self.sweep, outcome.trial
-        scores = objectives(outcome.result, sweep.gap) if outcome.result else ()
-        return {
-            "kind": "job",
-            "key": digest(sweep.key, outcome.folder.name, trial),
-            "name": " ".join(filter(None, [role(sweep, outcome), self.labels.name(outcome)])),
-            "status": "FAILED" if outcome.error else "FINISHED",
-            "folder": sweep.relative(outcome.folder),
-            "tags": {"command": shlex.join(["fairsweep", *outcome.overrides])},
-            "objectives": dict(zip(("objective/auc", "objective/gap"), scores, strict=False)),
-            "send_people": self.send_people,
-            "sweep": self._sweep_record("RUNNING") if sweep.folder else None,
-        }

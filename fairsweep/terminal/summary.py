@@ -141,7 +141,7 @@ def _show_search(sweep: Sweep, labels: Labels) -> None:
             f"\nPareto front of validation AUC and {gap}, with test figures in percent:",
             "bold",
         )
-        table = Columns("Trial", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
+        table = Columns("Job", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
         for outcome in [*front, best] if best and best not in front else front:
             assert outcome.result
             number = sweep.numbers[outcome.folder, outcome.trial]

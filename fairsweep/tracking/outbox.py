@@ -54,13 +54,14 @@ class Outbox:
         self._send()
 
     def post(self, record: Message) -> None:
+        """Should this process die, the next one ends the record's sweep as of now."""
+        sweep = record["sweep"] if record["kind"] == "job" else record
+        if sweep and sweep["status"] == "RUNNING":
+            write_json(self.folder / IF_KILLED, sweep | {"status": "KILLED"})
         self._posted += 1
         write_json(self.folder / f"{self._posted:08}.json", record)
         if self._rests(0) and (not self._error or time.monotonic() > self._retry):
             self._send()
-
-    def post_if_killed(self, record: Message) -> None:
-        write_json(self.folder / IF_KILLED, record)
 
     def close(self, last: Message | None, seconds: float | None = None) -> str | None:
         """Send what is left, for at most `seconds`. Returns what was not, and the remedy."""

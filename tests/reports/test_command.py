@@ -115,8 +115,8 @@ def test_the_folders_page_says_what_each_sweep_calls_a_job(root):
     add_sweep(root, [first | {"trial": 7}])
     add_sweep(root, [second | {"trial": 4}])
     assert [set(job.origins) for job in read_report(root).jobs] == [
-        {"job 1 of grid", "trial 7 of sweep-1"},
-        {"job 0 of grid", "trial 4 of sweep-2"},
+        {"job 1 of grid", "job 7 of sweep-1"},
+        {"job 0 of grid", "job 4 of sweep-2"},
         set(),
     ]
 

@@ -34,10 +34,10 @@ def test_a_mix_of_methods_takes_few_columns():
 def test_a_trial_is_named_after_its_method_where_methods_compete():
     trial = job("penalty", "sign", "none", trial=7, lr=0.1, ridge=2)
     methods, alone = MethodLabels(fixed=["fairness.ridge"]), Labels(["fairness.lr"])
-    assert methods.name(trial) == "trial 7: penalty+sign"
-    assert methods.line(trial) == "trial 7: penalty+sign lr=0.1"
+    assert methods.name(trial) == "penalty+sign"
+    assert methods.line(trial) == "job 7: penalty+sign lr=0.1"
     assert methods.cells(trial) == ["penalty+sign", "lr=0.1"]
-    assert (alone.name(trial), alone.line(trial)) == ("trial 7", "trial 7: lr=0.1")
+    assert (alone.name(trial), alone.line(trial)) == ("", "job 7: lr=0.1")
 
 
 def test_options_that_share_a_name_are_told_apart_by_their_settings():

@@ -36,12 +36,9 @@ def test_one_job_leaves_files_a_table_and_an_mlflow_run(cli, tmp_path):
     (run,), sweeps = mlflow_runs(tmp_path / "a b")
     assert (run.info.status, sweeps) == ("FINISHED", [])
     assert run.data.params["augmenter.beta"] == "inf"
-    assert run.data.metrics["test/auc"] == result["summary"]["test"]["auc"]["mean"]
-    assert run.data.metrics["seed_1_split_5/val/auc"] == result["runs"][3]["val"]["auc"]
-    curve = mlflow_client(tmp_path / "a b").get_metric_history(
-        run.info.run_id, "seed_1_split_5/val_loss"
-    )
-    stored = pd.read_parquet(folder / "curves.parquet").query("seed == 1 & split_seed == 5")
+    assert run.data.metrics["test/auc"] == result["model"]["test"]["auc"]["value"]
+    curve = mlflow_client(tmp_path / "a b").get_metric_history(run.info.run_id, "val_loss")
+    stored = pd.read_parquet(folder / "curves.parquet").query("seed == 0 & split_seed == 4")
     assert [point.value for point in curve] == stored["val_loss"].tolist()
 
 

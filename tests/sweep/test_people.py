@@ -56,7 +56,7 @@ def test_no_small_group_reaches_a_report_or_a_store(cli, tmp_path, table):
     done = cli("-m", *table, *method, "tracking.uri=sqlite:///theirs/store.db")
     assert done.returncode == 0, done.stderr
     sent = {path.name: path for path in tmp_path.glob("mlruns/**/*.*")}
-    assert set(sent) == {"result.json", "report.html"}
+    assert {path.suffix for path in sent.values()} == {".json", ".csv", ".html"}
     assert not files_holding(tmp_path / "mlruns", "seldom")
     assert not files_holding(tmp_path / "theirs", "seldom")
     assert "A group has fewer than 10 validation nodes" in sent["report.html"].read_text("utf-8")

@@ -65,7 +65,8 @@ def test_an_unwritable_artifact_store_costs_only_the_artifacts(cli, tmp_path):
 
     (tmp_path / "outputs" / "artifacts").unlink()
     assert "behind" not in cli(*JOB).stdout
-    assert len(list(tmp_path.glob("outputs/artifacts/*/artifacts/*.*"))) == 3
+    for name, count in {"report.html": 1, "predictions.parquet": 2, "metrics.json": 3}.items():
+        assert len(list(tmp_path.glob(f"outputs/artifacts/*/artifacts/{name}"))) == count
     assert not list(tmp_path.glob("outputs/unsent/*"))
 
 

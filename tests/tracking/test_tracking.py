@@ -2,6 +2,7 @@ import sqlite3
 import sys
 from contextlib import closing
 
+from fairsweep.clean import PREDICTIONS
 from tests.harness import (
     SMALL,
     add_plugin,
@@ -15,6 +16,8 @@ from tests.harness import (
     wait_until,
 )
 
+TABLES = {"metrics.json", "groups.json", "seeds.json", "settings.json", "curves.csv"}
+REMOTE = {"result.json", *TABLES}
 PASSWORD = "s3cretw0rd"
 
 
@@ -45,8 +48,8 @@ def test_a_server_that_goes_away_gets_the_rest_from_the_next_run(cli, tmp_path):
             ]
             for run in jobs
         }
-    assert sorted(sent.pop("0.4")) == ["models", "predictions.parquet", "result.json"]
-    assert list(sent.values()) == [["result.json"]] * 3
+    assert set(sent.pop("0.4")) == REMOTE | {"models", *PREDICTIONS}
+    assert list(map(set, sent.values())) == [REMOTE] * 3
     assert PASSWORD not in output + other.stdout + other.stderr
     assert not files_holding(tmp_path, PASSWORD)
 

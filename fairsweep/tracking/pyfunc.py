@@ -1,0 +1,119 @@
+"""A saved model as MLflow loads and serves it: one table, whose rows carry their links.
+
+Logged models name this module as their loader, so it cannot move.
+"""
+
+import json
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mlflow import MlflowException
+from mlflow.models import ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
+
+from fairsweep.data.own.encoding import Encoding
+from fairsweep.errors import UserError
+from fairsweep.files import Json
+from fairsweep.predictors.saved import SavedModel, load_model
+from fairsweep.results.outcome import MODEL
+
+LINKS, NUMBER = "linked_to", "node"  # the second stands for the id in a table without one
+PADDED = re.compile(r"0\d+")
+
+
+def signature(described: Json, text_ids: bool) -> ModelSignature:
+    """MLflow refuses whole numbers as `double` and an empty cell as `long`, so most are `any`.
+
+    A column is a `string` where reading a CSV request as numbers would change it, as with `007`.
+    """
+    encoding = Encoding.model_validate(described["encoding"])
+    text = {f.column for f in encoding.features if PADDED.fullmatch(f.value or "")}
+    text |= {encoding.id} if text_ids and encoding.id else set()
+    columns = [*filter(None, [encoding.id]), *encoding.columns]
+    columns += [each.column for each in encoding.sensitive if described["offsets"]]
+    inputs = [ColSpec("string" if c in text else AnyType(), c) for c in dict.fromkeys(columns)]
+    if _given_links(encoding):
+        extra = [LINKS] if encoding.id else [NUMBER, LINKS]
+        inputs += [ColSpec(AnyType(), _free(name, encoding), required=False) for name in extra]
+    outputs = [ColSpec("string" if encoding.id in text else AnyType(), "node")]
+    outputs += [ColSpec("double", "score"), ColSpec("double", "probability")]
+    outputs += [ColSpec("long", "decision")]
+    outputs += [ColSpec("string", "predicted")] * bool(encoding.outcomes)
+    params = [ParamSpec(name, "boolean", False) for name in ("update", "separate")]
+    params += [ParamSpec("allow", "string", [], (-1,))]
+    return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))
+
+
+class Served:
+    def __init__(self, model: SavedModel) -> None:
+        assert model.encoding
+        self.model, self.encoding = model, model.encoding
+        self._turn = threading.Lock()  # a server has threads, and a predictor is told of its nodes
+
+    def get_raw_model(self) -> SavedModel:
+        return self.model
+
+    def predict(self, rows: pd.DataFrame, params: Json | None = None) -> pd.DataFrame:
+        try:
+            with self._turn:
+                return self._scored(rows, params or {})
+        except UserError as error:
+            hint = f" In a request, edges are the column {_free(LINKS, self.encoding)}, and options"
+            hint += " such as allow are its params."
+            raise MlflowException.invalid_parameter_value(f"{error}{hint}") from None
+
+    def _scored(self, rows: pd.DataFrame, options: Json) -> pd.DataFrame:
+        encoding = self.encoding
+        links, name = _free(LINKS, encoding), encoding.id or _free(NUMBER, encoding)
+        edges = _edges(rows, name, links) if links in rows else None
+        nodes = rows.drop(columns=[links] if encoding.id else [links, name], errors="ignore")
+        nodes = nodes.convert_dtypes()  # numbers beside pd.NA come as objects
+        if encoding.widths:
+            numbers = [str(n + 1) for n in range(encoding.widths[-1])]
+            nodes = nodes.reindex(columns=numbers, fill_value="")
+        scored = self.model.predict(nodes.reset_index(drop=True), edges, prefix="", **options)
+        scored = scored[: len(rows)].set_axis(rows.index)
+        if encoding.id:
+            scored["node"] = rows[name]
+        elif edges is not None and (scored["node"] != rows[name]).any():
+            raise UserError(f"{name} must count the rows on from {scored['node'].iloc[0]}.")
+        return scored.astype({"score": float, "probability": float, "decision": np.int64})
+
+
+def _load_pyfunc(path: str, model_config: Json) -> Served:
+    return Served(load_model(Path(path, MODEL), model_config["trust"], model_config["graph"]))
+
+
+def _given_links(encoding: Encoding) -> bool:
+    return encoding.linked and not encoding.similarity
+
+
+def _free(name: str, encoding: Encoding) -> str:
+    """With as many underscores as it takes to differ from the model's own columns."""
+    taken = {encoding.id, *encoding.columns, *(each.column for each in encoding.sensitive)}
+    return _free(f"{name}_", encoding) if name in taken else name
+
+
+def _edges(rows: pd.DataFrame, name: str, links: str) -> pd.DataFrame:
+    if name not in rows:
+        raise UserError(f"The rows have no ids, so {links} needs their numbers in a column {name}.")
+    ends = zip(rows[name], map(_listed, rows[links]), strict=True)
+    pairs = [(str(node), str(other)) for node, others in ends for other in others]
+    return pd.DataFrame(pairs, columns=["source", "target"], dtype="str")
+
+
+def _listed(cell: Any) -> Any:
+    """A CSV request holds the list as JSON."""
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            cell = json.loads(cell or "[]")
+    if isinstance(cell, list | tuple | np.ndarray):
+        return cell
+    if pd.isna(cell) is True:
+        return []
+    raise UserError(f'Links are a list of ids, as in ["a", "b"], and not {cell!r}.')
