@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from benchmarks import baselines, components, graphs, limits, scaling
+from benchmarks import baselines, components, corners, graphs, limits, scaling
 from benchmarks.__main__ import main
 
 
@@ -43,3 +43,8 @@ def test_every_option_in_conf_gets_a_time(run):
     timed = [row[0].strip("`") for row in rows if row[0].startswith("`") and row[1][0].isdigit()]
     assert timed == [o for g in ("fairness", "backbone", "augmenter") for o in graphs.options(g)]
     assert set(components.MOST_NODES) < set(timed)
+
+
+def test_each_corner_gets_a_ratio(run):
+    _, rows = run("corners", f"--only={graphs.POKEC}")
+    assert [row[1].strip("`") for row in rows if row[-1].endswith("x")] == list(corners.PROGRAMS)
