@@ -21,7 +21,7 @@ from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.fairness.shared.adam import Adam
 from fairsweep.fairness.shared.discriminator import Discriminator, backpropagate_entropy, descending
 from fairsweep.fairness.shared.masking import read_out
-from fairsweep.fairness.shared.regression import is_bottleneck, squared_error
+from fairsweep.fairness.shared.regression import is_bottleneck, linear_layers, squared_error
 from fairsweep.graph.dense import Dense
 from fairsweep.graph.edges import Norm, Structure
 from fairsweep.graph.graph import Graph
@@ -60,7 +60,7 @@ class NeutralisedModel(PreparedModel):
         return self.classify(self.neutralised(view), rows)
 
     def neutralised(self, view: View, *, cached: bool = False) -> View:
-        first, _, second, _, last = self.preparation.estimator
+        first, second, last = linear_layers(self.preparation.estimator)
         if not (self.backbone.is_convolution and is_bottleneck(view.x, first.out_features)):
             neutral = self.preparation(view)
             return neutral.cached() if cached else neutral

@@ -17,12 +17,16 @@ def is_bottleneck(x: Tensor, width: int) -> bool:
     return x.size(1) > WIDE * width and not is_accelerator(x.device)
 
 
+def linear_layers(network: nn.Sequential) -> list[nn.Linear]:
+    return [layer for layer in network if isinstance(layer, nn.Linear)]
+
+
 def squared_error(estimator: nn.Sequential, x: Tensor, means: Tensor) -> Callable[[], Tensor]:
     """Gives the present mean squared error, up to a constant, of three layers with ReLU between.
 
     With hidden units H and a last layer W, |WH - T|² = <W'W, HH'> - 2 <W'T, H> + |T|².
     """
-    first, _, second, _, last = estimator
+    first, second, last = linear_layers(estimator)
     if not (len(x) and is_bottleneck(x, first.out_features)):
         return lambda: F.mse_loss(estimator(x), means)
     centre = means.mean(0)
