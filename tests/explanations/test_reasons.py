@@ -15,6 +15,7 @@ from fairsweep.results.reading import read_result
 from tests.explanations.planted import CAUSES, effects, planted
 from tests.people import links, people, save
 from tests.test_newcomers import EDGES, FEATURES, LINKS, NEW, NODES, job
+from tests.test_released import FIXTURE, SCORES
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +194,14 @@ def test_column_names_stay_text_and_apart_from_the_neighbours(tmp_path, monkeypa
         predict.main()
         names = {formula, "neighbours (column)", "neighbours", "debt", "job", "owner"}
         assert {*effects(read(tmp_path / name))} == names
+
+
+@pytest.mark.parametrize("name", [name for name in SCORES if "-edits-" not in name])
+def test_a_released_model_gives_reasons(name):
+    files = [each and FIXTURE / each for each in (SCORES[name]["nodes"], SCORES[name]["edges"])]
+    model = load_model(FIXTURE / "outputs/jobs" / name / "models/seed-0")
+    scored = model.predict(*files, reasons=1)
+    np.testing.assert_allclose(scored["score"], SCORES[name]["scores"], atol=1e-5)
+    named = scored["reason_1"].dropna()  # a barely trained network is flat around some people
+    assert len(named) > len(scored) / 2
+    assert named.isin([*pd.read_csv(files[0]), "neighbours"]).all()
