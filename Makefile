@@ -11,7 +11,7 @@ SETTINGS := "output_dir='$(OUTPUT_DIR)'" \
 	$(if $(JOBS),hydra.launcher.n_jobs=$(JOBS))
 WITH_DATA := $(if $(DATA_DIR),FAIRSWEEP_DATA_DIR="$(DATA_DIR)")
 
-.PHONY: help install demo test lint ui bench bench-sweeps bench-missing bench-rivals tables thesis-question study-tables leaderboard soak cluster
+.PHONY: help install demo test lint ui bench bench-sweeps bench-missing bench-rivals tables thesis-question study-tables leaderboard soak tracking cluster
 
 help: ## List the targets
 	@sed -n 's/^\([a-z%-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -74,6 +74,9 @@ leaderboard-%: install ## The same on one, as in leaderboard-german
 
 soak: install ## Kill a grid of 200 jobs 20 times, and compare it with an undisturbed one
 	$(BIN)/pytest -q -s tests/long/test_soak.py
+
+tracking: install ## Kill and resume a long search on an MLflow server, and serve its model
+	$(BIN)/pytest -q -s tests/long/test_mlflow.py
 
 # Slurm resolves no address, not even its own, until the host has a second one.
 cluster: install ## As root: search through Slurm, PostgreSQL and MLflow, on a private loopback

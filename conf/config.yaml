@@ -40,7 +40,7 @@ tracking:
   uri: ${oc.env:FAIRSWEEP_TRACKING_URI,null} # an MLflow server; by default mlflow.db in output_dir
   experiment: fairsweep
   send_model: false # also upload the recommended model to that server, without any person
-  send_people: false # also upload predictions, every model and the stored graph
+  send_people: false # also upload predictions and models; with send_model, the stored graph too
 
 hydra:
   job:

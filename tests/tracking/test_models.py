@@ -148,7 +148,8 @@ def test_another_store_gets_the_model_and_then_the_people_only_when_asked(
     }
     (graph,) = tmp_path.glob("outputs/jobs/*/graph")
     assert_alike(logged(store, model_config={"graph": str(graph)}).predict(NEW), expected)
-    assert sent("tracking.send_people=true") >= {".npy", ".parquet"}
+    assert sent("tracking.send_people=true") & {".npy", ".parquet"} == {".parquet"}
+    assert ".npy" in sent("tracking.send_people=true", "tracking.send_model=true")
     assert_alike(logged(store).predict(NEW), expected)
 
 
