@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from fairsweep.evaluation.metrics import METRICS, Metrics
 from fairsweep.evaluation.noise import weighed
 from fairsweep.evaluation.objectives import CHANCE, GAPS, USEFUL_MEAN, Gap
-from fairsweep.evaluation.summary import Figure
+from fairsweep.evaluation.summary import Figure, Split
 from fairsweep.results.records import Result
 
 Flaw = Literal["selected on test", "collapsed", "near chance", "undefined"]
@@ -130,23 +130,23 @@ def runs_above_floors(result: Result) -> int:
     return sum(a > trainer["min_accuracy"] and auc > trainer["min_auc"] for a, auc in reached)
 
 
-def _figures(result: Result) -> dict[str, Figure]:
+def judged_figures(result: Result, split: Split = "val") -> dict[str, Figure]:
     """At a set rate no model can approve everyone, so each gap is its own guard."""
-    figures = {name: each for name, each in result["model"]["val"].items() if name in METRICS}
+    figures = {name: each for name, each in result["model"][split].items() if name in METRICS}
     if result["model"]["rate"] is None:
         return figures
     return figures | {guard: figures[name] for name in figures if (guard := METRICS[name].guard)}
 
 
 def _validated(result: Result) -> Metrics:
-    return {name: figure["value"] for name, figure in _figures(result).items()}
+    return {name: figure["value"] for name, figure in judged_figures(result).items()}
 
 
 def _at_best(result: Result) -> Metrics:
     """The better end of each interval, or the value itself where a result has none."""
     ends = (
         (name, figure["value"], figure["high" if METRICS[name].better == "higher" else "low"])
-        for name, figure in _figures(result).items()
+        for name, figure in judged_figures(result).items()
     )
     return {name: value if end is None else end for name, value, end in ends}
 
