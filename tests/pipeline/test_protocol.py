@@ -79,9 +79,9 @@ def test_other_test_people_change_no_weight_and_no_validation_metric(tmp_path, w
     assert run(first)["val"] == run(second)["val"]
     assert run(first)["test"] != run(second)["test"]
     one, other = (load_model(folder / "model") for folder in (first, second))
-    assert (one.encoding, one.profile, one.offsets) == (
+    assert (one.encoding, one.reader.profile, one.offsets) == (
         other.encoding,
-        other.profile,
+        other.reader.profile,
         other.offsets,
     )
 
@@ -129,7 +129,7 @@ def test_the_graph_for_fitting_is_that_of_files_without_the_test_people(tmp_path
     fitted = load(tmp_path, NODES, edges, **how).for_fitting()
     kept = None if edges is None else edges[edges.isin(fitted.ids.tolist()).all(axis=1)]
     parts = NODES["part"].mask(NODES["part"].isna(), "test")  # every table needs some
-    alone = load(tmp_path, NODES.assign(part=parts)[~TEST], kept, **how)
+    alone = load(tmp_path, NODES.assign(part=parts)[~TEST], kept, **how, protocol="transductive")
     assert edge_set(fitted) == edge_set(alone)
     np.testing.assert_array_equal(fitted.x, alone.x)
 
