@@ -63,8 +63,10 @@ class Served:
             with self._turn:
                 return self._scored(rows, params or {})
         except UserError as error:
-            hint = f" In a request, edges are the column {_free(LINKS, self.encoding)}, and options"
-            hint += " such as allow are its params."
+            hint = (
+                f" In MLflow, edges are the column {_free(LINKS, self.encoding)}, graph is in the"
+                " model_config, and other options are a request's params."
+            )
             raise MlflowException.invalid_parameter_value(f"{error}{hint}") from None
 
     def _scored(self, rows: pd.DataFrame, options: Json) -> pd.DataFrame:

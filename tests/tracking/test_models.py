@@ -123,7 +123,7 @@ def test_a_registered_model_follows_a_move_and_loses_its_people_to_clean(
     assert files_holding(outputs / "artifacts", "197198199")
     assert cli("clean", "moved", "--people").returncode == 0
     assert not [*outputs.rglob("*.npy"), *files_holding(outputs, "197198199")]
-    with pytest.raises(mlflow.MlflowException, match="fairsweep clean"):
+    with pytest.raises(mlflow.MlflowException, match="among those that it was trained on"):
         logged(outputs).predict(NEW)
     assert cli("clean", "moved", "--people", "--models").returncode == 0
     assert not list(outputs.rglob("model.json"))
@@ -161,3 +161,13 @@ def test_a_model_that_lists_its_nodes_is_not_uploaded_as_a_model(cli, tmp_path):
     assert (
         "lists its nodes" in mlflow_runs(f"sqlite:///{tmp_path}/theirs.db")[0][0].data.tags["model"]
     )
+
+
+def test_a_table_without_links_or_a_header_is_scored_by_its_column_numbers(cli, tmp_path, logged):
+    people(200).to_csv(tmp_path / "people.csv", index=False, header=False)
+    words = ["dataset=custom", "dataset.nodes=people.csv", "dataset.header=false", "dataset.id=1"]
+    words += ["dataset.sensitive=7", "dataset.label=8", "fairness=boosted", "seeds=[0]"]
+    assert cli(*words).returncode == 0
+    rows = NEW.drop(columns="linked_to").set_axis(list("12345678"), axis=1)
+    (folder,) = tmp_path.glob("outputs/jobs/*/model")
+    assert_alike(logged(tmp_path / "outputs").predict(rows), load_model(folder).predict(rows))

@@ -5,12 +5,15 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from mlflow.entities import ViewType
 
+from fairsweep.files import digest, read_json, write_json
 from tests.harness import SMALL, answers, daemon, free_port, mlflow_client, mlflow_runs, wait_until
 
+RELEASED = Path(__file__).parents[1] / "fixtures/format-1/outputs"
 JOB = [*SMALL, "fairness=none", "seeds=[0]"]
 GRID = ["-m", *JOB, "fairness.lr=0.1,0.2"]
 
@@ -107,3 +110,15 @@ def test_the_ui_shows_the_artifacts_of_a_renamed_folder(cli, tmp_path):
         wait_until(lambda: answers(f"http://127.0.0.1:{port}/health"))
         report = f"get-artifact?path=report.html&run_uuid={sweep.info.run_id}"
         assert answers(f"http://127.0.0.1:{port}/{report}") == 200
+
+
+def test_what_the_released_version_left_unsent_is_sent(cli, tmp_path):
+    outputs = shutil.copytree(RELEASED, tmp_path / "outputs")
+    job = next(outputs.glob("jobs/*/result.json")).parent
+    record = {"kind": "job", "key": "0a", "name": "old", "status": "FINISHED", "tags": {}}
+    record |= {"folder": f"jobs/{job.name}", "objectives": {}, "send_people": True, "sweep": None}
+    write_json(outputs / f"unsent/{digest('', 'fairsweep')}-0/00000001.json", record)
+    assert "behind" not in cli(*JOB).stdout
+    (old,) = (run for run in mlflow_runs(outputs)[0] if run.info.run_name == "old")
+    assert old.data.metrics["test/auc"] == read_json(job / "result.json")["runs"][0]["test"]["auc"]
+    assert old.data.tags["model"].startswith("models:/")

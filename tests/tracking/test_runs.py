@@ -3,6 +3,8 @@
 import json
 import math
 import re
+import shlex
+import shutil
 
 import mlflow.data
 import pandas as pd
@@ -109,3 +111,17 @@ def test_the_sweeps_run_tells_its_space_and_outcome_and_spans_its_jobs(sweep, jo
         assert sweep.info.start_time <= run.info.start_time
         assert run.info.start_time <= run.info.end_time <= sweep.info.end_time
     assert best[0].info.start_time < best[0].info.end_time
+
+
+def test_a_search_that_goes_on_keeps_one_number_a_job_and_one_winner(
+    searched, sweep, cli, tmp_path
+):
+    shutil.copytree(searched.parent, tmp_path, dirs_exist_ok=True)
+    words = shlex.split(sweep.data.tags["command"].replace("n_trials=8", "n_trials=11"))[1:]
+    assert "behind" not in cli(*words).stdout
+    jobs, (resumed,) = mlflow_runs(tmp_path / "outputs")
+    assert resumed.info.start_time == sweep.info.start_time
+    numbers = [run.data.tags["job"] for run in jobs if run.data.tags["job"] != "earlier"]
+    assert sorted(map(int, numbers)) == list(range(len(numbers)))
+    best = [run.info.run_name for run in jobs if run.data.tags["recommended"] == "true"]
+    assert best == [resumed.data.tags["winner"]]
