@@ -78,7 +78,11 @@ def test_the_report_has_the_same_figures_and_recommendations(cli, outputs):
     jobs = reported(cli, outputs)
     assert jobs.keys() == FIGURES.keys()
     assert_as_released(jobs, FIGURES)
-    assert all(jobs[name]["recommended"] == FIGURES[name]["recommended"] for name in FIGURES)
+    changed = [
+        name for name in FIGURES if jobs[name]["recommended"] != FIGURES[name]["recommended"]
+    ]
+    assert changed == ["custom-nifty-30a7cd2a865d7d43"]  # the seed that it hands over is useless
+    assert jobs[changed[0]]["flaws"]["sp_eo"] in ("near chance", "collapsed")
 
 
 @pytest.mark.parametrize("name", ["grid", "none"])

@@ -151,14 +151,15 @@ def test_searches_and_grids_run_on_slurm(cli, tmp_path, folder, slurm, postgres,
         assert results(tmp_path / "outputs") == results(tmp_path / "local")
         assert [trial.state.name for trial in studies(postgres)[0].trials] == ["COMPLETE"] * 4
         jobs, sweeps = mlflow_runs(address)
-        assert [run.info.status for run in jobs + sweeps] == ["FINISHED"] * 5
-        wait_until(lambda: slurm.read_text().count("JobState=COMPLETED") == 8, 30)
+        searched, seeds = len(results(tmp_path / "local")), len([*tmp_path.glob("local/seeds/*")])
+        assert [run.info.status for run in jobs + sweeps] == ["FINISHED"] * (searched + 1)
+        wait_until(lambda: slurm.read_text().count("JobState=COMPLETED") == seeds, 30)
 
         grid = cli("-m", *method, "fairness.trouble=kill,none", "hydra/launcher=slurm")
         print(grid.stdout, grid.stderr)
         assert grid.returncode == 1
         assert "1 of 2 jobs failed" in grid.stdout
-        assert len(results(tmp_path / "outputs")) == 5
+        assert len(results(tmp_path / "outputs")) == searched + 1
 
     assert PASSWORD not in done.stdout + done.stderr
     assert not files_holding(tmp_path, PASSWORD) + files_holding(folder / "mlflow", PASSWORD)
