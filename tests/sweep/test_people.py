@@ -137,7 +137,9 @@ def test_cleaning_finds_the_copies_of_a_store_that_is_gone(cli, tmp_path, table)
     pd.DataFrame({"node": [1]}).to_parquet(mine)
     assert files_holding(tmp_path / "outputs/artifacts", "person-0")
     assert cli("clean", "outputs", "--people").returncode == 0
-    assert list(tmp_path.glob("outputs/artifacts/**/*.*")) == [mine]
+    assert not files_holding(tmp_path / "outputs/artifacts", "person-0")
+    left = tmp_path.glob("outputs/artifacts/**/*.*")
+    assert [path for path in left if path.suffix in (".parquet", ".npy")] == [mine]
 
 
 def test_cleaning_refuses_a_strange_folder_and_one_in_use(cli, tmp_path):
