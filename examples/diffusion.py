@@ -10,6 +10,8 @@ from fairsweep.graph.view import View, select
 class Diffusion(Backbone):
     """A dense layer, spread over the graph by personalised PageRank as in APPNP."""
 
+    reads_weights = True  # as `propagate` does
+
     def __init__(self, features: int, *, width: Width, steps: Count, restart: Share) -> None:
         super().__init__(width)
         self.layer = nn.Sequential(nn.Linear(features, width), nn.ReLU())

@@ -21,6 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, help="a .csv, .tsv or .parquet file; by default, CSV is printed")
     add("--reasons", type=int, metavar="K", help="name the K columns that moved each score most")
     add("--edge-columns", type=_names, metavar="A,B", help="the two ends of an edge")
+    add("--edge-weight", metavar="COLUMN", help="the weights, if not named as in training")
     add("--edge-only-nodes", action="store_true", help="also score ids that only --edges holds")
     add("--decimal", choices=["point", "comma"], help="where the file leaves it open")
     add("--text-encoding", default="utf-8", metavar="NAME")
@@ -60,6 +61,7 @@ def main() -> None:
         args.edges,
         reasons=args.reasons,
         edge_columns=args.edge_columns,
+        edge_weight=args.edge_weight,
         edge_only_nodes=args.edge_only_nodes,
         update=args.update,
         separate=args.separate,

@@ -1,6 +1,7 @@
 """Small graphs and real settings for the tests of the training code."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -70,6 +71,13 @@ def small_dataset(*, nodes=120, columns=6, groups=2, unknown=0, missing=0, seed=
         sensitive_columns=list(range(columns, columns + groups - 1)),
         missing=np.flatnonzero(~observed),
     )
+
+
+def with_weights(dataset, draw=lambda rng, links: rng.lognormal(size=links)):
+    pairs = np.stack([dataset.adjacency.sources, dataset.adjacency.targets])
+    pairs = pairs[:, pairs[0] < pairs[1]]
+    weights = draw(np.random.default_rng(0), pairs.shape[1])
+    return replace(dataset, adjacency=Adjacency.from_pairs(pairs, len(dataset.ids), weights))
 
 
 @contextmanager

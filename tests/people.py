@@ -35,6 +35,14 @@ def links(nodes, seed=0):
     return pd.DataFrame(ends, columns=["lender", "borrower"])
 
 
+def weighted_links(nodes, seed=0):
+    """Between two different people, and each pair once."""
+    edges = links(nodes, seed)
+    again = pd.DataFrame(np.sort(edges, axis=1)).duplicated()
+    edges = edges[~again & (edges["lender"] != edges["borrower"])].reset_index(drop=True)
+    return edges.assign(amount=np.random.default_rng(seed).lognormal(3, 1, len(edges)).round(2))
+
+
 def save(content, path):
     if isinstance(content, pd.DataFrame):
         content = content.to_csv(index=False)

@@ -108,7 +108,7 @@ def test_other_layouts_of_a_pyg_graph(data, tmp_path):
         fairsweep.from_pyg(data, "sex")
     assert len(dataset_of(fairsweep.from_pyg(data, "sex", split_column=None), tmp_path).ids) == 60
     data.edge_weight = torch.arange(100.0) - 5
-    with pytest.raises(fairsweep.UserError, match="edges, column edge_weight is zero, negative"):
+    with pytest.raises(fairsweep.UserError, match="edges, column edge_weight has negative"):
         fairsweep.from_pyg(data, "sex", split_column=None).audit()
 
 
@@ -132,7 +132,9 @@ GRAPHS = {
 
 @pytest.mark.parametrize("kind", GRAPHS)
 def test_graph_objects_give_the_dataset_that_files_give(tmp_path, kind):
-    dataset = dataset_of(fairsweep.from_frames(NODES, GRAPHS[kind], **ROLES), tmp_path)
+    dataset = dataset_of(
+        fairsweep.from_frames(NODES, GRAPHS[kind], edge_weight=None, **ROLES), tmp_path
+    )
     assert dataset.fingerprint == load(tmp_path, NODES, EDGES).fingerprint
 
 
@@ -153,7 +155,7 @@ def test_a_networkx_graph_with_attributes_is_the_whole_input(tmp_path):
         (lambda: fairsweep.from_pyg(matrix(), "s"), "from_frames takes"),
         (lambda: fairsweep.from_frames(NODES, HeteroData(), **ROLES), "not HeteroData"),
         (lambda: fairsweep.from_frames(NODES, np.ones((70, 70)), **ROLES), "80 x 80"),
-        (lambda: fairsweep.from_frames(NODES, -matrix(), **ROLES), "weight is zero, negative"),
+        (lambda: fairsweep.from_frames(NODES, -matrix(), **ROLES), "weight has negative"),
         (lambda: fairsweep.from_frames(np.ones((80, 3)), **ROLES), "not ndarray"),
         (lambda: fairsweep.from_frames(NODES[1:], EDGES, **ROLES), "ids that nodes lacks"),
         (lambda: fairsweep.from_frames(NODES, **ROLES, cuts=matrix()), "cannot be a coo_array"),

@@ -29,6 +29,8 @@ split_seed: 20
 protocol: inductive # test people are absent from training; transductive hides only their labels
 
 edge_columns: null # the two ends, if the edge file has more columns
+edge_weight: null # the edge file's column of weights, in any unit; 0 is no link
+edge_repeats: null # sum, mean or max: how the weights of one pair's rows combine
 edge_unused: [] # columns of the edge file that have no say in whether a row is a link
 edge_only_nodes: false # let ids that only the edge file holds be nodes without attributes
 neighbours: null # link each node to its 10 nearest; with `similarity`, to at most 200

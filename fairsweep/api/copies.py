@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from fairsweep.components import check, factory
+from fairsweep.components import as_list, check, factory
 from fairsweep.data.own.reading import Input
 from fairsweep.data.own.source import Custom, used_columns
 from fairsweep.data.own.table import Table
@@ -27,8 +27,9 @@ def write_copies(
             tables["nodes"], roles, ids = custom.read_nodes(sources["nodes"])
             used["nodes"] |= used_columns(tables["nodes"], roles) | set(roles["slices"])
             if in_memory(sources["edges"]):
-                tables["edges"], ends = custom.read_edges(sources["edges"], tables["nodes"], ids)
-                used["edges"] |= set(ends)
+                edges = custom.read_edges(sources["edges"], tables["nodes"], ids)
+                tables["edges"] = edges.table
+                used["edges"] |= {*edges.ends, *as_list(edges.weight)}
     return {
         role: _write(table, used[role], folder)
         for role, table in tables.items()

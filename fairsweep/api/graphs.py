@@ -12,7 +12,7 @@ import pandas as pd
 from fairsweep.api.copies import in_memory, write_copies
 from fairsweep.api.overrides import override, plain
 from fairsweep.components import as_list
-from fairsweep.data.graphs import as_array, is_network
+from fairsweep.data.graphs import WEIGHT, as_array, has_weights, is_network
 from fairsweep.data.own.reading import Input
 from fairsweep.errors import UserError
 from fairsweep.planning.audits import audits
@@ -73,14 +73,17 @@ def from_frames(
 ) -> Tables:
     """Describe a graph by DataFrames, files or NetworkX. `edges` may also be an array.
 
-    `settings` are the other `dataset.*` keys.
+    `settings` are the other `dataset.*` keys. The weights of NetworkX and of a matrix are used,
+    unless `edge_weight=None`.
     """
     edges = nodes if edges is None and is_network(nodes) else edges
+    if has_weights(edges):
+        settings = _weighted(WEIGHT, settings)
     return Tables(nodes, edges, {"id": id, "label": label, "sensitive": sensitive, **settings})
 
 
 def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
-    """Describe a graph by its `x`, `edge_index`, `y` and, if it has them, its three masks.
+    """Describe a graph by its `x`, `edge_index`, `y` and any `edge_weight` and three masks.
 
     `sensitive` is one value per node, the name of such an attribute, or a column number of `x`.
     A column of `x` that equals it is the sensitive column, not an ordinary feature.
@@ -111,8 +114,15 @@ def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
         settings = {"split_column": "split", **settings}
         settings["unused"] = ["split", *as_list(plain("unused", settings.get("unused")))]
         columns["split"] = _split(data, len(x)) if settings["split_column"] else np.full(len(x), "")
+    if "edge_weight" in data:
+        settings = _weighted("edge_weight", settings)
     roles = {"id": "node", "label": "y", "positive": 1, "sensitive": "sensitive"}
     return Tables(pd.DataFrame(columns), _edges(data), roles | settings)
+
+
+def _weighted(column: str, settings: dict[str, Any]) -> dict[str, Any]:
+    unused = as_list(plain("edge_unused", settings.get("edge_unused")))
+    return settings if column in unused else {"edge_weight": column, **settings}
 
 
 def _split(data: "Data", nodes: int) -> np.ndarray:
@@ -130,7 +140,6 @@ def _split(data: "Data", nodes: int) -> np.ndarray:
 
 
 def _edges(data: "Data") -> pd.DataFrame:
-    """With their weights, so that one of zero or less is noticed."""
     pairs = as_array(data.edge_index)
     if pairs.ndim != 2 or 2 not in pairs.shape:
         raise UserError(f"data.edge_index must be 2 x E, not {pairs.shape}")
@@ -138,6 +147,8 @@ def _edges(data: "Data") -> pd.DataFrame:
     for name in ("edge_weight", "edge_attr"):
         if name in data and (weights := as_array(data[name])).size == len(edges):
             edges[name] = weights.ravel()
+    if "edge_weight" in data and "edge_weight" not in edges:
+        raise UserError(f"data.edge_weight must hold one value for each of {len(edges):,} edges")
     return edges
 
 

@@ -44,6 +44,7 @@ def audit(dataset: Dataset, tau: float) -> Audit:
         *([_readings(dataset)] if dataset.encoding else []),
         _groups(dataset, seen),
         _homophily(present),
+        *_weights(present),
         _proxies(present, tau, rare),
         _leaks([leak for leak in found if leak.name not in rare]),
         _resolution(dataset, seen),
@@ -147,6 +148,24 @@ def _homophily(dataset: Dataset) -> AuditTable:
         ["Homophily (%)", "With random edges (%)", "δ acts from"],
         [[_percent(dataset.homophily), _percent(by_chance), acts]],
     )
+
+
+def _weights(dataset: Dataset) -> list[AuditTable]:
+    adjacency = dataset.adjacency
+    if adjacency.weights is None or adjacency.edges < 10 * FEWEST:
+        return []
+    once = adjacency.sources < adjacency.targets
+    weights, same = adjacency.weights[once], adjacency.same_group(dataset.groups)[once]
+    heaviest = np.sort(weights)[-(len(weights) // 10) :]
+    shares = same.mean(), weights[same].sum() / weights.sum(), heaviest.sum() / weights.sum()
+    table = _section(
+        "Weights",
+        "Where more of the weight than of the links stays within a group, neighbours tell a model "
+        "more about the group than they would without weights. Self-loops are left out.",
+        ["Links within a group (%)", "Weight within a group (%)", "On the heaviest tenth (%)"],
+        [list(map(_percent, shares))],
+    )
+    return [table]
 
 
 def _proxies(dataset: Dataset, tau: float, rare: set[str]) -> AuditTable:

@@ -45,14 +45,27 @@ class LinearForm(NamedTuple):
 class Backbone(nn.Module, Traits, ABC):
     """Built as `Backbone(number_of_features, **settings)`."""
 
-    TRAITS: ClassVar = Traits.TRAITS | {"needs": "edges", "is_convolution": False, "reach": None}
+    TRAITS: ClassVar = Traits.TRAITS | {
+        "needs": "edges",
+        "reads_weights": False,
+        "is_convolution": False,
+        "reach": None,
+    }
     needs: ClassVar[Literal["edges", "sums", "features"]]  # sums are `propagate` and `convolve`
+    reads_weights: ClassVar[bool]  # where it needs edges. Sums always follow the weights
     is_convolution: ClassVar[bool]  # whether it is its `layer`, a `Convolution`, and nothing else
     reach: int | None  # as `Predictor.hops`
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
+
+    @classmethod
+    def ignores_weights(cls, settings: Json) -> str | None:
+        """Why it would read the links and not their weights, if so."""
+        if cls.needs == "edges" and not cls.reads_weights:
+            return "its class does not declare reads_weights = True"
+        return None
 
     @abstractmethod
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:

@@ -10,7 +10,7 @@ from fairsweep.graph.view import View
 class GAT(Backbone):
     """One layer with one head, and no activation."""
 
-    capturable, reach = True, 1
+    capturable, reads_weights, reach = True, True, 1
 
     def __init__(self, features: int, *, width: Width) -> None:
         super().__init__(width)

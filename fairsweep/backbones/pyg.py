@@ -1,5 +1,6 @@
 """Any stock PyTorch Geometric layer, on an ordinary edge list."""
 
+import inspect
 from typing import Annotated, Any
 
 import torch_geometric.nn
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, Field
 from torch import Tensor, nn
 
 from fairsweep.backbones.base import Backbone, Width
+from fairsweep.files import Json
 from fairsweep.graph.view import View, select
 
 # Layers that read a node's neighbours and their degrees, and nothing else of the graph.
@@ -39,8 +41,18 @@ class PyG(Backbone):
         if type(self) is PyG and layer in ONE_HOP:
             self.reach = depth
 
+    @classmethod
+    def ignores_weights(cls, settings: Json) -> str | None:
+        if cls.forward is not PyG.forward:
+            return super().ignores_weights(settings)
+        layer = getattr(torch_geometric.nn.conv, settings["layer"])
+        if "edge_weight" in inspect.signature(layer.forward).parameters:
+            return None
+        return f"{settings['layer']} takes no edge_weight, as GCNConv and GraphConv do"
+
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        x = view.features()
+        x, weights = view.features(), view.edges.edge_weight
+        weighted = {} if weights is None else {"edge_weight": weights}
         for depth, layer in enumerate(self.layers):
-            x = layer(x.relu() if depth else x, view.edges.edge_index)
+            x = layer(x.relu() if depth else x, view.edges.edge_index, **weighted)
         return select(x, rows)

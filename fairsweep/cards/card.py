@@ -62,6 +62,8 @@ def _data(result: Result, facts: Facts) -> Iterator[str]:
     train, val, test = map(_count, facts.people.values())
     built = ", built by similarity" if data["edges"] and encoding and encoding.similarity else ""
     yield f"The data has {_count(data['nodes'])} people and {data['edges']:,} links{built}."
+    if encoding and encoding.weighting and facts.reads_edges:
+        yield f"Each link counts by its weight, from {literal(encoding.weighting.column)}."
     if encoding:
         yield f"The groups come from {literals(each.column for each in encoding.sensitive)}."
     if result.get("selected_on_test"):
@@ -111,6 +113,8 @@ def _needs(facts: Facts) -> list[list[str]]:
         None: "Its method does not say",
     }
     links = "Yes" if facts.needs_links else "No, it links each person to the most similar ones"
+    if facts.encoding and facts.encoding.weighting:
+        links += ", with their weights in the unit of training"
     graph = "Yes: the job's `graph` folder, which holds personal data"
     return [
         ["Does it need a person's group?", f"Yes, {' and '.join(uses)}" if uses else "No"],

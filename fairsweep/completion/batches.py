@@ -26,6 +26,7 @@ class Batch(NamedTuple):
     known: Tensor  # positions in `rows`, for the adversary
     owners: Tensor  # of each link: an ascending position in `asking`
     sources: Tensor  # of each link: a position in `rows`
+    weights: Tensor | None  # of each link
 
 
 class Batches:
@@ -72,7 +73,8 @@ class Batches:
         rows, places = np.unique(np.concatenate([shown, known, links.sources]), return_inverse=True)
         *first, sources = np.split(places, np.cumsum([len(shown), len(known)]))
         arrays = hidden, hidden, _rounded_up(rows), *first, links.owners, sources
-        return Batch(*map(self.graph.structure.tensor, arrays))
+        weights = None if links.weights is None else self.graph.tensor(links.weights)
+        return Batch._make([*map(self.graph.structure.tensor, arrays), weights])
 
     def _of_fixed_shape(self, with_known: bool) -> Batch:
         """Each link has a row of its own, and there are more places than links will ever fill."""
@@ -94,7 +96,9 @@ class Batches:
         positions = torch.arange(len(rows), device=rows.device)
         shown, known, last = positions.split([len(shown), len(known), len(places)])
         owners = torch.where(places < so_far[-1], owners[taken], count + places)
-        return Batch(hidden, F.pad(hidden, (0, len(places))), rows, shown, known, owners, last)
+        asking, weights = F.pad(hidden, (0, len(places))), self.graph.structure.weights
+        weights = None if weights is None else weights[entries[taken]]
+        return Batch(hidden, asking, rows, shown, known, owners, last, weights)
 
     @cached_property
     def _constants(self) -> list[Tensor]:

@@ -37,6 +37,7 @@ class Links(NamedTuple):
 
     owners: np.ndarray  # positions among those nodes
     sources: np.ndarray  # rows of the graph
+    weights: np.ndarray | None
 
     @classmethod
     def into(cls, rows: np.ndarray, adjacency: Adjacency, usable: np.ndarray) -> Self:
@@ -46,10 +47,11 @@ class Links(NamedTuple):
         owners = np.arange(len(rows)).repeat(degrees)
         entries = np.arange(len(owners)) + (starts - degrees.cumsum() + degrees)[owners]
         sources = adjacency.sources[entries]
-        return cls(owners, sources).only(usable[sources])
+        return cls(owners, sources, adjacency.weights_at(entries)).only(usable[sources])
 
     def only(self, kept: np.ndarray) -> Self:
-        return type(self)(self.owners[kept], self.sources[kept])
+        weights = None if self.weights is None else self.weights[kept]
+        return type(self)(self.owners[kept], self.sources[kept], weights)
 
 
 def by_node(ids: np.ndarray, vectors: np.ndarray, prefix: str) -> pd.DataFrame:
@@ -96,10 +98,12 @@ class Completion(nn.Module):
         sources: Tensor,
         fallback: Tensor,
         dropout: float = 0.0,
+        counts: Tensor | None = None,
     ) -> Tensor:
         """Complete one node per row of `queries`. The links' `sources` index `keys` and `codes`.
 
-        Queries and keys are topological vectors. A node without links gets `fallback`.
+        Queries and keys are topological vectors. A node without links gets `fallback`. `counts` are
+        the links' weights.
         """
         offsets = torch.searchsorted(owners, torch.arange(len(queries) + 1, device=owners.device))
         offsets, alone = offsets[:-1], offsets.diff() == 0
@@ -110,6 +114,7 @@ class Completion(nn.Module):
         zeros = scores.new_zeros(len(queries))
         peaks = zeros.scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
         weights = (scores - peaks[owners]).exp()
+        weights = weights if counts is None else weights * counts
         weights = weights / zeros.index_add(0, owners, weights).index_select(0, owners)
         weights = F.dropout(weights, dropout)
         total = F.embedding_bag(sources, codes, offsets, mode="sum", per_sample_weights=weights)
@@ -125,9 +130,11 @@ class Completion(nn.Module):
         missing = np.flatnonzero(~observed)
         if len(missing):
             links = Links.into(missing, adjacency, observed)
-            owners, sources = (torch.as_tensor(end, device=x.device) for end in links)
-            queries = topology[missing]
-            codes[missing] = self.attend(queries, topology, codes, owners, sources, self.usual)
+            owners, sources = (torch.as_tensor(end, device=x.device) for end in links[:2])
+            counts = None if links.weights is None else x.new_tensor(links.weights)
+            codes[missing] = self.attend(
+                topology[missing], topology, codes, owners, sources, self.usual, counts=counts
+            )
         return codes
 
 

@@ -22,7 +22,7 @@ def topology(adjacency: Adjacency, width: int, seed: int, cache: Path | None) ->
     """One vector per node. They depend on the edges alone, so every run on a graph shares them."""
     if cache is None:
         return deepwalk(adjacency, width, seed)
-    edges = array_digest(adjacency.offsets, adjacency.sources)
+    edges = array_digest(*adjacency.arrays.values())
     path = cache / f"topology-{digest(edges, width, seed, code_digest(__name__))}.npy"
     with suppress(OSError, ValueError, EOFError):  # absent, or cut short
         return np.load(path)
@@ -55,16 +55,25 @@ def deepwalk(adjacency: Adjacency, width: int, seed: int) -> np.ndarray:
 
 
 def _visits_together(adjacency: Adjacency, rng: np.random.Generator) -> sparse.csr_array:
-    nodes, degrees = adjacency.nodes, np.diff(adjacency.offsets)
+    nodes = adjacency.nodes
     steps = [np.arange(nodes, dtype=np.int32).repeat(np.clip(WALKS // nodes, 1, MOST_WALKS))]
     while len(steps) < WALK_LENGTH:
-        here = steps[-1]
-        steps.append(adjacency.sources[adjacency.offsets[here] + rng.integers(degrees[here])])
+        steps.append(adjacency.sources[_step(adjacency, steps[-1], rng)])
     walks, counts = np.stack(steps), sparse.csr_array((nodes, nodes), dtype=np.float32)
     for apart in range(1, WINDOW + 1):
         ends = walks[:-apart].ravel(), walks[apart:].ravel()
         counts += sparse.csr_array((np.ones(len(ends[0]), np.float32), ends), shape=counts.shape)
     return counts + counts.T
+
+
+def _step(adjacency: Adjacency, here: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One entry of each of these nodes, as likely as it is heavy."""
+    starts, ends = adjacency.offsets[here], adjacency.offsets[here + 1]
+    if adjacency.weights is None:
+        return starts + rng.integers(ends - starts)
+    so_far = np.insert(adjacency.weights.cumsum(dtype=float), 0, 0)
+    drawn = so_far.searchsorted(rng.uniform(so_far[starts], so_far[ends]), "right") - 1
+    return drawn.clip(max=ends - 1)
 
 
 def carried_over(vectors: np.ndarray, positions: np.ndarray, adjacency: Adjacency) -> np.ndarray:
@@ -75,8 +84,8 @@ def carried_over(vectors: np.ndarray, positions: np.ndarray, adjacency: Adjacenc
     """
     placed = positions >= 0
     carried = np.where(placed[:, None], vectors[positions], np.float32(0))
-    ones = np.ones(adjacency.entries, dtype=np.float32)
-    links = sparse.csr_array((ones, adjacency.sources, adjacency.offsets))
+    links = adjacency.valued
+    links.data = links.data.astype(np.float32)
     for _ in range(HOPS):
         rows = np.flatnonzero(~placed)
         totals = links[rows] @ carried

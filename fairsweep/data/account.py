@@ -35,6 +35,7 @@ def account(dataset: Dataset) -> dict[str, str]:
         ],
         "Groups": [listed(groups), f"{sizes[0]:,} have none"],
         "Edges": [", ".join(filter(None, [f"{dataset.adjacency.edges:,}", reading.get("edges")]))],
+        **({"Weights": [reading["weights"]]} if "weights" in reading else {}),
         "Columns": [
             f"{dataset.x.shape[1]:,} features",
             f"unused: {reading['unused'] or 'none'}" if "unused" in reading else "",

@@ -1,6 +1,7 @@
 """The fixed structure of a graph."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -23,23 +24,53 @@ class Adjacency:
     offsets: np.ndarray
     sources: np.ndarray
     symmetric: bool = True  # always so in training; a graph to be scored may have one-way links
+    weights: np.ndarray | None = None  # of the entries: float32, positive, and 1 on self-loops
 
     @classmethod
-    def from_pairs(cls, pairs: np.ndarray, nodes: int) -> Self:
-        """Build from a 2 x E array of row numbers, in either direction, repeats allowed."""
+    def from_pairs(cls, pairs: np.ndarray, nodes: int, weights: np.ndarray | None = None) -> Self:
+        """Build from a 2 x E array of row numbers, in either direction, repeats allowed.
+
+        The `weights` of repeats add up, the heavier direction counts, and zero is no link.
+        """
         if 2 * pairs.shape[1] + nodes > MAX_ENTRIES:
             raise UserError(f"{pairs.shape[1]:,} edges are more than the limit of one billion")
-        ones = np.ones(pairs.shape[1], dtype=bool)
-        links = sparse.csr_array((ones, tuple(pairs.astype(np.int32))), shape=(nodes, nodes))
-        matrix = links + links.T + sparse.eye_array(nodes, dtype=bool, format="csr")
+        values = np.ones(pairs.shape[1], dtype=bool)
+        if weights is not None:
+            if not (np.isfinite(weights) & (weights >= 0)).all():
+                raise UserError("The weights of edges must be finite, and not negative")
+            values = np.where(pairs[0] == pairs[1], 0, weights).astype(np.float32)
+        links = sparse.csr_array((values, tuple(pairs.astype(np.int32))), shape=(nodes, nodes))
+        matrix = links.maximum(links.T) + sparse.eye_array(nodes, dtype=values.dtype, format="csr")
         matrix.sort_indices()
-        return cls(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
+        return cls.from_matrix(matrix)
+
+    @classmethod
+    def from_matrix(cls, matrix: sparse.csr_array, symmetric: bool = True) -> Self:
+        """The inverse of `valued`."""
+        weights = None if matrix.dtype == bool else matrix.data.astype(np.float32, copy=False)
+        offsets, sources = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
+        return cls(offsets, sources, symmetric, weights)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(arrays["offsets"], arrays["sources"], weights=arrays.get("edge_weights"))
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that a symmetric one holds, by the names under which it is stored."""
+        weights = {} if self.weights is None else {"edge_weights": self.weights}
+        return {"offsets": self.offsets, "sources": self.sources, **weights}
+
+    def weights_at(self, entries: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[entries]
 
     def muted(self, nodes: np.ndarray) -> Self:
         """With the marked nodes receiving messages as before, and sending none to others."""
         kept = ~nodes[self.sources] | (self.sources == self.targets)
         offsets = np.insert(kept.cumsum(dtype=np.int32), 0, 0)[self.offsets]
-        return type(self)(offsets, self.sources[kept], symmetric=False)
+        return type(self)(
+            offsets, self.sources[kept], symmetric=False, weights=self.weights_at(kept)
+        )
 
     @property
     def nodes(self) -> int:
@@ -60,10 +91,19 @@ class Adjacency:
         entries = (np.ones(self.entries, dtype=bool), self.sources, self.offsets)
         return sparse.csr_array(entries, shape=(self.nodes, self.nodes))
 
+    @property
+    def valued(self) -> sparse.csr_array:
+        """As `matrix`, but of the weights if there are any."""
+        if self.weights is None:
+            return self.matrix
+        entries = (self.weights, self.sources, self.offsets)
+        return sparse.csr_array(entries, shape=(self.nodes, self.nodes))
+
     @cached_property
     def fingerprint(self) -> str:
-        hasher = hashlib.sha256(self.offsets.tobytes())
-        hasher.update(self.sources.tobytes())
+        hasher = hashlib.sha256()
+        for array in self.arrays.values():
+            hasher.update(array.tobytes())
         return hasher.hexdigest()[:16]
 
     @cached_property

@@ -103,7 +103,7 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
     arrays = {name: getattr(dataset, name) for name in ARRAYS}
     if dataset.ids.dtype == object:
         arrays["ids"] = dataset.ids.astype(str)
-    arrays["offsets"], arrays["sources"] = dataset.adjacency.offsets, dataset.adjacency.sources
+    arrays |= dataset.adjacency.arrays
     arrays |= {LOOKUP + name: array for name, array in dataset.lookup.items()}
     described = json.dumps({name: getattr(dataset, name) for name in DESCRIPTIONS})
     with atomic(path) as scratch:
@@ -113,7 +113,7 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
 def read_dataset(path: Path) -> Dataset:
     with path.open("rb") as file, np.load(file) as stored:
         return Dataset(
-            adjacency=Adjacency(stored["offsets"], stored["sources"]),
+            adjacency=Adjacency.from_arrays(stored),
             **{name: stored[name] for name in ARRAYS},
             lookup={n.removeprefix(LOOKUP): stored[n] for n in stored if n.startswith(LOOKUP)},
             **json.loads(stored["described"].item()),

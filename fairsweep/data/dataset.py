@@ -78,7 +78,8 @@ class Dataset:
             return self
         rows = np.flatnonzero(self.present)
         pairs = np.stack([self.adjacency.sources, self.adjacency.targets])
-        pairs = pairs[:, (pairs[0] < pairs[1]) & self.present[pairs].all(0)]
+        kept = (pairs[0] < pairs[1]) & self.present[pairs].all(0)
+        pairs, weights = pairs[:, kept], self.adjacency.weights_at(kept)
         x, observed = self.x[rows], self.observed[rows]
         x[~observed] = observed_mean(x, observed)
         renumbered = self.present.cumsum(dtype=np.int32) - 1
@@ -86,7 +87,7 @@ class Dataset:
             self,
             **{name: getattr(self, name)[rows] for name in ("ids", "labels", "groups", "split")},
             x=x,
-            adjacency=Adjacency.from_pairs(renumbered[pairs], len(rows)),
+            adjacency=Adjacency.from_pairs(renumbered[pairs], len(rows), weights),
             missing=np.flatnonzero(~observed),
             lookup={},
         )
@@ -105,7 +106,7 @@ class Dataset:
         """Changes with any value, edge, name or split, and with the protocol."""
         names = (self.feature_names, self.group_names, self.sensitive_columns, self.encoding)
         hasher = hashlib.sha256(repr(names).encode())
-        edges = (self.adjacency.offsets, self.adjacency.sources)
+        edges = self.adjacency.arrays.values()
         for array in (self.x, self.labels, self.groups, self.split, *edges, self.missing):
             hasher.update(np.ascontiguousarray(array).data)
         hasher.update(repr(self.ids.tolist()).encode())

@@ -10,6 +10,8 @@ from scipy import sparse
 
 from fairsweep.errors import UserError
 
+WEIGHT = "weight"  # as NetworkX calls it
+
 
 def is_network(source: Any) -> bool:
     return any(base.__module__ == "networkx.classes.graph" for base in type(source).__mro__)
@@ -46,10 +48,22 @@ def _beside(ids: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
     return ids.join(attributes.rename(columns={name: f"{name} attribute" for name in ids}))
 
 
-def as_edge_list(edges: Any, ids: pd.Series) -> Any:
+def has_weights(edges: Any) -> bool:
+    """Whether it is a NetworkX graph or a matrix, with links that weigh other than 1."""
+    if is_network(edges):
+        return any(weight != 1 for *_, weight in edges.edges(data=WEIGHT, default=1))
+    shape = () if isinstance(edges, pd.DataFrame) else getattr(edges, "shape", ())
+    if len(shape) != 2 or not shape[0] == shape[1] > 2:
+        return False
+    values = edges.tocsr().data if sparse.issparse(edges) else as_array(edges)
+    return bool(((values != 0) & (values != 1)).any())
+
+
+def as_edge_list(edges: Any, ids: pd.Series, weight: str | None = None) -> Any:
     """An array as a table of id pairs; anything else as it is.
 
-    The rows and columns of an adjacency matrix stand for the `ids`, in their order.
+    The rows and columns of an adjacency matrix stand for the `ids`, in their order. Its values
+    become the column `weight`.
     """
     if isinstance(edges, str | Path | pd.DataFrame) or not hasattr(edges, "shape"):
         return edges
@@ -64,7 +78,7 @@ def as_edge_list(edges: Any, ids: pd.Series) -> Any:
         if np.isnan(matrix.data).any():
             raise UserError("edges: the matrix holds NaN. Write 0 where there is no link.")
         source, target = (ids.array[end] for end in matrix.coords)
-        return pd.DataFrame({"source": source, "target": target, "weight": matrix.data})
+        return pd.DataFrame({"source": source, "target": target, weight or WEIGHT: matrix.data})
     if len(shape) == 2 and 2 in shape and not sparse.issparse(edges):
         return pd.DataFrame(edges if shape[1] == 2 else edges.T, columns=["source", "target"])
     raise UserError(

@@ -18,7 +18,7 @@ from fairsweep.errors import UserError
 
 log = logging.getLogger(__name__)
 
-Sign = Literal["empty", "unknown", "unusual", "extreme", "few_links", "no_attributes"]
+Sign = Literal["empty", "unknown", "unusual", "extreme", "few_links", "no_attributes", "weights"]
 LINKS, ATTRIBUTES = "links", "no_attributes"  # what `allow` takes besides the names of columns
 CHANCE = 1e-6  # a share that people like those in training reach more often is never refused
 PROFILED_ROWS = 10_000
@@ -29,6 +29,7 @@ MARGINS: dict[Sign, float] = {
     "unusual": 0.5,
     "extreme": 0.05,
     "few_links": 0.25,
+    "weights": 0.5,
     "no_attributes": 0.1,
 }
 
@@ -46,6 +47,7 @@ class Profile(BaseModel):
 
     ranges: dict[str, tuple[FiniteFloat, FiniteFloat]]  # by column, as the model sees its values
     degree: NonNegative  # the mean
+    weights: tuple[FiniteFloat, FiniteFloat] | None = None  # the middle 95%, in the model's unit
     complete: bool  # whether every node had attributes
     counts: dict[Sign, dict[str, tuple[NonNegativeInt, NonNegativeInt]]] = {}  # with, without
 
@@ -61,7 +63,14 @@ class Profile(BaseModel):
                 empty[feature.column] = values > 0
         degree = 2 * dataset.adjacency.edges / dataset.adjacency.nodes
         profile = cls(ranges=ranges, degree=degree, complete=bool(dataset.observed.all()))
+        weighted = []
+        if (weights := dataset.adjacency.weights) is not None:
+            weights = weights[dataset.adjacency.sources < dataset.adjacency.targets]
+            low, high = np.quantile(weights, [0.025, 0.975], method="nearest").tolist()
+            profile.weights = low, high
+            weighted = [profile._weights(encoding, weights)]
         for found in (
+            *weighted,
             *profile._of_columns(encoding, x, empty),
             _attributes(dataset.observed),
             profile._links(np.diff(dataset.adjacency.offsets) - 1),
@@ -117,12 +126,24 @@ class Profile(BaseModel):
         added = [found._replace(marked=found.marked[: len(new)][new]) for found in findings]
         self._refuse(findings, added, table, allow)
 
+    def check_weights(
+        self,
+        encoding: Encoding,
+        table: Table,
+        weights: np.ndarray,
+        new: np.ndarray,
+        allow: Sequence[str],
+    ) -> None:
+        """Of links, of which the `new` ones are also judged alone."""
+        whole, added = (self._weights(encoding, each) for each in (weights, weights[new]))
+        self._refuse([whole], [added], table, allow)
+
     def _refuse(
         self, whole: list[Finding], added: list[Finding], table: Table, allow: Sequence[str]
     ) -> None:
         allowed = set(map(key, allow))
         lines: dict[str, str] = {}
-        for nodes, findings in (("nodes", whole), ("new nodes", added)):
+        for which, findings in (("", whole), ("new ", added)):
             for subject, sign, marked, what, remedy in findings:
                 count, (shown, others) = int(marked.sum()), self.counts[sign][subject]
                 usual = shown / max(1, shown + others)
@@ -131,7 +152,9 @@ class Profile(BaseModel):
                     and count > len(marked) * (usual + MARGINS[sign] * (1 - usual))
                     and _chance(count, len(marked), shown, others) < CHANCE
                 ):
-                    where = "" if sign in ("few_links", "no_attributes") else f"Column {subject}: "
+                    of_graph = sign in ("few_links", "no_attributes", "weights")
+                    where = "" if of_graph else f"Column {subject}: "
+                    nodes = which + ("links" if sign == "weights" else "nodes")
                     lines.setdefault(
                         subject,
                         f"  {where}{count:,} of {len(marked):,} {nodes} {what}, where {usual:.0%} "
@@ -172,6 +195,13 @@ class Profile(BaseModel):
     def _links(self, degrees: np.ndarray) -> Finding:
         what = f"have under half of the usual {self.degree:.1f} links"
         return Finding(LINKS, "few_links", degrees < self.degree / 2, what, "Give all their links.")
+
+    def _weights(self, encoding: Encoding, weights: np.ndarray) -> Finding:
+        assert self.weights
+        (low, high), unit = self.weights, encoding.weighting.unit if encoding.weighting else 1
+        what = f"weigh outside {low * unit:.5g} to {high * unit:.5g}"
+        unusual = (weights < low) | (weights > high)
+        return Finding(LINKS, "weights", unusual, what, "Check the unit of the weights.")
 
 
 def extreme_nodes(dataset: Dataset) -> dict[str, np.ndarray]:

@@ -120,7 +120,9 @@ class FairAC(Method):
         own = codes.index_select(0, batch.shown)
         queries, keys = (self.topology.index_select(0, at) for at in (batch.asking, batch.rows))
         links = batch.owners, batch.sources
-        completed = completion.attend(queries, keys, codes, *links, own.mean(0), dropout)
+        completed = completion.attend(
+            queries, keys, codes, *links, own.mean(0), dropout, batch.weights
+        )
         completed = completed[: len(batch.hidden)]
         with torch.no_grad():
             targets = completion.encoder(self.graph.x.index_select(0, batch.hidden))

@@ -181,7 +181,9 @@ def other_group_means(graph: Graph) -> tuple[Tensor, Tensor]:
         )
     crossing = _crossing(structure.adjacency, graph.groups, graph.observed)
     counted = F.pad(graph.x, (0, 1), value=1.0)
-    totals = structure.rows.multiply(counted, graph.tensor(crossing))
+    weights = structure.adjacency.weights
+    shares = graph.tensor(crossing if weights is None else crossing * weights)
+    totals = structure.rows.multiply(counted, shares)
     rows = totals[:, -1].nonzero().squeeze(1)
     return rows, totals[rows, :-1] / totals[rows, -1:]
 

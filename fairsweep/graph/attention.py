@@ -19,11 +19,14 @@ def attend(edges: Edges, x: Tensor, scores: Tensor, rows: Tensor | None) -> Tens
     """For each of `rows`, or each node, average its incoming rows of `x` by their attention.
 
     That is the softmax of LeakyReLU(`scores[0]` of the source + `scores[1]` of the target).
+    An entry counts as many times as it weighs.
     """
     as_source, as_target = scores
     pattern = edges.structure.rows.only(rows)
     mask = None if edges.is_whole else pattern.inherit(edges.mask)
-    return _Attention.apply(x, as_source, select(as_target, rows), pattern, mask)
+    counts = None if edges.structure.weights is None else edges.weights
+    counts = None if counts is None else pattern.inherit(counts)
+    return _Attention.apply(x, as_source, select(as_target, rows), pattern, mask, counts)
 
 
 class _Attention(torch.autograd.Function):
@@ -40,6 +43,7 @@ class _Attention(torch.autograd.Function):
         as_target: Tensor,
         pattern: Pattern,
         mask: Tensor | None,
+        counts: Tensor | None,
     ) -> Tensor:
         bits = 1 / math.log(2)  # exp2 is several times faster than exp
         scores = select(as_source * bits, pattern.sources)
@@ -48,6 +52,8 @@ class _Attention(torch.autograd.Function):
             scores += mask
         weights = F.leaky_relu(scores, SLOPE)
         weights.sub_(select(_row_maxima(weights, pattern), pattern.targets)).exp2_()
+        if counts is not None:
+            weights *= counts
         padded = F.pad(x.detach(), (0, 1), value=1.0)
         total = pattern.multiply(padded, weights)
         out, mass = total[:, :-1] / total[:, -1:], total[:, -1:]
@@ -57,7 +63,7 @@ class _Attention(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None, None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         padded, signed, out, mass = ctx.saved_tensors
         pattern, transposed = ctx.pattern, ctx.pattern.transposed
         grad = grad / mass
@@ -66,7 +72,7 @@ class _Attention(torch.autograd.Function):
         of_target = (pattern.multiply(padded, _sloped(signed)) * paired).sum(1)
         of_source = (transposed.multiply(paired, _sloped(mirrored)) * padded).sum(1)
         of_x = transposed.multiply(grad, mirrored.abs_()) if ctx.needs_input_grad[0] else None
-        return of_x, of_source, of_target, None, None
+        return of_x, of_source, of_target, None, None, None
 
 
 def _sloped(signed: Tensor) -> Tensor:

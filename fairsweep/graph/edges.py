@@ -1,8 +1,9 @@
 """Sparse propagation over one fixed structure, from which a view may drop entries."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -20,7 +21,10 @@ class Structure:
     def __init__(self, adjacency: Adjacency, device: torch.device) -> None:
         self.adjacency, self.device = adjacency, device
         self.rows = Pattern(adjacency.offsets, adjacency.sources, adjacency.nodes, device)
-        self.degree = self.rows.offsets.diff()
+        self.degree = self.rows.offsets.diff()  # in entries, whatever they weigh
+        self.weights: Tensor | None = None
+        if adjacency.weights is not None:
+            self.weights = self.tensor(adjacency.weights).to(torch.get_default_dtype())
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -30,8 +34,11 @@ class Edges:
     """The entries that one view keeps. Self-loops always stay, so no degree is zero.
 
     A product is the whole structure's minus the dropped entries', so drawing a view touches only
-    the entries that it drops.
+    the entries that it drops. With weights, a light link would be lost in that difference, so the
+    dropped entries weigh zero instead, and a degree is a sum of weights.
     """
+
+    weights: Tensor | None = None  # of each entry in a product; None stands for ones
 
     def __init__(self, structure: Structure, dropped: np.ndarray | None = None) -> None:
         """`dropped` holds distinct positions of entries."""
@@ -42,6 +49,18 @@ class Edges:
             self.lost = structure.rows.part(self._dropped)
             degree = degree - self.lost.offsets.diff()
         self.degree = degree.to(torch.get_default_dtype()).unsqueeze(1)
+        if structure.weights is not None:
+            self._weigh(structure.weights if self.lost is None else structure.weights * self.kept)
+
+    def _weigh(self, weights: Tensor) -> None:
+        self.weights, self.degree = weights, self.structure.rows.add_up(weights)
+
+    def scaled(self, factors: Tensor) -> Self:
+        """On a structure with weights: each entry's weight times its factor."""
+        assert self.weights is not None
+        edges = copy.copy(self)
+        edges._weigh(self.weights * factors)
+        return edges
 
     @property
     def is_whole(self) -> bool:
@@ -65,6 +84,13 @@ class Edges:
         whole = self.structure.rows
         return torch.stack([end[self.kept] for end in (whole.sources, whole.targets)]).long()
 
+    @property
+    def edge_weight(self) -> Tensor | None:
+        """Those of `edge_index`, if the graph has weights."""
+        if self.structure.weights is None or self.weights is None:
+            return None
+        return self.weights[self.kept]
+
     def propagate(self, x: Tensor, norm: Norm, rows: Tensor | None = None) -> Tensor:
         """For each of `rows`, or each node, combine its incoming rows of `x`."""
         if norm == "symmetric":
@@ -77,16 +103,23 @@ class Edges:
 
     def total(self, x: Tensor, rows: Tensor | None) -> Tensor:
         """Some rows of A X, over the kept entries."""
-        return _Product.apply(x, self, rows)
+        if self.weights is None:
+            return _Product.apply(x, self, rows)
+        pattern = self.structure.rows.only(rows)
+        return weighted_product(pattern, pattern.inherit(self.weights).to(x.dtype), x)
 
 
 class MaskedEdges(Edges):
     """The same from a one or a zero per entry, so that no shape depends on what was dropped."""
 
-    def __init__(self, structure: Structure, weights: Tensor) -> None:
-        """The weights of self-loops must be one."""
-        self.structure, self.weights = structure, weights
-        self.degree = structure.rows.count(weights).to(weights.dtype).unsqueeze(1)
+    def __init__(self, structure: Structure, marks: Tensor) -> None:
+        """The marks of self-loops must be one."""
+        self.structure, self._marks = structure, marks
+        if structure.weights is None:
+            self.weights = marks
+            self.degree = structure.rows.count(marks).to(marks.dtype).unsqueeze(1)
+        else:
+            self._weigh(structure.weights * marks)
 
     @property
     def is_whole(self) -> bool:
@@ -94,12 +127,7 @@ class MaskedEdges(Edges):
 
     @cached_property
     def mask(self) -> Tensor:
-        return self.weights.log()
-
-    def total(self, x: Tensor, rows: Tensor | None) -> Tensor:
-        pattern = self.structure.rows.only(rows)
-        weights = self.weights if rows is None else pattern.inherit(self.weights)
-        return weighted_product(pattern, weights, x)
+        return self._marks.log()
 
 
 def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
@@ -109,7 +137,7 @@ def propagate_together(x: Tensor, edges: Sequence[Edges]) -> Tensor:
     """
     scale = torch.stack([view.degree for view in edges], 1).rsqrt_()
     x.mul_(scale)
-    if any(isinstance(view, MaskedEdges) for view in edges):
+    if any(view.weights is not None for view in edges):
         parts = [view.total(part, None) for view, part in zip(edges, x.unbind(1), strict=True)]
         return torch.stack(parts, 1).mul_(scale)
     total = edges[0].structure.rows.multiply(x.flatten(1)).view_as(x)

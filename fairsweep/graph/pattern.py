@@ -63,6 +63,10 @@ class Pattern:
         """How many entries of each row are marked, by one or by true."""
         return count_between(marked, self.offsets)
 
+    def add_up(self, values: Tensor) -> Tensor:
+        """Each row's sum of one value per entry, as a column."""
+        return self.multiply(values.new_ones(self.shape[1], 1), values)
+
     def only(self, rows: Tensor | None) -> "Pattern":
         """These rows alone. The result is kept for as long as the tensor `rows` stays as it is."""
         if rows is None:

@@ -68,6 +68,7 @@ class _Prepared(NamedTuple):
     fingerprint: str
     nodes: int
     edges: int
+    weighted: bool
     homophily: float
     selected_on_test: bool
     protocol: "Protocol"
@@ -96,6 +97,15 @@ def audit_tau(config: JobConfig) -> float:
     """The correlation from which the audit lists a column: the job's own, if it has one."""
     tau = config["augmenter"].get("tau", config["fairness"].get("tau"))
     return AUDIT_TAU if tau is None else tau
+
+
+def _require_weights_read(backbone: Section) -> None:
+    kind = locate(backbone["_target_"])
+    if reason := hasattr(kind, "ignores_weights") and kind.ignores_weights(backbone):
+        raise UserError(
+            f"backbone={backbone['name']} would ignore the weights of the links: {reason}. Choose "
+            "another backbone, or train without weights: dataset.edge_weight=null"
+        )
 
 
 def slug(*names: str) -> str:
@@ -155,6 +165,8 @@ class JobBuilder:
         ]
         first = prepared[0][0]
         self._require(first.path, config["fairness"]["_target_"], config["backbone"]["_target_"])
+        if first.weighted:
+            _require_weights_read(config["backbone"])
         prints = [split.fingerprint for split in splits]
         fingerprint = digest(sorted(prints)) if prints[1:] else prints[0]
         if source.get("missing_rate"):  # not the draws, so that jobs with other seeds still compare
@@ -199,6 +211,7 @@ class JobBuilder:
                 dataset.fingerprint,
                 dataset.adjacency.nodes,
                 dataset.adjacency.edges,
+                dataset.adjacency.weights is not None,
                 homophily,
                 dataset.selected_on_test,
                 dataset.protocol,

@@ -18,6 +18,7 @@ class Reader(Background):
         edges: Input | None,
         *,
         edge_columns: Sequence[str] | None = None,
+        edge_weight: str | None = None,
         edge_only_nodes: bool = False,
         update: bool = False,
         separate: bool = False,
@@ -46,7 +47,7 @@ class Reader(Background):
         people = People.read(nodes, dialect, encoding, groups, self.mean)
         linked, links = self.predictor.reads_edges and encoding.linked, None
         if edges is not None and (linked or edge_only_nodes):
-            options = encoding, edge_columns, edge_only_nodes
+            options = encoding, edge_columns, edge_only_nodes, edge_weight
             links = GivenLinks.read(edges, people.table, people.ids, *options)
         request = Request(self, encoding, people, links, allow, update, separate)
         return request.with_links() if linked else request.without_links()

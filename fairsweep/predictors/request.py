@@ -53,7 +53,7 @@ class Request:
     def without_links(self) -> Batch:
         people = self.people
         if self.links:
-            _, ids = self.links.pairs(people.ids, people.table.name, "")
+            ids = self.links.all_ids(people.ids, people.table.name)
             people = people.with_ids(ids, self.model.mean)
         self._check(people, self._appended, None)
         return self._by_themselves(people, Adjacency.from_pairs(NO_PAIRS, len(people.ids)))
@@ -89,14 +89,15 @@ class Request:
                 " Rows have no ids, so in links to the stored people the new rows count on from "
                 f"{self.model.roster.size}."
             )
-        pairs = NO_PAIRS
+        pairs, weights = NO_PAIRS, None
         if self.links:
-            pairs, ids = self.links.pairs(people.ids, people.table.name, remedy)
+            pairs, weights, ids = self.links.pairs(people.ids, people.table.name, remedy)
             people = people.with_ids(ids, self.model.mean)
         elif LINKS not in self.allow:
             raise self._needs_edges()
-        adjacency = Adjacency.from_pairs(pairs, len(people.ids))
+        adjacency = Adjacency.from_pairs(pairs, len(people.ids), weights)
         self._check(people, self._appended, np.diff(adjacency.offsets) - 1)
+        self._check_weights(pairs, weights, np.flatnonzero(self._appended))
         return self._by_themselves(people, adjacency)
 
     def _near_each_other(self) -> Batch:
@@ -156,20 +157,52 @@ class Request:
             )
         if not self.links and (rows < 0).any() and LINKS not in self.allow:
             raise self._needs_edges()
-        pairs, others = NO_PAIRS, np.empty(0, dtype=int)
+        pairs, weights, others = NO_PAIRS, None, np.empty(0, dtype=int)
         if self.links:
             examples = np.arange(min(3, graph.adjacency.nodes))  # messages show the first ids
             others = np.setdiff1d([*graph.find(self.links.mentions()), *examples], [-1, *rows])
             known = pd.concat([pd.Series(graph.ids(others), dtype="str"), people.ids])
             holder = f"{table.name}, like the stored graph,"
-            pairs, ids = self.links.pairs(known, holder, "Correct these ids, or add their rows.")
+            remedy = "Correct these ids, or add their rows."
+            pairs, weights, ids = self.links.pairs(known, holder, remedy)
             people = people.with_ids(ids.iloc[len(others) :], self.model.mean)
             rows = np.pad(rows, (0, len(people.ids) - len(rows)), constant_values=-1)
         new = rows < 0
         rows, nodes = _appending(rows, graph)
-        added = Adjacency.from_pairs(np.concatenate([others, rows])[pairs], nodes)
+        pairs = np.concatenate([others, rows])[pairs]
+        added = Adjacency.from_pairs(pairs, nodes, weights)
         self._check(people, new[: len(table)], np.diff(added.offsets)[rows] - 1, only=new)
+        self._check_weights(pairs, weights, rows[new])
+        if weights is not None:
+            self._require_stored_weights(pairs, weights)
         return self._among_stored(people, rows, added)
+
+    def _require_stored_weights(self, pairs: np.ndarray, weights: np.ndarray) -> None:
+        """A stored link may be given again, and under `update` with another weight."""
+        graph = self._graph
+        inside = (pairs < graph.adjacency.nodes).all(0)
+        if not inside.any():
+            return
+        pairs, weights = pairs[:, inside], weights[inside]
+        stored = graph.adjacency.valued[tuple(pairs)]
+        other = weights == 0 if self.update else ~np.isclose(weights, stored, ROUNDING, 0)
+        if (changed := other & (stored > 0)).any():
+            raise UserError(
+                f"The edges give another weight to {changed.sum():,} of the stored links, such as "
+                f"that of {' and '.join(graph.ids(pairs[:, changed.argmax()]))}. To replace it "
+                f"with one above zero, add {self._flag('update')}. To take links out, pass all "
+                f"people and the links that remain with {self._flag('separate')}."
+            )
+
+    def _check_weights(
+        self, pairs: np.ndarray, weights: np.ndarray | None, new: np.ndarray
+    ) -> None:
+        """The links of the `new` rows are also judged alone."""
+        if self.model.profile and weights is not None:
+            linked, added = weights > 0, np.isin(pairs, new).any(0)
+            self.model.profile.check_weights(
+                self.encoding, self.people.table, weights[linked], added[linked], self.allow
+            )
 
     def _numbers_its_own_nodes(self) -> bool:
         """Whether the ids count the rows from zero, as PyG's do, and the links stay among them."""

@@ -40,7 +40,7 @@ class StoredGraph:
             dataset = dataset.for_fitting()
         ids = _encoded(dataset.ids)
         people = {"ids": ids, "order": ids.argsort(), "x": dataset.x, "observed": dataset.observed}
-        links = {"offsets": dataset.adjacency.offsets, "sources": dataset.adjacency.sources}
+        links = dataset.adjacency.arrays
         return cls({name: np.ascontiguousarray(a) for name, a in (people | links | lookup).items()})
 
     @classmethod
@@ -62,7 +62,7 @@ class StoredGraph:
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        return Adjacency(self.arrays["offsets"], self.arrays["sources"])
+        return Adjacency.from_arrays(self.arrays)
 
     def ids(self, rows: np.ndarray) -> np.ndarray:
         return np.strings.decode(self.arrays["ids"][rows], "utf-8")

@@ -23,6 +23,7 @@ from fairsweep.predictors.saved import SavedModel, load_model
 from fairsweep.results.outcome import MODEL
 
 LINKS, NUMBER = "linked_to", "node"  # the second stands for the id in a table without one
+WEIGHTS = "link_weights"
 PADDED = re.compile(r"0\d+")
 
 
@@ -39,6 +40,7 @@ def signature(described: Json, text_ids: bool) -> ModelSignature:
     inputs = [ColSpec("string" if c in text else AnyType(), c) for c in dict.fromkeys(columns)]
     if _given_links(encoding):
         extra = [LINKS] if encoding.id else [NUMBER, LINKS]
+        extra += [WEIGHTS] * bool(encoding.weighting)
         inputs += [ColSpec(AnyType(), _free(name, encoding), required=False) for name in extra]
     outputs = [ColSpec("string" if encoding.id in text else AnyType(), "node")]
     outputs += [ColSpec("double", "score"), ColSpec("double", "probability")]
@@ -73,7 +75,11 @@ class Served:
         encoding = self.encoding
         links, name = _free(LINKS, encoding), encoding.id or _free(NUMBER, encoding)
         edges = _edges(rows, name, links) if links in rows else None
-        nodes = rows.drop(columns=[links] if encoding.id else [links, name], errors="ignore")
+        weights = _free(WEIGHTS, encoding)
+        if edges is not None and encoding.weighting and self.model.predictor.reads_edges:
+            edges[weights] = _weights(rows, links, weights)
+            options = options | {"edge_weight": weights}
+        nodes = rows.drop(columns=[links, weights, *[name] * (not encoding.id)], errors="ignore")
         nodes = nodes.convert_dtypes()  # numbers beside pd.NA come as objects
         if encoding.widths:
             numbers = [str(n + 1) for n in range(encoding.widths[-1])]
@@ -109,6 +115,17 @@ def _edges(rows: pd.DataFrame, name: str, links: str) -> pd.DataFrame:
     return pd.DataFrame(pairs, columns=["source", "target"], dtype="str")
 
 
+def _weights(rows: pd.DataFrame, links: str, weights: str) -> pd.Series:
+    cells = list(map(_listed, rows.get(weights, [None] * len(rows))))
+    for number, (given, others) in enumerate(zip(cells, rows[links], strict=True), start=1):
+        if len(given) != len(_listed(others)):
+            raise UserError(
+                f"This model was trained on weighted links, so {weights} must list a weight for "
+                f"each id in {links}. In row {number} it lists {len(given)}."
+            )
+    return pd.Series([weight for given in cells for weight in given], dtype=object)
+
+
 def _listed(cell: Any) -> Any:
     """A CSV request holds the list as JSON."""
     if isinstance(cell, str):
@@ -118,4 +135,4 @@ def _listed(cell: Any) -> Any:
         return cell
     if pd.isna(cell) is True:
         return []
-    raise UserError(f'Links are a list of ids, as in ["a", "b"], and not {cell!r}.')
+    raise UserError(f'Links are a list of ids, as in ["a", "b"], or of weights, and not {cell!r}.')

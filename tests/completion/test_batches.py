@@ -20,7 +20,7 @@ def test_each_device_hides_a_share_and_keeps_links_at_their_chance(kernel, kind)
     with kernel() as device:
         sizes = {"size": 40, "hidden_share": 0.25, "dropout": 0.3}
         batches = Batches(Graph(dataset, device), np.random.default_rng(0), pool, pool[:9], **sizes)
-        drawn = [[each.cpu().numpy() for each in batches.draw(True)] for _ in range(300)]
+        drawn = [[each.cpu().numpy() for each in batches.draw(True)[:-1]] for _ in range(300)]
     found, expected = np.zeros(len(linked)), np.zeros(len(linked))
     for hidden, asking, rows, shown, known, owners, sources in drawn:
         sample = {*hidden, *rows[shown]}

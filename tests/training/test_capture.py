@@ -9,7 +9,7 @@ from fairsweep.fairness.plain import Plain
 from fairsweep.steps import finish
 from fairsweep.training.capture import can_capture
 from fairsweep.training.fit import fit, fitting
-from tests.graphs import on_cpu, score, settings, small_dataset
+from tests.graphs import on_cpu, score, settings, small_dataset, with_weights
 from tests.replaying import HostError, Taped, as_on_a_gpu
 from tests.training.test_contract import BRIEF, COMBINATIONS, options
 
@@ -53,6 +53,18 @@ def test_every_built_in_epoch_can_be_replayed(overrides):
 def test_so_can_one_with_many_groups_and_wide_features(method):
     dataset = small_dataset(groups=4, unknown=25, columns=80)
     assert_replays_change_nothing(chosen(method, "augmenter=biased"), dataset=dataset)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(f"fairness={name}" for name in ("nifty", "fairgb", "fairac")),
+        "backbone=gat",
+        "backbone=jk",
+    ],
+)
+def test_so_can_one_on_weighted_links(words):
+    assert_replays_change_nothing(chosen(words, "augmenter=biased"), dataset=with_weights(DATASET))
 
 
 @pytest.mark.parametrize("rule", ["val_loss", "tradeoff", "gap_limit", "fairest", "last"])

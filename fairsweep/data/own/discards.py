@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from fairsweep.data.own.ends import named_ends
 from fairsweep.data.own.links import id_text, positions
+from fairsweep.data.own.numbers import SAMPLE
 from fairsweep.data.own.table import TRUTH, Table, key, listed, typed
+from fairsweep.data.own.weights import read_weights
 from fairsweep.errors import UserError
 
 FEW_IDS = 20  # a column with no more values than these may be a weight or a month
@@ -28,19 +30,24 @@ _NO_WEIGHT = (  # whole names
 )
 
 
-def require_most_kept(table: Table, ends: list[str], ids: pd.Series, unused: Sequence[str]) -> None:
-    """Neither nearly all rows nor most of the columns of ids may go without an edge."""
+def require_most_kept(table: Table, used: list[str], ids: pd.Series, unused: Sequence[str]) -> None:
+    """Neither nearly all rows nor most of the columns of ids may go without an edge.
+
+    The `used` columns are the two ends, and then any of weights.
+    """
+    ends = used[:2]
     read = f"the columns {' and '.join(ends)} of {table.name}"
     pairs = pd.DataFrame(dict(enumerate(map(table.text, ends))))
     pairs = pairs[pairs[0] != pairs[1]]
     linked = pd.concat([pairs[0], pairs[1]]).nunique()
-    if 2 * linked < len(ids) and 10 * (edges := len(pairs.drop_duplicates())) < len(table):
+    sparse = 2 * linked < len(ids) and used == ends  # rows with weights may be meant to add up
+    if sparse and 10 * (edges := len(pairs.drop_duplicates())) < len(table):
         raise UserError(
             f"With {read} as ends, {len(table):,} rows give only {edges:,} edges, among {linked:,} "
             f"of {len(ids):,} nodes. Name the columns of the ends in dataset.edge_columns. If "
             "these are the ends, delete the rows that repeat a pair or link a node to itself."
         )
-    others = [] if ends == named_ends(table.columns) else _others(table, ends, unused)
+    others = [] if ends == named_ends(table.columns) else _others(table, used, unused)
     lost = [column for column in others if _holds_ids(table, column, ids)]
     # One such column may be a weight, unless it is named as friend2 is after friend1.
     if len(lost) > 1 or any(_words(column) == _words(end) != [] for column in lost for end in ends):
@@ -48,6 +55,7 @@ def require_most_kept(table: Table, ends: list[str], ids: pd.Series, unused: Seq
             f"Only {read} would be read, but there are ids in {listed(lost)} too, as in a list of "
             "each node's neighbours. Write a row for each edge. If they are no links, add "
             + typed("dataset.edge_unused", [*unused, *lost])
+            + ". A column of weights is named in dataset.edge_weight."
         )
 
 
@@ -90,19 +98,47 @@ def _numberings(table: Table, ends: list[str], ids: pd.Series) -> list[int]:
     return [each.max() for each in numbers] if apart else []
 
 
-def require_links(table: Table, ends: list[str], unused: Sequence[str]) -> None:
-    """Every row becomes the same kind of link, so no other column may say that it is none."""
-    for column in _others(table, ends, unused):
-        if re.fullmatch(_NO_WEIGHT, " ".join(_words(column))):
+def require_links(table: Table, used: list[str], unused: Sequence[str]) -> None:
+    """No column but the `used` ones, of the ends and any weights, may say that a row is no link."""
+    for column in _others(table, used, unused):
+        if _is_no_weight(column):
             continue
-        way = typed("dataset.edge_unused", [*unused, column])
+        way, against = "delete the column.", _against(table.text(column))
+        if table.dialect.prefix == "dataset.":
+            way = f"add {typed('dataset.edge_unused', [*unused, column])}"
+            if not used[2:] and against.any() and _may_weigh(table, column):
+                way += f". If it holds weights, where 0 is no link, add {weight_setting(column)}"
         table.refuse(
-            _against(table.text(column)),
+            against,
             column,
             "is zero, negative or no in some rows, which would become ordinary links",
-            "Delete those rows if they are no links. If every row is a link, "
-            + (f"add {way}" if table.dialect.prefix == "dataset." else "delete the column."),
+            f"Delete those rows if they are no links. If every row is a link, {way}",
         )
+
+
+def likely_weights(table: Table, ends: list[str], unused: Sequence[str]) -> list[str]:
+    """The other columns that hold differing numbers, and are not named as something else."""
+    head = table.only(np.arange(len(table)) < SAMPLE)
+    return [
+        column
+        for column in _others(table, ends, unused)
+        if not _is_no_weight(column) and _may_weigh(head, column)
+    ]
+
+
+def weight_setting(column: str) -> str:
+    return re.sub(r"\[(.*)\]", r"\1", typed("dataset.edge_weight", [column]))  # one, not a list
+
+
+def _is_no_weight(column: str) -> bool:
+    return bool(re.fullmatch(_NO_WEIGHT, " ".join(_words(column))))
+
+
+def _may_weigh(table: Table, column: str) -> bool:
+    try:
+        return bool(np.ptp(read_weights(table, column)))
+    except UserError:
+        return False
 
 
 def _against(text: pd.Series) -> np.ndarray:

@@ -14,6 +14,7 @@ from fairsweep.components import Positive
 from fairsweep.data.own.groups import Attribute, cross
 from fairsweep.data.own.numbers import days, numbers
 from fairsweep.data.own.table import TRUTH, Decimal, Table, key, listed
+from fairsweep.data.own.weights import Weighting
 from fairsweep.data.similarity import Similarity
 from fairsweep.errors import UserError
 
@@ -65,6 +66,7 @@ class Encoding(BaseModel):
     decimal: Decimal | None = None
     edge_columns: list[str] | None = None
     edge_unused: list[str] = []
+    weighting: Weighting | None = None
     edge_only_nodes: bool = False
     widths: list[int] = []  # if the table has no header, how many columns it may have
     features: list[Feature]

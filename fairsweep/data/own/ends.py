@@ -16,15 +16,19 @@ _COMMENT = re.compile(r"%|#(?![A-Z0/]+[!?]?$)")  # but #DIV/0! is a cell
 
 
 def find_ends(
-    table: Table, ids: pd.Series, names: Sequence[str] | None, edge_only_nodes: bool
+    table: Table,
+    ids: pd.Series,
+    names: Sequence[str] | None,
+    edge_only_nodes: bool,
+    weight: str | None = None,
 ) -> tuple[Table, list[str]]:
-    """The rows that are edges, and the columns of their ends."""
+    """The rows that are edges, and the columns of their ends, which are not that of `weight`."""
     _refuse_wide(table, len(ids))
     if not table.named and _has_numbers_for_names(table, ids, names, edge_only_nodes):
         table = table.below(0).with_names(table.top()[0])
     elif not table.named:
         table = _below_header(table, ids)
-    return table, _end_columns(table, pa.array(ids), names) if len(table) else []
+    return table, _end_columns(table, pa.array(ids), names, weight) if len(table) else []
 
 
 def _refuse_wide(table: Table, nodes: int) -> None:
@@ -111,14 +115,17 @@ def named_ends(header: Iterable[str]) -> list[str]:
     return [columns[name] for name in next(found, ())]
 
 
-def _end_columns(table: Table, known: pa.Array, names: Sequence[str] | None) -> list[str]:
+def _end_columns(
+    table: Table, known: pa.Array, names: Sequence[str] | None, weight: str | None
+) -> list[str]:
     setting = table.dialect.setting("edge_columns")
     if names:
         return [table.find(name, setting) for name in names]
-    if len(ends := named_ends(table.columns) or table.columns) == 2:
+    columns = [name for name in table.columns if key(name) != key(weight or "")]
+    if len(ends := named_ends(columns) or columns) == 2:
         return ends
     # A column of weights can consist of ids, while a true end holds a few unknown ones.
-    found = [name for name in table.columns if (positions(table.text(name), known) >= 0).any()]
+    found = [name for name in columns if (positions(table.text(name), known) >= 0).any()]
     if len(found) != 2:
         raise UserError(
             f"{table.name} has the columns {listed(table.columns)}. Name the two that hold the "

@@ -18,6 +18,7 @@ from fairsweep.data.invention import with_invented_edges
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.nearest import Distance
 from fairsweep.data.own.discards import require_links, require_most_kept, require_one_kind
+from fairsweep.data.own.edges import EdgeTable
 from fairsweep.data.own.encoding import Encoding, Feature
 from fairsweep.data.own.ends import find_ends
 from fairsweep.data.own.fitting import fit_columns, outcomes
@@ -26,8 +27,9 @@ from fairsweep.data.own.labels import read_labels, read_split, tells_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, locate, read_table
 from fairsweep.data.own.slices import read_slices
-from fairsweep.data.own.summary import account_for_edges, account_for_nodes
+from fairsweep.data.own.summary import account_for_nodes
 from fairsweep.data.own.table import Decimal, Dialect, Table, typed
+from fairsweep.data.own.weights import Repeats
 from fairsweep.data.similarity import NEIGHBOURS, Similarity
 from fairsweep.data.splits import NONE, TEST, TRAIN, stratified_split
 from fairsweep.errors import UserError
@@ -87,6 +89,8 @@ class Custom(HidingSource):
     split_seed: Seed
     protocol: Protocol
     edge_columns: Annotated[list[Text], Field(min_length=2, max_length=2)] | None
+    edge_weight: Text | None = None
+    edge_repeats: Repeats | None = None
     edge_unused: Texts
     edge_only_nodes: bool
     neighbours: Annotated[int, Field(ge=0, le=1000)] | None
@@ -118,6 +122,10 @@ class Custom(HidingSource):
             )
         if self.edge_only_nodes and not self.edges:
             raise UserError("dataset.edge_only_nodes needs dataset.edges")
+        if self.edge_weight and not self.edges:
+            raise UserError("dataset.edge_weight needs dataset.edges")
+        if self.edge_repeats and not self.edge_weight:
+            raise UserError("dataset.edge_repeats needs dataset.edge_weight")
 
     def files(self, folder: DataFolder) -> list[Path]:
         return [locate(address)[0] for address in (self.nodes, self.edges) if address]
@@ -135,20 +143,22 @@ class Custom(HidingSource):
         roles = self._find_roles(table)
         return table, roles, node_ids(table, next(iter(roles["id"]), None))
 
-    def read_edges(self, edges: Input, nodes: Table, ids: pd.Series) -> tuple[Table, list[str]]:
-        """The table, and the columns of the ends."""
-        names = self.edge_columns
-        table = read_table(as_edge_list(edges, ids), nodes.dialect, names or (), "edges")
-        table, ends = find_ends(table, ids, names, self.edge_only_nodes)
+    def read_edges(self, edges: Input, nodes: Table, ids: pd.Series) -> EdgeTable:
+        names, weight = self.edge_columns, self.edge_weight
+        table = read_table(as_edge_list(edges, ids, weight), nodes.dialect, names or (), "edges")
+        table, ends = find_ends(table, ids, names, self.edge_only_nodes, weight)
         if not len(table):
             raise UserError(
                 f"{table.name} holds no edge. For a table without links, set dataset.edges to null."
             )
-        require_most_kept(table, ends, ids, self.edge_unused)
+        if (weight := weight and table.find(weight, "dataset.edge_weight")) in ends:
+            raise UserError(f"dataset.edge_weight and dataset.edge_columns both name {weight}")
+        read = [*ends, *as_list(weight)]
+        require_most_kept(table, read, ids, self.edge_unused)
         if not names:
             require_one_kind(table, ends, ids)
-        require_links(table, ends, self.edge_unused)
-        return table, ends
+        require_links(table, read, self.edge_unused)
+        return EdgeTable(table, ends, weight)
 
     def load(self, folder: DataFolder) -> Dataset:
         table, roles, ids = self.read_nodes(self.nodes)
@@ -188,12 +198,16 @@ class Custom(HidingSource):
         inputs = encoding.inputs
         observed = shown & encoding.observed(table)
         x = encoding.transform(table.only(observed))
-        adjacency, linked = Adjacency.from_pairs(np.empty((2, 0)), len(ids)), ""
+        adjacency, linked = Adjacency.from_pairs(np.empty((2, 0)), len(ids)), {"edges": ""}
         if self.edges:
-            edges, ends = self.read_edges(self.edges, table, ids)
-            pairs, ids = read_pairs(edges, ends, ids, table.name, self.edge_only_nodes, UNKNOWN_END)
-            adjacency = Adjacency.from_pairs(pairs, len(ids))
-            linked = account_for_edges(edges, ends, adjacency)
+            edges = self.read_edges(self.edges, table, ids)
+            pairs, ids = read_pairs(
+                edges.table, edges.ends, ids, table.name, self.edge_only_nodes, UNKNOWN_END
+            )
+            fitted_on = np.pad(present, (0, len(ids) - len(table)), constant_values=True)
+            adjacency, encoding.weighting, linked = edges.linked(
+                pairs, fitted_on, self.edge_repeats, self.edge_unused
+            )
         added = (0, len(ids) - len(table))  # nodes that only the edges name
         observed = np.pad(observed, added)
         dataset = Dataset(
@@ -208,7 +222,7 @@ class Custom(HidingSource):
             sensitive_columns=[j for j, feature in enumerate(inputs) if feature.kind == "group"],
             encoding=encoding.model_dump(mode="json"),
             missing=np.flatnonzero(~observed),
-            reading=account_for_nodes(table, used_columns(table, roles)) | {"edges": linked},
+            reading=account_for_nodes(table, used_columns(table, roles)) | linked,
             protocol=self.protocol,
         )
         if self.edges or self.neighbours == 0:

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fairsweep.data.own.weights import LIGHTEST
 from fairsweep.graph.edges import Edges
 from fairsweep.graph.view import View
 
@@ -19,8 +20,9 @@ def inputs(view: View, hops: int) -> np.ndarray:
     for _ in range(hops):
         blocks.append(torch.cat([_mean(view.edges, x) for x in blocks[-1].split(BLOCK, 1)], 1))
     if hops:
-        links = view.edges.degree - 1
-        blocks.append(links / _mean(view.edges, links).clamp(min=1))
+        links = _links(view.edges).to(view.x.dtype)
+        least = 1 if view.edges.structure.weights is None else LIGHTEST
+        blocks.append(links / _mean(view.edges, links).clamp(min=least))
     return torch.cat(blocks, 1).cpu().numpy()
 
 
@@ -29,6 +31,20 @@ def _mean(edges: Edges, x: Tensor) -> Tensor:
 
     In single precision, the order of the neighbours could carry a mean across a tree's cut.
     """
-    own, links = x.double().contiguous(), edges.degree - 1
-    others = edges.propagate(own, "sum") - own
-    return torch.where(links > 0, others / links.clamp(min=1), own).to(x.dtype)
+    own, links = x.double().contiguous(), _links(edges)
+    return torch.where(links > 0, _others(edges, own) / links, own).to(x.dtype)
+
+
+def _links(edges: Edges) -> Tensor:
+    """How many each node has, or their total weight."""
+    if edges.structure.weights is None:
+        return edges.degree - 1
+    return _others(edges, torch.ones_like(edges.degree).double())
+
+
+def _others(edges: Edges, x: Tensor) -> Tensor:
+    """The sum over each node's neighbours. A light link would be lost beside the self-loop."""
+    if edges.structure.weights is None:
+        return edges.propagate(x, "sum") - x
+    entries = edges.structure.rows
+    return edges.scaled(entries.sources != entries.targets).propagate(x, "sum")

@@ -67,6 +67,11 @@ class Edits(Method):
     @classmethod
     def require(cls, data: Dataset, backbone: type) -> None:
         _require(len(data.ids), data.groups[data.rows("train")])
+        if data.adjacency.weights is not None:
+            raise UserError(
+                "fairness=edits adds and removes whole links, so it cannot use their weights. "
+                "Choose another method, or train without weights: dataset.edge_weight=null"
+            )
         if data.protocol == "inductive":
             raise UserError(
                 "fairness=edits scores only the graph that it edited, so no one can be held out of "

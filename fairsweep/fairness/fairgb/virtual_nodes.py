@@ -20,10 +20,12 @@ class VirtualNodes:
     """One for each of the real `rows`. Like every node, it has a self-loop."""
 
     def __init__(self, structure: Structure, rows: np.ndarray) -> None:
-        self.structure, self._real = structure, structure.adjacency.matrix
+        self.structure, self._real = structure, structure.adjacency.valued
         nodes = structure.adjacency.nodes
-        self.candidates = links = self._real[rows] > sparse.eye_array(nodes, format="csr")[rows]
+        loops = sparse.eye_array(nodes, dtype=self._real.dtype, format="csr")
+        self.candidates = links = self._real[rows] - loops[rows]
         links.sort_indices()
+        self.weights = None if structure.weights is None else structure.tensor(links.data)
         self._sizes = np.diff(links.indptr)
         self.sizes = structure.tensor(self._sizes).long()
         self.pattern = Pattern(links.indptr, links.indices, nodes, structure.device)
@@ -75,15 +77,15 @@ class VirtualNodes:
     def _grown(self, edges: Edges, picked: np.ndarray, hosts: np.ndarray) -> Edges:
         """The whole graph with the virtual nodes: linked both ways, and one way dropped."""
         links = self.candidates.copy()
-        links.data = picked.copy()
+        links.data *= picked
         links.eliminate_zeros()
         links = links[hosts]
-        loops = sparse.eye_array(links.shape[0], dtype=bool, format="csr")
+        loops = sparse.eye_array(links.shape[0], dtype=links.dtype, format="csr")
         both = sparse.block_array([[self._real, links.T.tocsr()], [links, loops]], format="csr")
         nodes = links.shape[1]
         lost = both.indices[: both.indptr[nodes]] >= nodes
         lost[~lost] = ~edges.kept.cpu().numpy()
-        adjacency = Adjacency(both.indptr.astype(np.int32), both.indices.astype(np.int32))
+        adjacency = Adjacency.from_matrix(both)
         return Edges(Structure(adjacency, self.structure.device), np.flatnonzero(lost))
 
 
@@ -92,7 +94,12 @@ class _Summed(Edges):
 
     def __init__(self, virtual: VirtualNodes, real: Edges, picked: Tensor, hosts: Tensor) -> None:
         self.virtual, self.real, self.picked, self.hosts = virtual, real, picked, hosts
-        self.own_degree = 1 + select(virtual.pattern.count(picked), hosts)[:, None].to(picked.dtype)
+        if virtual.weights is None:
+            heard = select(virtual.pattern.count(picked), hosts)[:, None].to(picked.dtype)
+        else:
+            self.picked = picked * virtual.weights
+            heard = select(virtual.pattern.add_up(self.picked), hosts)
+        self.own_degree = 1 + heard
         self.degree = torch.cat([real.degree, self.own_degree])
 
     def total(self, x: Tensor, rows: Tensor | None) -> Tensor:
