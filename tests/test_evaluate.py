@@ -111,15 +111,39 @@ def test_a_single_precision_score_at_the_threshold_is_positive():
     assert found["positive_rate"] == pytest.approx(100 * (table["decile"][1:] >= 7).mean())
 
 
-def test_rows_without_a_label_or_a_score_are_left_out_and_counted():
-    table = risks().astype({"again": float, "decile": float})
-    table.loc[:19, "again"] = table.loc[20:49, "decile"] = np.nan
+def test_a_rate_is_the_users_choice_but_never_everyone():
+    assert not evaluate(risks(), score="chance", rate=0.02, **ROLES)["cautions"]
+    table = risks().assign(decile=lambda t: t["decile"].clip(lower=4))
+    found = values(evaluate(table, score="decile", rate=0.97, **ROLES))
+    assert found["positive_rate"] == pytest.approx(100 * (table["decile"] > 4).mean())
+
+
+def test_labels_of_the_approved_alone_hide_no_gap():
+    table = risks()
+    approved = table["decile"] >= 5
+    known = table.assign(again=table["again"].where(approved))
+    found = evaluate(known, score="decile", threshold=5, slices="sex", **ROLES)
+    ratio = fl.demographic_parity_ratio(table["again"], approved, sensitive_features=table["race"])
+    assert values(found)["impact_ratio"] == pytest.approx(100 * ratio)
+    assert values(found)["accuracy"] == pytest.approx(100 * table["again"][approved].mean())
+    women = found["slices"]["sex"]["crossed"]["sex=f"]["race=a"]["positive_rate"]
+    assert women == pytest.approx(100 * approved[table.eval("sex == 'f' and race == 'a'")].mean())
+
+
+def test_a_group_without_any_score_is_named():
+    table = risks().assign(decile=lambda t: t["decile"].where(t["race"] != "b"))
+    assert "race=b" in evaluate(table, score="decile", threshold=5, **ROLES)["cautions"][0]
+
+
+def test_rows_without_a_score_are_left_out_and_counted():
+    table = risks().astype({"decile": float})
+    table.loc[:49, "decile"] = np.nan
     found, rest = (
         evaluate(each, score="decile", threshold=5, slices="sex", **ROLES)
         for each in (table, table[50:])
     )
     assert (found["metrics"], found["slices"]) == (rest["metrics"], rest["slices"])
-    assert re.search("label: 20.*decision: 30", " ".join(found["notes"]))
+    assert re.search("decision: 50", " ".join(found["notes"]))
 
 
 def test_scores_that_point_the_wrong_way_are_named():
@@ -154,6 +178,7 @@ def test_the_advice_of_a_message_works_as_printed(command, capsys):
         ({"score": "sex", "threshold": 5}, "should hold numbers: row 1"),
         ({"score": "risk", "threshold": 5}, "no column risk, which score needs"),
         ({"score": "again", "threshold": 1}, "must be different columns"),
+        ({"score": "decile", "decision": "again"}, "must be different columns"),
         ({"score": "decile", "rate": 20}, "rate=20: should be less than 1"),
         ({"score": "decile", "threshold": np.nan}, "finite"),
         ({"decision": "sex"}, "holds f, m. Say which is the positive decision"),

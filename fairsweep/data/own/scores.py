@@ -22,6 +22,9 @@ from fairsweep.errors import UserError
 class ScoredTable(NamedTuple):
     name: str
     nodes: pd.DataFrame  # as in a predictions table
+    decided: pd.DataFrame  # the same, with the people who have no label
+    group_sizes: dict[str, int]  # in the whole table
+    rate: float | None
     slices: pd.DataFrame
     ranked: bool  # if not, the scores are the decisions
     notes: list[str]
@@ -84,7 +87,9 @@ class Scores:
         nodes = pd.DataFrame(
             {"label": labels, "group": groups, "score": ranking, "decision": decisions}
         )
-        nodes = nodes.assign(node=nodes.index)[kept]
+        sizes = {str(name): int(size) for name, size in nodes["group"].value_counts().items()}
+        nodes = nodes.assign(node=nodes.index)
+        nodes, decided = nodes[kept], nodes[scored]
         positive = listed(sorted(labelled.categories(label)[labels == 1].unique()))
         notes = [f"The label is positive where {label} is {positive}.", rule]
         if scores is None:
@@ -95,13 +100,16 @@ class Scores:
         else:
             notes.append("The scores are not probabilities, so calibration is not measured.")
         left_out = {
-            "left out for lack of a label": int((~known).sum()),
-            "left out for lack of a score or decision": int((known & ~scored).sum()),
+            "without a label, which count only in positive rates, ΔSP and the impact ratio": int(
+                (scored & ~known).sum()
+            ),
+            "left out for lack of a score or decision": int((~scored).sum()),
             "without a group, which count in no gap": int(nodes["group"].isna().sum()),
         }
         slices = read_slices(table, self.slices or [], label, self.categorical or [])
         name = Path(table.name).name if isinstance(source, str | Path) else "Scores"
-        return ScoredTable(name, nodes, slices, scores is not None, notes, left_out)
+        ranked = scores is not None
+        return ScoredTable(name, nodes, decided, sizes, self.rate, slices, ranked, notes, left_out)
 
     def _table(self, source: Input, prefix: str) -> Table:
         dialect = Dialect(
@@ -110,9 +118,12 @@ class Scores:
             missing=self.missing,
             prefix=prefix,
         )
-        roles = [self.label, *dict.fromkeys(self.sensitive), self.score or self.decision or ""]
+        judged = dict.fromkeys(name for name in (self.score, self.decision) if name)
+        roles = [self.label, *dict.fromkeys(self.sensitive), *judged]
         if len(set(map(key, roles))) < len(roles):
-            raise UserError("The label, the groups and the scores must be different columns.")
+            raise UserError(
+                "The label, the groups, and the scores or decisions must be different columns."
+            )
         wanted = [*roles, *(self.slices or [])]
         return read_table(source, dialect, wanted, "table").with_header(wanted)
 
@@ -132,7 +143,9 @@ class Scores:
         if self.rate:
             levels, counts = np.unique(known, return_counts=True)
             shares = counts[::-1].cumsum()[::-1] / len(known)
-            nearest = np.abs(shares - self.rate).argmin()
+            if len(levels) == 1:
+                raise UserError(f"{table.name}, column {self.score} gives everyone the same score.")
+            nearest = 1 + np.abs(shares[1:] - self.rate).argmin()  # the lowest would approve all
             threshold = levels[nearest]
             origin = (
                 f", which is {shares[nearest]:.1%} of all scores, and the nearest to "
