@@ -40,10 +40,14 @@ def compare(table: pd.DataFrame, rows: int, seed: int, words: list[str]) -> pd.D
     with tempfile.TemporaryDirectory() as folder:
         results = fairsweep.run(data, *words, output_dir=folder)
         tested = results.predictions(model=True).query("split == 'test'")
-        others = results.model().predict(table.drop(sample.index).reset_index())
+        unseen = table.drop(sample.index).reset_index()
+        others = results.model().predict(unseen)
+        best = results.jobs[int(results.table(model=True)["auc"].argmax())]
+        accurate = figures(results.model(best).predict(unseen), table)["auc"]
     result = results.recommended.result
     assert result
     both = {"reported": figures(tested, table), "others": figures(others, table)}
+    both["others"]["auc of the most accurate job"] = accurate
     found = pd.DataFrame(both).join(pd.DataFrame(result["model"]["test"]).T).astype(float)
     within = found["others"].between(found["low"], found["high"]).where(found["low"].notna())
     return found.assign(covered=100 * within.astype(float)).dropna(subset="others")
