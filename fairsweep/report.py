@@ -40,7 +40,7 @@ def main() -> None:
         )
     path = write_page(report, comparisons)
 
-    print_findings(report.tradeoffs, comparisons)
+    print_findings(report.tradeoffs, comparisons, report.commands)
     print(f"Report: {path.resolve()}")
 
 

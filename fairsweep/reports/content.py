@@ -1,66 +1,78 @@
 """What the page's scripts draw from: aggregates only, never a row about a person."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from pyarrow.parquet import ParquetFile
-
-from fairsweep.errors import Damaged, UserError
+from fairsweep.errors import UserError
 from fairsweep.evaluation.metrics import HEADLINE
 from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS
-from fairsweep.evaluation.summary import MEASURED, Statistics
-from fairsweep.files import Json, reading
+from fairsweep.evaluation.summary import MEASURED
+from fairsweep.files import Json
+from fairsweep.reports.advice import advise, explore, none_within
+from fairsweep.reports.commands import Commands
+from fairsweep.reports.curves import curves
 from fairsweep.reports.evidence import DIGITS, evidence, triples
-from fairsweep.reports.guarded import GuardedGap, guarded
+from fairsweep.reports.guarded import GAP_METRICS, guarded_gaps
 from fairsweep.reports.jobs import FailedJob, FinishedJob
+from fairsweep.reports.limits import limit_range
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.variation import Variation
 from fairsweep.results.protocols import protocol_note
 from fairsweep.results.reading import read_audit
 from fairsweep.results.recommendation import flaw
 from fairsweep.results.records import AuditTable, RunResult
-from fairsweep.results.settings import NEEDS_GROUP, describe, method_name, needs_group, shown
+from fairsweep.results.settings import (
+    NEEDS_GROUP,
+    describe,
+    method_name,
+    needs_group,
+    selects_by_score,
+    shown,
+)
+from fairsweep.results.wording import FLAWS
 
 if TYPE_CHECKING:
     from fairsweep.evaluation.comparison import Difference
     from fairsweep.reports.baseline import Comparison
 
-log = logging.getLogger(__name__)
-
-CURVE_POINTS = 60  # per run
-CURVE_RUNS = 5  # per job
+# These tables list their strongest columns even where none is strong.
+HEADINGS = {
+    "Columns that give the label away": "Does a column give the label away?",
+    "Proxy columns": "Does a column stand in for the group?",
+}
 
 
 def content(
-    output_dir: Path,
+    commands: Commands,
     failed: Sequence[FailedJob],
     tradeoffs: Sequence[Tradeoff],
     comparisons: Sequence["Comparison"],
 ) -> Json:
     compared = {comparison.tradeoff.title: _comparison(comparison) for comparison in comparisons}
-    summaries = (result["summary"]["val"] for each in tradeoffs for result in each.results)
-    measured = {name for each in summaries for name in each if each[name]["mean"] is not None}
+    models = (result["model"]["val"] for each in tradeoffs for result in each.results)
+    measured = {name for each in models for name in each if each[name]["value"] is not None}
     chosen = {DEFAULT_GAP, *(each.gap for each in tradeoffs)}
     gaps = {key: gap for key, gap in GAPS.items() if key in chosen or measured >= {*gap.parts}}
     return {
         "headline": HEADLINE,
-        "gaps": [{"key": key, "name": gap.label, "parts": gap.parts} for key, gap in gaps.items()],
-        "needsGroup": NEEDS_GROUP,
-        "tradeoffs": [
-            _tradeoff(output_dir, t) | {"comparison": compared.get(t.title)} for t in tradeoffs
+        "gaps": [
+            {"key": key, "name": gap.label, "parts": gap.parts, "ratio": gap.ratio}
+            for key, gap in gaps.items()
         ],
-        "failures": [_failure(job) for job in failed],
+        "needsGroup": NEEDS_GROUP,
+        "flaws": FLAWS,
+        "tradeoffs": [
+            _tradeoff(commands, t) | {"comparison": compared.get(t.title)} for t in tradeoffs
+        ],
+        "failures": [_failure(job, commands) for job in failed],
     }
 
 
-def _tradeoff(output_dir: Path, tradeoff: Tradeoff) -> Json:
-    dataset, best = tradeoff.jobs[0].result["dataset"], tradeoff.recommended
-    tested = guarded(best.result, "test", tradeoff.gap) if best else None
-    audit = output_dir / "audits" / f"{dataset['fingerprint']}.json"
+def _tradeoff(commands: Commands, tradeoff: Tradeoff) -> Json:
+    dataset = tradeoff.jobs[0].result["dataset"]
+    audit = commands.root / "audits" / f"{dataset['fingerprint']}.json"
     return {
         "title": tradeoff.title,
         "fingerprint": dataset["fingerprint"],
@@ -69,24 +81,35 @@ def _tradeoff(output_dir: Path, tradeoff: Tradeoff) -> Json:
         "protocol": protocol_note(tradeoff.jobs[0].result["protocol"]),
         "gap": tradeoff.gap,
         "maxGap": tradeoff.max_gap,
-        "recommended": best and best.number,
-        "headline": tradeoff.headline(),
-        "sides": tested and tested.sides,
-        "cautions": best and tradeoff.cautions(best),
-        "reason": tradeoff.reason(),
+        "advice": asdict(advise(tradeoff, commands)),
+        "plain": tradeoff.plain and tradeoff.plain.number,
+        "limits": _limits(tradeoff, commands),
         "fronts": {gap: [job.number for job in tradeoff.front(gap)] for gap in GAPS},
-        "varied": [_variation(variation) for variation in tradeoff.varied],
-        "jobs": [_job(job, tradeoff) for job in tradeoff.jobs],
+        "varied": [_variation(each) for each in tradeoff.varied if each.key != "seeds"],
+        "jobs": [_job(job, tradeoff, commands) for job in tradeoff.jobs],
         "audit": _audit(audit),
+    }
+
+
+def _limits(tradeoff: Tradeoff, commands: Commands) -> Json | None:
+    """The advice under any limit is that of the last step within it."""
+    if not tradeoff.steps or len(tradeoff.jobs) == 1:
+        return None
+    steps = [(0.0, none_within(tradeoff, None, commands))]
+    steps += [(limit, explore(tradeoff, job, commands)) for limit, job in tradeoff.steps]
+    return {
+        "range": limit_range(tradeoff),
+        "steps": [{"from": limit, "advice": asdict(advice)} for limit, advice in steps],
     }
 
 
 def _audit(path: Path) -> list[AuditTable]:
     try:
-        return read_audit(path)["sections"] if path.exists() else []
+        tables = read_audit(path)["sections"] if path.exists() else []
     except UserError as error:
         note = str(error).replace(str(path), f"audits/{path.name}")
         return [{"title": "No audit", "note": note, "columns": [], "rows": []}]
+    return [{**table, "title": HEADINGS.get(table["title"], table["title"])} for table in tables]
 
 
 def _variation(variation: Variation) -> Json:
@@ -95,72 +118,49 @@ def _variation(variation: Variation) -> Json:
     return {"method": variation.method, "name": variation.name, "values": values}
 
 
-def _job(job: FinishedJob, tradeoff: Tradeoff) -> Json:
+def _job(job: FinishedJob, tradeoff: Tradeoff, commands: Commands) -> Json:
     runs, augments = job.result["runs"], job.settings.get("augmenter") != "none"
-    model = job.result["model"]
+    model, means = job.result["model"], job.result["summary"]["test"]
+    over_seeds = {m: [*map(_rounded, (s["mean"], s["low"], s["high"]))] for m, s in means.items()}
     return {
         "number": job.number,
         "folder": job.folder.name,
+        "modelFolder": model["folder"],
         "origins": job.origins,
         "label": tradeoff.label(job),
         "fairness": job.settings.get("fairness"),
         "method": [method_name(job.settings), *describe(job.settings, ["augmenter"] * augments)],
         "described": tradeoff.described(job),
         "needsGroup": needs_group(job.result["config"]),
-        "command": job.command,
+        "command": commands.run(job.overrides),
         "flaws": {gap: flaw(job.result, gap) for gap in GAPS},
-        "guarded": {
-            split: {gap: _interval(guarded(job.result, split, gap)) for gap in GAPS}
-            for split in MEASURED
-        },
-        **{split: _intervals(job.result["summary"][split]) for split in MEASURED},
+        "guarded": {split: triples(guarded_gaps(job.result, split)) for split in MEASURED},
+        **{split: _telling(triples(model[split]), model["collapsed"]) for split in MEASURED},
+        "overSeeds": _telling(over_seeds, any(run["collapsed"] for run in runs)),
         "runs": [_run(run) for run in runs],
-        "model": {split: triples(model[split]) for split in MEASURED},
         **evidence(model["groups"]["test"], model["slices"]),
-        "curves": _curves(job.folder / "curves.parquet"),
+        "curves": curves(job.folder / "curves.parquet"),
+        "selectsByScore": selects_by_score(job.result["config"]),
     }
 
 
-def _interval(gap: GuardedGap | None) -> list[float | None]:
-    return list(map(_rounded, gap[:3] if gap else [None] * 3))
-
-
-def _intervals(summary: dict[str, Statistics]) -> Json:
-    return {m: list(map(_rounded, (s["mean"], s["low"], s["high"]))) for m, s in summary.items()}
+def _telling(figures: Mapping[str, Any], collapsed: bool) -> Json:
+    """Without the gaps of a collapsed model, which would look fair."""
+    return {**figures, **{name: [None] * 3 for name in GAP_METRICS if collapsed}}
 
 
 def _run(run: RunResult) -> list[Any]:
     about = [run["seed"], run["split_seed"], run["epoch"], run["train_seconds"], run["collapsed"]]
-    return [_rounded(value) for value in (*about, *(run["test"][name] for name in HEADLINE))]
+    tested = (None if run["collapsed"] and m in GAP_METRICS else run["test"][m] for m in HEADLINE)
+    return [_rounded(value) for value in (*about, *tested)]
 
 
-def _curves(path: Path) -> list[Json]:
-    """The first few runs' losses, averaged over stretches of epochs."""
-    if not path.exists():
-        return []
-    try:
-        with reading(path):
-            table = ParquetFile(path).read(["epoch", "train_loss", "val_loss"], use_threads=False)
-    except Damaged as error:
-        log.warning(error)
-        return []
-    rows = np.array([column.to_numpy() for column in table.columns], dtype=float)
-    starts = np.flatnonzero(np.diff(rows[0]) <= 0) + 1
-    curves = []
-    for run in np.split(rows, starts, axis=1)[:CURVE_RUNS] if len(table) else []:
-        edges = np.unique(np.linspace(0, run.shape[1], CURVE_POINTS + 1).astype(int))
-        means = np.add.reduceat(run, edges[:-1], axis=1) / np.diff(edges)
-        epochs, train, val = np.ma.masked_invalid(means.round(4)).tolist()
-        curves.append({"epochs": [round(epoch) for epoch in epochs], "train": train, "val": val})
-    return curves
-
-
-def _failure(job: FailedJob) -> Json:
+def _failure(job: FailedJob, commands: Commands) -> Json:
     return {
         "number": job.number,
         "fingerprint": job.fingerprint,
         "origins": job.origins,
-        "command": job.command,
+        "command": commands.run(job.overrides) if job.overrides else "",
         "error": job.error,
     }
 

@@ -8,6 +8,7 @@ from fairsweep.evaluation.summary import Figure
 from fairsweep.reports.evidence import evidence, name_worst, triples
 from fairsweep.reports.templates import render
 from fairsweep.results.evaluation import Evaluation
+from fairsweep.results.wording import group_sentences
 
 FIRST = [*HEADLINE, "impact_ratio", "positive_rate"]
 
@@ -22,6 +23,7 @@ def page(evaluation: Evaluation) -> str:
         data | {"figures": triples(metrics)},
         title=evaluation["table"],
         notes=evaluation["notes"],
+        groups=group_sentences(evaluation["groups"]),
         cautions=evaluation["cautions"],
         verdict=_four_fifths(metrics["impact_ratio"]),
     )

@@ -8,24 +8,16 @@ from fairsweep.evaluation.slices import Sliced, WorstSlice, worst_slice
 from fairsweep.evaluation.summary import Figure
 from fairsweep.files import Json
 from fairsweep.results.disclosure import FEWEST, large_cells, large_slices
+from fairsweep.results.wording import RATES
 
 DIGITS = 6  # enough that rounding again gives what the terminal shows
-RATES = {
-    "base_rate": "Labelled positive",
-    "mean_probability": "Mean probability",
-    "calibration_error": METRICS["calibration_error"].label,
-    "positive_rate": METRICS["positive_rate"].label,
-    "true_positive_rate": "True positive rate",
-    "false_positive_rate": "False positive rate",
-    "precision": "Precision",
-    "auc": METRICS["auc"].label,
-}
-NO_WORST = "No slice shows a gap in positive rate beyond chance. The report has each slice's rates."
+NO_WORST = "No slice shows a gap in positive rate beyond chance."
 # What evidence.js needs once for a page.
 LEGEND = {
     "metrics": [[name, metric.label] for name, metric in METRICS.items()],
     "rates": list(RATES.values()),
     "fewest": FEWEST,
+    "noWorst": f"{NO_WORST} That does not show them equal.",
 }
 
 

@@ -1,36 +1,28 @@
-"""The gap that fronts and limits rest on, measured alike on validation and on test nodes."""
+"""The gap that fronts and limits rest on, measured alike on validation and on test people."""
 
-from statistics import fmean
-from typing import Literal, NamedTuple
-
-from fairsweep.evaluation.objectives import GAPS, Gap
-from fairsweep.evaluation.summary import Split
+from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.objectives import GAPS, Gap, Objective
+from fairsweep.evaluation.summary import Figure, Split
+from fairsweep.results.recommendation import judged_figures
 from fairsweep.results.records import Result
 
-
-class GuardedGap(NamedTuple):
-    mean: float
-    low: float
-    high: float
-    sides: list[float]  # the means at the model's threshold and at the base rate
+UNDEFINED = Figure(value=None, low=None, high=None)
+GAP_METRICS = {name for name in METRICS if name.startswith("delta_")} | {
+    name for objective in GAPS.values() for side in objective.sides for name in side
+}
 
 
-def guarded(result: Result, split: Split, gap: Gap) -> GuardedGap | None:
-    """None where it is undefined. A collapsed job counts as it was measured.
+def guarded_gaps(result: Result, split: Split) -> dict[Gap, Figure]:
+    """Those of the job's model. A collapsed one has none."""
+    figures = {} if result["model"]["collapsed"] else judged_figures(result, split)
+    return {gap: _guarded(figures, objective) for gap, objective in GAPS.items()}
 
-    The interval takes the larger of the sides' ends, and its top also rises by what taking the
-    larger side run by run adds to the mean.
-    """
-    summary, objective = result["summary"][split], GAPS[gap]
-    own, at_base_rate = objective.sides
-    if any(m not in summary or summary[m]["mean"] is None for m in ("auc", *own, *at_base_rate)):
-        return None
 
-    def sums(end: Literal["mean", "low", "high"]) -> list[float]:
-        sides = ((summary[name][end] or 0.0 for name in side) for side in objective.sides)
-        return list(map(objective.total, sides))
-
-    lows, highs = (sums("high"), sums("low")) if objective.ratio else (sums("low"), sums("high"))
-    mean = fmean(objective.guarded(run[split]) for run in result["runs"])
-    high = min(max(highs) + mean - max(sums("mean")), objective.worst)
-    return GuardedGap(mean, max(lows), high, sums("mean"))
+def _guarded(figures: dict[str, Figure], objective: Objective) -> Figure:
+    """Each end of the interval is the larger of the two sides' ends."""
+    parts = {name: figures.get(name, UNDEFINED) for side in objective.sides for name in side}
+    ends = ({name: part[end] for name, part in parts.items()} for end in ("value", "low", "high"))
+    value, low, high = (None if None in end.values() else objective.guarded(end) for end in ends)
+    if objective.ratio:
+        low, high = high, low
+    return Figure(value=value, low=low, high=high)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,10 +23,6 @@ class ListedJob:
     number: int
     overrides: list[str]
     origins: Sequence[str]  # in a report on all jobs: what each sweep that ran it calls it
-
-    @property
-    def command(self) -> str:
-        return shlex.join(["fairsweep", *self.overrides]) if self.overrides else ""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Write report.html: the data, the scripts and Plotly in one file that opens offline."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.files import write_text
+from fairsweep.reports.commands import Commands
 from fairsweep.reports.content import content
 from fairsweep.reports.jobs import (
     FailedJob,
@@ -22,9 +22,12 @@ from fairsweep.reports.templates import render
 from fairsweep.reports.tradeoffs import Tradeoff, sort_into_tradeoffs
 from fairsweep.results.reading import read_record
 from fairsweep.results.records import SweepRecord
+from fairsweep.results.wording import GUARD
 
 if TYPE_CHECKING:
     from fairsweep.reports.baseline import Comparison
+
+SCRIPTS = ["names", "advice", "limit", "plots", "tradeoff", "effects", "details", "jobs", "page"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Report:
     sweep: SweepRecord | None
     jobs: list[ListedJob]
     tradeoffs: list[Tradeoff]
+
+    @property
+    def commands(self) -> Commands:
+        """With whole paths, since a page is read anywhere."""
+        return Commands(self.output_dir.resolve(), self.path.parent.resolve())
 
 
 def write_report(output_dir: Path, sweep: Path | None = None) -> Path:
@@ -66,12 +74,13 @@ def write_page(report: Report, comparisons: Sequence["Comparison"] = ()) -> Path
     from plotly.offline import get_plotlyjs
 
     sweep, failed = report.sweep, [job for job in report.jobs if isinstance(job, FailedJob)]
+    command = report.commands.run(sweep["command"]) if sweep else None
     page = render(
         "page.html",
-        ["plots.js", "effects.js", "sections.js", "page.js"],
-        content(report.output_dir, failed, report.tradeoffs, comparisons),
+        [f"{name}.js" for name in SCRIPTS],
+        content(report.commands, failed, report.tradeoffs, comparisons) | {"command": command},
         title=sweep["name"] if sweep else "All jobs",
-        command=shlex.join(["fairsweep", "-m", *sweep["command"]]) if sweep else None,
+        guard=GUARD,
         total=len(report.jobs),
         failed=len(failed),
         plotly=get_plotlyjs(),

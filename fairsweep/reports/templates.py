@@ -4,8 +4,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.files import Json
 from fairsweep.reports.evidence import LEGEND
+from fairsweep.results.wording import MEANINGS
 
 
 def render(template: str, scripts: list[str], data: Json, **values: Any) -> str:
@@ -13,7 +15,8 @@ def render(template: str, scripts: list[str], data: Json, **values: Any) -> str:
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template(template).render(
-        scripts=scripts,
+        scripts=["elements.js", "table.js", "paper.js", "evidence.js", *scripts],
+        meanings={METRICS[name].label: meaning for name, meaning in MEANINGS.items()},
         data=LEGEND | data,
         source=lambda name: loader.get_source(environment, name)[0],
         **values,

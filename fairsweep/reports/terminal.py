@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairsweep.evaluation.metrics import HEADLINE, METRICS
+from fairsweep.evaluation.metrics import METRICS
+from fairsweep.reports.advice import Advice, advise
 from fairsweep.reports.baseline import Comparison
-from fairsweep.reports.guarded import guarded
+from fairsweep.reports.commands import Commands
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.results.recommendation import flaw
 
 
-def print_findings(tradeoffs: Sequence[Tradeoff], comparisons: Sequence[Comparison]) -> None:
+def print_findings(
+    tradeoffs: Sequence[Tradeoff], comparisons: Sequence[Comparison], commands: Commands
+) -> None:
     for tradeoff in tradeoffs:
-        print(_advice(tradeoff))
+        job = tradeoff.recommended
+        print(f"{tradeoff.title}{_origins(job) if job else ''}")
+        print(*(text for text, _ in lines(advise(tradeoff, commands))), "", sep="\n")
     for comparison in comparisons:
         print(*_verdicts(comparison), sep="\n")
     compared = {comparison.tradeoff.title for comparison in comparisons}
@@ -20,25 +25,21 @@ def print_findings(tradeoffs: Sequence[Tradeoff], comparisons: Sequence[Comparis
         print(f"No job was compared with a baseline on: {'; '.join(left)}\n")
 
 
-def _advice(tradeoff: Tradeoff) -> str:
-    job = tradeoff.recommended
-    if job is None:
-        return f"{tradeoff.title}: nothing qualifies. {tradeoff.reason()}\n"
-    test = job.result["summary"]["test"]
-    values = ", ".join(
-        f"{METRICS[m].label} {_interval(test[m]['mean'], test[m]['low'], test[m]['high'])}"
-        for m in HEADLINE
-    )
-    gap = guarded(job.result, "test", tradeoff.gap)
-    limited = _interval(gap.mean, gap.low, gap.high) if gap else "undefined"
-    lines = [
-        f"{tradeoff.title}: {tradeoff.headline().lower()}{_origins(job)}. {tradeoff.reason()}",
-        f"Test: {values}",
-        f"Test, {tradeoff.gap_name} (the larger at its threshold or at the base rate): {limited}",
-        *tradeoff.cautions(job),
-        job.command,
-    ]
-    return "\n  ".join(lines) + "\n"
+def lines(advice: Advice) -> Iterator[tuple[str, str | None]]:
+    """What the page's first screen says, with a style for each line."""
+    yield f"{advice.headline}. {advice.reason}".strip(), "bold"
+    if advice.verdict:
+        yield advice.verdict, "bold"
+    for block in (*advice.groups, *advice.figures):
+        yield f"{block.title}:", "bold"
+        yield from ((f"  {line}", None) for line in block.lines)
+    yield from ((caution, "yellow") for caution in advice.cautions)
+    yield "", None
+    yield from ((f"{name}: {path}", None) for name, path in advice.files.items())
+    for step in advice.steps:
+        yield step.text, None
+        if step.command:
+            yield f"  {step.command}", None
 
 
 def _origins(job: FinishedJob) -> str:

@@ -1,52 +1,164 @@
-"""A choice and its verdict in plain words, for the terminal, the report and MLflow alike."""
+"""A model, a choice and its verdict in plain words, for the terminal, the report and MLflow alike.
 
-from collections.abc import Sequence
+Every phrase of theirs that assumes two outcomes is here.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from fairsweep.evaluation.comparison import Change, judged
-from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.metrics import METRICS, GroupRates
+from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.summary import Figure
 from fairsweep.evaluation.verdict import Verdict
-from fairsweep.results.recommendation import Standing, strong
+from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells
+from fairsweep.results.recommendation import Flaw, Standing, strong
 
 MEANINGS = {
     "delta_sp": "The gap between groups in their share of positive decisions",
     "delta_eo": "The gap in positive decisions among people whose outcome is positive",
     "delta_fpr": "The gap in positive decisions among people whose outcome is negative",
+    "equalized_odds": "The larger gap in positive decisions among people with the same outcome",
+    "impact_ratio": "The lowest group's share of positive decisions, in percent of the highest's",
     "auc": "How well it ranks people",
     "balanced_accuracy": "How often it decides right, with both outcomes counting equally",
+    "calibration_error": "How far its probabilities lie from the true rates",
 }
+FLAWS: dict[Flaw, str] = {
+    "collapsed": "A collapsed model gives nearly everyone the same decision. That hides any gap"
+    " between groups without being fair, so its gaps are left out.",
+    "near chance": "A model near chance decides little better than a coin, so a small gap between"
+    " groups is worth nothing.",
+    "selected on test": "A model selected on test had its epoch chosen by the test people, so its"
+    " figures are optimistic.",
+    "undefined": "A model is undefined where the validation people lack the groups or outcomes that"
+    " its figures need.",
+}
+RATES = {
+    "positive_rate": METRICS["positive_rate"].label,
+    "true_positive_rate": "True positive rate",
+    "false_positive_rate": "False positive rate",
+    "precision": "Precision",
+    "base_rate": "Labelled positive",
+    "mean_probability": "Mean probability",
+    "calibration_error": METRICS["calibration_error"].label,
+    "auc": METRICS["auc"].label,
+}
+GUARD = (
+    "Giving nearly everyone the same decision hides a gap. So unless decision.rate is set, a"
+    " model's gap counts as the larger of two: at its own threshold, and at the base rate, with as"
+    " many positive decisions as positive outcomes."
+)
 JUDGEMENTS = {"better": "better", "worse": "worse", "not distinguishable": "within chance"}
+MOST_GROUPS = 6  # that get a sentence
 
 
 def reason_without_limit(standings: Sequence[Standing], gap: str) -> str:
     if not strong(standings)[0].shown:
-        return f"The best validation AUC. Its {gap} is within chance there, so no AUC is given up."
-    return f"The best validation AUC minus {gap}, with the gap's noise discounted."
+        return (
+            f"It ranks the validation people best, and its gap between groups ({gap}) is within"
+            " chance there."
+        )
+    return (
+        "On the validation people, it best combines ranking them well with a small gap between"
+        f" groups ({gap})."
+    )
+
+
+def limit_in_words(gap: Gap, limit: float) -> str:
+    if GAPS[gap].ratio:
+        return f"{METRICS[gap].label.lower()} is at least {100 - limit:g}%"
+    return f"gap between groups ({GAPS[gap].label}) is at most {limit:g} points"
+
+
+def gap_in_words(gap: Gap, figure: Figure) -> str:
+    """`figure` is what a search minimises: for a ratio, its shortfall."""
+    if not GAPS[gap].ratio:
+        return f"gap ({GAPS[gap].label}) is {_with_interval(figure)}"
+    ends = (figure["value"], figure["high"], figure["low"])
+    value, low, high = (None if end is None else 100 - end for end in ends)
+    ratio = Figure(value=value, low=low, high=high)
+    return f"{METRICS[gap].label.lower()} is {_with_interval(ratio)}"
+
+
+def decision_in_words(outcomes: Sequence[str] | None, rate: float | None) -> str:
+    meaning = f"A positive decision predicts {outcomes[1] if outcomes else 'the label 1'}."
+    share = rate and f" The model is set to give it to {100 * rate:.3g}% of people (decision.rate)."
+    return meaning + (share or "")
+
+
+def group_sentences(
+    groups: dict[str, GroupRates], plain: Mapping[str, GroupRates] | None = None
+) -> list[str]:
+    """Of many groups, those with the lowest and the highest share of positive decisions."""
+    shown, others = large_cells(groups), large_cells(dict(plain or {}))
+    names = sorted(shown.keys() - {SMALL_GROUPS}, key=lambda n: (shown[n]["positive_rate"] or 0, n))
+    half = MOST_GROUPS // 2
+    told = names if len(names) <= MOST_GROUPS else names[:half] + names[-half:]
+    lines = [_group_sentence(name, shown[name], others.get(name)) for name in told]
+    if between := len(names) - len(told):
+        lines.insert(half, f"Groups between these: {between}.")
+    return lines + [f"Groups of fewer than {FEWEST} people are left out."] * (SMALL_GROUPS in shown)
+
+
+def _group_sentence(name: str, rates: GroupRates, plain: GroupRates | None) -> str:
+    def share(value: float | None, before: float | None) -> str:
+        return f"{value or 0:.1f}%" + ("" if before is None else f" (plain model: {before:.1f}%)")
+
+    everyone = share(rates["positive_rate"], plain["positive_rate"] if plain else None)
+    text = f"{name}: of {rates['nodes'] or 0:,} people, {everyone} get a positive decision."
+    if rates["true_positive_rate"] is None:
+        return text
+    deserving = share(rates["true_positive_rate"], plain["true_positive_rate"] if plain else None)
+    return f"{text} Of those whose outcome is positive, {deserving} do."
 
 
 def sentences(verdict: Verdict) -> list[str]:
     """The finding, and then a sentence for each metric."""
+    alone = verdict["finding"] == "plain"
+    return [finding(verdict), *(_sentence(*each, alone) for each in verdict["changes"].items())]
+
+
+def finding(verdict: Verdict) -> str:
     people, label = f"{verdict['people']:,} held-out people", METRICS[verdict["metric"]].label
     compared = "than the plain one, which ignores fairness"
-    finding = {
+    return {
         "fairer": f"On {people}, the recommended model is fairer {compared}, by {label}.",
         "less fair": f"On {people}, the recommended model is less fair {compared}, by {label}.",
         "not shown": f"The {people} do not show that the recommended model is fairer {compared}.",
         "plain": "The recommended model is the plain one, which ignores fairness: on validation,"
         f" no other was a better choice. Its figures are from {people}.",
     }[verdict["finding"]]
-    alone = verdict["finding"] == "plain"
-    return [finding, *(_sentence(*each, alone) for each in verdict["changes"].items())]
+
+
+def figure_sentence(metric: str, figure: Figure) -> str:
+    if figure["value"] is None:
+        return f"{_subject(metric)} cannot be measured on these people."
+    return f"{_subject(metric)} is {_with_interval(figure)}."
+
+
+def change_sentence(metric: str, change: Change, judgement: str = "") -> str:
+    before, after, low, high = change["before"], change["after"], change["low"], change["high"]
+    if before is None or after is None:
+        return f"{_subject(metric)} cannot be measured on these people."
+    text = f"{_subject(metric)} goes from {before:.1f} to {after:.1f}{judgement}"
+    if low is None or high is None:
+        return f"{text}."
+    return f"{text} (95% interval of the change: {low:+z.1f} to {high:+z.1f})."
 
 
 def _sentence(metric: str, change: Change, alone: bool) -> str:
-    label = METRICS[metric].label
-    subject = f"{MEANINGS[metric]} ({label})" if metric in MEANINGS else label
-    before, after, low, high = change["before"], change["after"], change["low"], change["high"]
-    if before is None or after is None or low is None or high is None:
-        return f"{subject} cannot be measured on these people."
     if alone:
-        return f"{subject} is {after:.1f}."
-    return (
-        f"{subject} goes from {before:.1f} to {after:.1f}: {JUDGEMENTS[judged(metric, low, high)]}"
-        f" (95% interval of the change: {low:+z.1f} to {high:+z.1f})."
-    )
+        return figure_sentence(metric, Figure(value=change["after"], low=None, high=None))
+    judgement = JUDGEMENTS[judged(metric, change["low"], change["high"])]
+    return change_sentence(metric, change, f": {judgement}")
+
+
+def _subject(metric: str) -> str:
+    label = METRICS[metric].label
+    return f"{MEANINGS[metric]} ({label})" if metric in MEANINGS else label
+
+
+def _with_interval(figure: Figure) -> str:
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    interval = "" if low is None or high is None else f" (95% interval: {low:.1f} to {high:.1f})"
+    return "undefined" if value is None else f"{value:.1f}{interval}"

@@ -75,7 +75,8 @@ def test_a_metric_added_to_one_file_appears_everywhere(cli, tmp_path):
     assert studies(outputs)[0].trials[0].values[1] == pytest.approx(val[0])
     (logged,) = (r for r in mlflow_runs(outputs)[0] if r.data.tags["folder"] == f"jobs/{job}")
     assert logged.data.metrics[f"test/{NAME}"] == result["model"]["test"][NAME]["value"]
-    assert re.search(rf"{LABEL} .* {fmean(test):.1f} ± ", run(*result["overrides"]))
+    tested = result["model"]["test"][NAME]["value"]
+    assert re.search(rf"{LABEL} (is|goes from \S+ to) {tested:.1f} ", searched)
 
     change = fmean(test) - fmean(by_fairlearn(outputs / "jobs" / earlier, "test"))
     reported = run("report", outputs, "--baseline", earlier, "--metrics", NAME)

@@ -22,12 +22,11 @@ def large_sweep(root, count):
         for key in ("delta", "beta", "tau", "edge_drop_rate", "attribute_rate"):
             result["config"]["augmenter"][key] = rng.uniform(0.01, 0.5)
         change = rng.uniform(0, 4)
-        for run in result["runs"]:
-            run["val"]["auc"] -= change
-        for part in result["summary"].values():
-            part["auc"] |= {end: part["auc"][end] - change for end in ("mean", "low", "high")}
+        for part in ("val", "test"):
+            auc = result["model"][part]["auc"]
+            auc |= {end: value - change for end, value in auc.items()}
         write_json(folder / "result.json", result)
-        for name in ("curves.parquet", "predictions.parquet"):
+        for name in ("curves.parquet", "predictions.parquet", "model-predictions.parquet"):
             (folder / name).hardlink_to(source / name)
         entries.append(entry | {"folder": f"jobs/{folder.name}", "trial": trial})
     return add_sweep(root, entries)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
-from fairsweep.evaluation.summary import summarise
+from fairsweep.evaluation.summary import measure_with_intervals, summarise
 from fairsweep.files import read_json, write_json
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.settings import PARTS
@@ -62,6 +62,19 @@ def measured(model, group="g0"):
     return table, runs, summarise(runs, table)
 
 
+@cache
+def deployed(model, group="g0"):
+    """The rows and the record of a job's model: neither the first seed nor the seeds' mean."""
+    table, runs, _ = measured(model, group)
+    rows = table[table["seed"] == 1].drop(columns=["seed", "split_seed"])
+    record = {"seeds": list(range(WORLD.seeds)), "rate": None, "collapsed": runs[1]["collapsed"]}
+    record |= {
+        part: measure_with_intervals(rows[rows["split"] == part]) for part in ("val", "test")
+    }
+    rest = {"groups": runs[1]["groups"], "slices": {}, "worst_slice": None, "columns": []}
+    return rows, record | rest
+
+
 def add_job(root, model, method="nifty", data="loans", fingerprint="f1", group="g0", **augmenter):
     """Write a job, and return its entry for sweep.json. The model "failed" writes a failure."""
     folder = root / "jobs" / f"job-{len(list(root.glob('jobs/*'))):04}"
@@ -75,7 +88,11 @@ def add_job(root, model, method="nifty", data="loans", fingerprint="f1", group="
         write_json(folder / "failure.json", record | {"error": error, "details": "a traceback"})
     else:
         table, runs, summary = measured(model, group)
+        rows, described = deployed(model, group)
+        record["model"] = {"folder": f"jobs/{folder.name}/model", **described}
         write_json(folder / "result.json", record | {"runs": runs, "summary": summary})
+        write_json(folder / "model/model.json", {"encoding": {"outcomes": ["paid=no", "paid=yes"]}})
+        rows.to_parquet(folder / "model-predictions.parquet")
         table.to_parquet(folder / "predictions.parquet")
         seed, epoch = np.divmod(np.arange(WORLD.seeds * 300), 300)
         losses = {"train_loss": 1 - epoch / 300, "val_loss": np.nan if method == "none" else 0.5}
@@ -101,7 +118,7 @@ def add_method(root, model, **sections):
 
 def add_sweep(root, jobs, name="tuning", gap="delta_sp", max_gap=None):
     folder = root / "sweeps" / f"sweep-{len(list(root.glob('sweeps/*')))}"
-    about = {"format": 1, "name": name, "kind": "grid", "command": [f"search.name={name}"]}
+    about = {"format": 1, "name": name, "kind": "grid", "command": ["-m", f"search.name={name}"]}
     write_json(folder / "sweep.json", about | {"gap": gap, "max_gap": max_gap, "jobs": jobs})
     return folder
 

@@ -46,9 +46,9 @@ def test_the_correction_counts_the_jobs_on_every_dataset(root):
 
 def test_a_job_that_cannot_be_compared_says_why_and_stops_no_other(root):
     tradeoffs = read_report(root, add_mixed_sweep(root)).tradeoffs
-    (root / "jobs" / "job-0001" / "predictions.parquet").unlink()
+    (root / "jobs" / "job-0001" / "model-predictions.parquet").unlink()
     (_, lost), (_, found), *_ = compare_tradeoffs(tradeoffs, ["fairness=none"], ["auc"])[0].rows
-    assert "lost its predictions" in lost
+    assert "lost its model-predictions" in lost
     assert found["auc"].verdict == "worse"
 
 

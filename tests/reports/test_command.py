@@ -11,7 +11,6 @@ from fairsweep.reports.page import read_report, write_report
 from fairsweep.reports.terminal import _interval
 from tests.reports.outputs import (
     add_job,
-    add_method,
     add_mixed_sweep,
     add_sweep,
     amend,
@@ -34,27 +33,6 @@ def test_a_sweeps_page_holds_its_own_jobs_once_and_the_folders_page_holds_all(ro
         assert [f"jobs/{job['folder']}" for job in tradeoff["jobs"]] == [
             e["folder"] for e in expected
         ]
-
-
-@pytest.mark.parametrize(("positives", "cautioned"), [(19, True), (20, False)])
-def test_a_recommendation_names_a_group_too_small_to_measure(root, positives, cautioned):
-    def shrink(result):
-        result["runs"][0]["groups"]["val"]["g0"] |= {"nodes": 50, "positives": positives}
-
-    amend(root, add_job(root, "fair", method="edits"), shrink)
-    (tradeoff,) = read_report(root).tradeoffs
-    cautions = " ".join(tradeoff.cautions(tradeoff.recommended))
-    assert ("The group g0 has 50 validation nodes" in cautions) == cautioned
-    assert "only the nodes of its training graph" in cautions
-
-
-@pytest.mark.parametrize("used", [True, False])
-def test_a_recommendation_says_when_the_group_is_a_feature(root, used):
-    add_method(root, "fair", dataset={"name": "loans", "use_sensitive": used})
-    (tradeoff,) = read_report(root).tradeoffs
-    assert (
-        "decides by each node's group" in " ".join(tradeoff.cautions(tradeoff.recommended))
-    ) == used
 
 
 def test_the_page_names_no_person(root):
@@ -158,13 +136,6 @@ def test_titles_hold_only_what_tells_the_data_apart(root):
     ]
 
 
-def test_a_lone_job_is_not_called_the_best(root):
-    add_job(root, "fair")
-    (tradeoff,) = read_report(root).tradeoffs
-    assert tradeoff.headline() == "Only job 0"
-    assert "best" not in tradeoff.reason()
-
-
 def test_no_negative_zero():
     assert _interval(-0.01, -0.04, -0.0, "+") == "+0.0 [+0.0, +0.0]"
 
@@ -181,8 +152,8 @@ def test_the_command_prints_the_advice_the_comparison_and_the_path(root, cli):
     sweep = add_mixed_sweep(root)
     done = cli(sweep, "--max-gap", 100, "--baseline", "fairness=none", module="fairsweep.report")
     assert done.returncode == 0, done.stderr
-    assert "loans: take job 0." in done.stdout
-    assert "\n  fairsweep fairness=none\n" in done.stdout
+    assert "loans\nTake the model of job 0." in done.stdout
+    assert f"\n  fairsweep predict {root}/jobs/job-0000/model --nodes" in done.stdout
     assert re.search(r"Job 1: .*\n.*worse\n.*worse\n +ΔSP .*better\n.*better\n", done.stdout)
     assert "Jobs without useful decisions are left out: 2." in done.stdout
     assert done.stdout.endswith(f"Report: {sweep / 'report.html'}\n")
@@ -216,5 +187,5 @@ def test_a_result_that_cannot_be_read_costs_one_job(root, text, message):
     data = data_of(write_report(root, sweep))
     (failure,) = data["failures"]
     assert failure["error"].startswith(f"jobs/job-0000/result.json {message}")
-    assert failure["command"] == "fairsweep fairness=nifty"
-    assert data["tradeoffs"][0]["recommended"] == 1
+    assert failure["command"] == f"fairsweep fairness=nifty output_dir={root}"
+    assert data["tradeoffs"][0]["advice"]["job"] == 1

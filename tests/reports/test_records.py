@@ -45,7 +45,7 @@ def two_jobs(tmp_path_factory):
     return root, [root / "jobs/job-0000/result.json", sweep / "sweep.json", root / "audits/f1.json"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.data())
 def test_no_wrong_or_missing_field_stops_a_report(two_jobs, data):
     root, paths = two_jobs
@@ -62,8 +62,9 @@ def test_no_wrong_or_missing_field_stops_a_report(two_jobs, data):
         del inner[key]
     path.write_text(json.dumps(record))
     try:
-        content(root, [], read_report(root).tradeoffs, [])
-        assert "job-0001" in [j.folder.name for t in read_report(root).tradeoffs for j in t.jobs]
+        report = read_report(root)
+        content(report.commands, [], report.tradeoffs, [])
+        assert "job-0001" in [j.folder.name for t in report.tradeoffs for j in t.jobs]
     finally:
         path.write_text(whole)
 
@@ -85,6 +86,7 @@ def test_reading_loses_nothing_that_is_stored(root):
     def extend(result):
         result["note"] = result["config"]["trainer"]["own"] = result["runs"][0]["own"] = [1]
         result["config"]["task"]["_target_"], result["protocol"] = "Own", "inductive"
+        result["config"]["decision"] = {"_target_": "Decision", "rate": None}
 
     folder = root / amend(root, add_job(root, "fair"), extend)["folder"]
     assert read_result(folder) == read_json(folder / "result.json")

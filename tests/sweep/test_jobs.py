@@ -14,7 +14,7 @@ def test_one_job_leaves_files_a_table_and_an_mlflow_run(cli, tmp_path):
     job = [*SMALL, "seeds=[0,1]", "splits=[4,5]", "augmenter.beta=inf", "backbone=pyg"]
     done = cli(*job, "output_dir='a b'", cold=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "Approve everyone" in done.stdout
+    assert "fairsweep report 'a b'" in done.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["a b"]
 
     (folder,) = (tmp_path / "a b" / "jobs").iterdir()

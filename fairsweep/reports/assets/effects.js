@@ -40,7 +40,8 @@ function medians(jobs, x, y, { binned, ordered }) {
   return { x: across, y: up, hoverinfo: "skip", ...look };
 }
 
-function drawEffect(node, tradeoff, gap, setting, onPick) {
+function drawEffect(node, view, setting, onPick) {
+  const { tradeoff, gap } = view;
   const values = new Map(setting.values);
   const having = (jobs) => jobs.filter((job) => values.has(job.number));
   const along = scale([...values.values()], setting.name);
@@ -49,7 +50,7 @@ function drawEffect(node, tradeoff, gap, setting, onPick) {
   const useful = having(tradeoff.jobs).filter((job) => job.flaws[gap.key] === null);
   const rows = { y: (job) => job.val.auc[0], y2: (job) => gapOf(job, "val", gap)[0] };
   const traces = Object.entries(rows).flatMap(([yaxis, y]) => {
-    const drawn = layers(tradeoff, gap).map(({ name, jobs, marker }) => {
+    const drawn = layers(view).map(({ name, jobs, marker }) => {
       const size = Math.max(3, marker.size * 0.75);
       const layer = { name, jobs: having(jobs), marker: { ...marker, size } };
       return points({ ...layer, marker: byMethod(layer, tints) }, gap, x, y);
@@ -61,7 +62,33 @@ function drawEffect(node, tradeoff, gap, setting, onPick) {
     margin: { l: 44, r: 8, t: 6, b: 40 },
     xaxis: { ...along.axis, anchor: "y2" },
     yaxis: axis("AUC", { domain: [0.54, 1] }),
-    yaxis2: axis(guardedName(gap), { domain: [0, 0.46], rangemode: "tozero" }),
+    yaxis2: axis(gap.name, { domain: [0, 0.46], rangemode: "tozero" }),
   };
-  draw(node, traces, layout, onPick);
+  draw(node, withTargets(traces), layout, onPick);
+}
+
+// These plots hold most of the page's points, so each waits until it is in view, or is printed.
+const waiting = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    waiting.unobserve(target);
+    if (target.isConnected) target.redraw();
+  }
+});
+
+// A plot for each setting that varies, under its method's name where there are several.
+function showEffects(view, onPick) {
+  waiting.disconnect();
+  for (const old of byId("effect-plots").querySelectorAll(".plot")) Plotly.purge(old);
+  function plot(setting) {
+    const node = element("div", { className: "plot", redraw: () => drawEffect(node, view, setting, onPick) });
+    waiting.observe(node);
+    return node;
+  }
+  const several = methodTints(view.tradeoff).size > 0;
+  const groups = Map.groupBy(view.tradeoff.varied, (setting) => (several ? setting.method : null));
+  const panels = ([method, settings]) => [
+    method !== null && element("h3", {}, `fairness=${method}`),
+    classed("div", "panels", settings.map(plot)),
+  ];
+  fill("effect-plots", [...groups].flatMap(panels));
 }

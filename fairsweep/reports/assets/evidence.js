@@ -40,7 +40,7 @@ function groupRates({ groups }) {
   return [
     rateTable(["Group"], groups),
     note(
-      "Below each rate is its 95% interval. " +
+      "Below a rate is its 95% interval. " +
         `A figure that would tell of fewer than ${DATA.fewest} people is left out.`,
     ),
   ];
@@ -48,9 +48,8 @@ function groupRates({ groups }) {
 
 function sliceRates({ slices, worstSlice }) {
   if (!slices.length) return [];
-  const calm = "In no slice do the groups' positive rates differ beyond chance. That does not show them equal.";
   return [
-    worstSlice ? classed("p", "warning", worstSlice) : paragraph(calm),
+    worstSlice ? warning(worstSlice) : paragraph(DATA.noWorst),
     ...slices.flatMap(([column, rows]) => [
       element("h3", {}, `By ${column}`),
       rateTable(["Slice", "Group"], rows),

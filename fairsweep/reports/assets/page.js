@@ -1,75 +1,84 @@
-// What is shown, and how the controls change it.
+// What is on show, and how the controls and the address change it.
 
-const state = { tradeoff: DATA.tradeoffs[0], gap: DATA.gaps[0] };
-
-function fill(id, children) {
-  byId(id).hidden = !children;
-  byId(id).replaceChildren(...(children || []));
-}
+const view = { tradeoff: null, gap: DATA.gaps[0], limit: null, advice: null };
+const showJobs = () => fill("job-table", jobTable(view, byId("filter").value, pick));
+const addressed = () => JOBS.get(Number(location.hash.match(/^#job-(\d+)$/)?.[1]));
 
 function pick(number) {
-  if (number === undefined) return;
-  showDetails(JOBS.get(number));
-  byId("details").scrollIntoView({ behavior: "smooth" });
+  if (!JOBS.has(number)) return;
+  if (addressed()?.number === number) follow();
+  else location.hash = `job-${number}`;
 }
 
-function showJobs() {
-  fill("job-table", jobTable(state.tradeoff, state.gap, byId("filter").value, pick));
+// Open the job in the address, or the data.
+function follow() {
+  const [job, data] = [addressed(), location.hash.match(/^#data-(\d+)$/)?.[1]];
+  const named = job ? DATA.tradeoffs.find((each) => each.jobs.includes(job)) : DATA.tradeoffs[data];
+  const tradeoff = named ?? view.tradeoff ?? DATA.tradeoffs[0];
+  if (tradeoff !== view.tradeoff) showTradeoff(tradeoff);
+  if (!job) return;
+  showDetails(job, view.gap);
+  byId("details").scrollIntoView();
+  byId("details").querySelector("h2").focus({ preventScroll: true });
 }
-
-// The plots of the settings hold most of the page's points, so each waits until it is in view.
-const waiting = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    if (!isIntersecting) continue;
-    waiting.unobserve(target);
-    if (target.isConnected) drawEffect(target, state.tradeoff, state.gap, target.setting, pick);
-  }
-});
 
 function showGap(gap) {
-  state.gap = gap;
-  const choice = (option) =>
-    element("button", { ariaPressed: option === gap, onclick: () => showGap(option) }, option.name);
-  fill("gaps", DATA.gaps.map(choice));
+  view.gap = gap;
+  DATA.gaps.forEach((option, i) => (byId("gaps").children[i].ariaPressed = option === gap));
   byId("sum-note").hidden = gap.parts.length === 1;
-  drawTradeoff(state.tradeoff, gap, pick);
-  waiting.disconnect();
-  const plots = () => byId("effect-plots").querySelectorAll(".plot");
-  for (const plot of plots()) Plotly.purge(plot);
-  fill("effect-plots", effectPlots(state.tradeoff));
-  for (const plot of plots()) waiting.observe(plot);
+  if (!byId("tradeoff").hidden) drawTradeoff(view, pick);
+  showEffects(view, pick);
   showJobs();
 }
 
-function showRecommendation(tradeoff) {
-  fill("recommendation", recommendation(tradeoff));
-  byId("recommendation").classList.toggle("none", !tradeoff || tradeoff.recommended === null);
+function moveLimit(limit = view.tradeoff.maxGap) {
+  const advice = adviceUnder(view.tradeoff, limit);
+  if (advice !== view.advice) showAdvice(advice, view.tradeoff.protocol);
+  Object.assign(view, { limit, advice });
+  showLimit(view.tradeoff, limit);
+}
+
+function showChosen() {
+  const { tradeoff, advice } = view;
+  showGap(gapNamed(tradeoff.gap));
+  showDetails(addressed() ?? JOBS.get(advice.job ?? tradeoff.fronts[tradeoff.gap][0]) ?? tradeoff.jobs[0], view.gap);
+}
+
+function showLinks() {
+  for (const link of document.querySelectorAll("nav a")) link.hidden = byId(link.hash.slice(1)).hidden;
 }
 
 function showTradeoff(tradeoff) {
-  state.tradeoff = tradeoff;
+  view.tradeoff = tradeoff;
   byId("dataset").selectedIndex = DATA.tradeoffs.indexOf(tradeoff);
   byId("about").textContent =
     `· ${tradeoff.title}: ${plain(tradeoff.nodes)} nodes, ${plain(tradeoff.edges)} edges`;
-  byId("tradeoff").hidden = byId("details").hidden = false;
-  byId("effects").hidden = !tradeoff.varied.length;
-  showRecommendation(tradeoff);
+  const drawn = tradeoff.jobs.some((job) => job.flaws[tradeoff.gap] !== "collapsed");
+  byId("details").hidden = false;
+  byId("tradeoff").hidden = !drawn;
+  byId("effects").hidden = !(drawn && tradeoff.varied.length);
   fill("methods", methodKey(tradeoff));
   fill("comparison", DATA.tradeoffs.some((each) => each.comparison) && comparison(tradeoff, pick));
   fill("audit", tradeoff.audit.length > 0 && audit(tradeoff));
-  showGap(gapNamed(tradeoff.gap));
-  showDetails(JOBS.get(tradeoff.recommended ?? tradeoff.fronts[tradeoff.gap][0]) ?? tradeoff.jobs[0]);
+  offerLimits(tradeoff);
+  moveLimit();
+  showChosen();
+  showLinks();
 }
 
-for (const tradeoff of DATA.tradeoffs) {
-  byId("dataset").append(element("option", {}, tradeoff.title));
-}
+fill("dataset", DATA.tradeoffs.map((tradeoff) => element("option", {}, tradeoff.title)));
+fill("gaps", DATA.gaps.map((gap) => element("button", { onclick: () => showGap(gap) }, gap.name)));
+fill("again", DATA.command && [note("To run all of these again, or to resume them:"), commandBox(DATA.command)]);
 byId("datasets").hidden = DATA.tradeoffs.length < 2;
-byId("dataset").onchange = (event) => showTradeoff(DATA.tradeoffs[event.target.selectedIndex]);
+byId("dataset").onchange = (event) => (location.hash = `data-${event.target.selectedIndex}`);
 byId("filter").oninput = showJobs;
-if (state.tradeoff) {
-  showTradeoff(state.tradeoff);
+watchLimit(moveLimit, showChosen);
+if (DATA.tradeoffs.length) {
+  addEventListener("hashchange", follow);
+  follow();
 } else {
-  showRecommendation(null);
+  byId("recommendation").classList.add("none");
+  fill("advice", [element("h2", {}, "No job finished"), paragraph("The table below says why.")]);
   showJobs();
+  showLinks();
 }
