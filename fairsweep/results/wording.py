@@ -81,7 +81,7 @@ def gap_in_words(gap: Gap, figure: Figure) -> str:
 
 
 def decision_in_words(outcomes: Sequence[str] | None, rate: float | None) -> str:
-    meaning = f"A positive decision predicts {outcomes[1] if outcomes else 'the label 1'}."
+    meaning = f"A positive decision predicts {outcomes[1] if outcomes else 'a positive label'}."
     share = rate and f" The model is set to give it to {100 * rate:.3g}% of people (decision.rate)."
     return meaning + (share or "")
 

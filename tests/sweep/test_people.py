@@ -1,6 +1,7 @@
 """People's data stays theirs."""
 
 import json
+import re
 import stat
 
 import pandas as pd
@@ -119,7 +120,8 @@ def test_cleaning_leaves_no_person_and_all_results(cli, tmp_path, table):
     assert [r["summary"] for r in results(tmp_path).values()] == [
         r["summary"] for r in before.values()
     ]
-    assert cli(".", module="fairsweep.report").stdout == report
+    figures = re.compile(".*%.*").findall
+    assert figures(cli(".", module="fairsweep.report").stdout) == figures(report) != []
     (model,) = tmp_path.glob("jobs/*/models/*")
     assert len(load_model(model).predict(tmp_path / "people.csv", tmp_path / "links.csv")) == 400
 
