@@ -105,6 +105,7 @@ class Fairness:
     """What the `fairness` group names: a `Learner`, or a `Method` that trains a network."""
 
     tasks: ClassVar[tuple[str, ...]] = ("binary",)  # any other is refused before training
+    weighs_links: ClassVar[bool] = False  # if so, its backbone must read weights on any graph
 
     @classmethod
     def require(cls, data: Dataset, backbone: type) -> None:

@@ -5,7 +5,7 @@ search:
   name: methods
   minutes: 5
   choices: # methods get their turns in this order, the quick ones first
-    fairness: [penalty, boosted, none, fairrf, fairsin, fairgb, fairvgnn, nifty, fairgnn, fairac] # edits scores no new node
+    fairness: [penalty, boosted, none, fairrf, fairsin, fairgb, fairvgnn, nifty, fairgnn, fairac, mccnifty] # edits scores no new node
     backbone: [sign, gcn, gcn2, sage] # and each method's own
     postprocess: [none] # thresholds decide by group
   first: # grids of quick, strong candidates, as far as the choices allow them

@@ -25,6 +25,7 @@ class Adjacency:
     sources: np.ndarray
     symmetric: bool = True  # always so in training; a graph to be scored may have one-way links
     weights: np.ndarray | None = None  # of the entries: float32, positive, and 1 on self-loops
+    twins: "tuple[Adjacency, np.ndarray] | None" = None  # what `with_twins` made it from
 
     @classmethod
     def from_pairs(cls, pairs: np.ndarray, nodes: int, weights: np.ndarray | None = None) -> Self:
@@ -70,6 +71,19 @@ class Adjacency:
         offsets = np.insert(kept.cumsum(dtype=np.int32), 0, 0)[self.offsets]
         return type(self)(
             offsets, self.sources[kept], symmetric=False, weights=self.weights_at(kept)
+        )
+
+    def with_twins(self, rows: np.ndarray) -> Self:
+        """With one more node for each of `rows`, which hears the same, and which nobody hears."""
+        heard = self.valued[rows]
+        twins = np.arange(len(rows), dtype=np.int32).repeat(np.diff(heard.indptr))
+        sources = np.where(heard.indices == rows[twins], self.nodes + twins, heard.indices)
+        return type(self)(
+            np.append(self.offsets, self.entries + heard.indptr[1:]).astype(np.int32),
+            np.append(self.sources, sources).astype(np.int32),
+            symmetric=False,
+            weights=None if self.weights is None else np.append(self.weights, heard.data),
+            twins=(self, rows),
         )
 
     @property

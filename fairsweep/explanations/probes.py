@@ -78,14 +78,8 @@ class Twins(Probe):
         if self.scorer.hops == 0:
             apart = Adjacency.from_pairs(np.empty((2, 0)), len(rows))
             return self._view(Nodes(ids[rows], observed[rows], apart, named), own)
-        heard, everyone = adjacency.valued[rows], np.append(np.arange(len(x)), rows)
-        twins = np.arange(len(rows), dtype=np.int32).repeat(np.diff(heard.indptr))
-        sources = np.where(heard.indices == rows[twins], len(x) + twins, heard.indices)
-        offsets = np.append(adjacency.offsets, adjacency.entries + heard.indptr[1:])
-        sources = np.append(adjacency.sources, sources)
-        weights = None if adjacency.weights is None else np.append(adjacency.weights, heard.data)
-        joined = Adjacency(offsets.astype(np.int32), sources.astype(np.int32), False, weights)
-        nodes = Nodes(ids[everyone], observed[everyone], joined, named)
+        everyone = np.append(np.arange(len(x)), rows)
+        nodes = Nodes(ids[everyone], observed[everyone], adjacency.with_twins(rows), named)
         return self._view(nodes, np.concatenate([x, own]))
 
 

@@ -67,6 +67,13 @@ class Graph:
         graph.sensitive_columns, graph.observed = [], np.ones_like(self.observed)
         return graph
 
+    def with_edges(self, edges: Edges) -> Self:
+        """The same nodes and features, linked otherwise."""
+        graph = self._copy()
+        graph.structure, graph.view = edges.structure, View(self.x, edges).cached()
+        vars(graph).pop("pools", None)
+        return graph
+
     def _copy(self) -> Self:
         graph = copy.copy(self)
         for derived in ("correlations", "_swapped", "_featured_groups", "_groups_here"):

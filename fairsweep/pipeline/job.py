@@ -99,12 +99,14 @@ def audit_tau(config: JobConfig) -> float:
     return AUDIT_TAU if tau is None else tau
 
 
-def _require_weights_read(backbone: Section) -> None:
-    kind = locate(backbone["_target_"])
-    if reason := hasattr(kind, "ignores_weights") and kind.ignores_weights(backbone):
+def _require_weights_read(method: Section, backbone: Section, weighted: bool) -> None:
+    kind, own = locate(backbone["_target_"]), locate(method["_target_"]).weighs_links
+    reads = (weighted or own) and hasattr(kind, "ignores_weights")  # a learner has no backbone
+    if reason := reads and kind.ignores_weights(backbone):
+        which = f"that fairness={method['name']} gives to links" if own else "of the links"
         raise UserError(
-            f"backbone={backbone['name']} would ignore the weights of the links: {reason}. Choose "
-            "another backbone, or train without weights: dataset.edge_weight=null"
+            f"backbone={backbone['name']} would ignore the weights {which}: {reason}. Choose "
+            "another backbone" + ", or train without weights: dataset.edge_weight=null" * (not own)
         )
 
 
@@ -165,8 +167,7 @@ class JobBuilder:
         ]
         first = prepared[0][0]
         self._require(first.path, config["fairness"]["_target_"], config["backbone"]["_target_"])
-        if first.weighted:
-            _require_weights_read(config["backbone"])
+        _require_weights_read(config["fairness"], config["backbone"], first.weighted)
         prints = [split.fingerprint for split in splits]
         fingerprint = digest(sorted(prints)) if prints[1:] else prints[0]
         if source.get("missing_rate"):  # not the draws, so that jobs with other seeds still compare

@@ -14,6 +14,8 @@ from torch import nn
 
 from fairsweep.backbones.base import Backbone, Model
 from fairsweep.completion.network import CompletingModel, Completion, Shape
+from fairsweep.components import check_value
+from fairsweep.fairness.mccnifty.model import EvidentialModel, Sizes
 from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.files import Json
 from fairsweep.graph.repeatable import repeatable
@@ -87,6 +89,9 @@ def _untrained(stored: Stored) -> Model:
     if stored.described["completion"]:
         shape = Shape.model_validate(stored.described["completion"])
         return CompletingModel(backbone(shape.width), Completion(features, shape), task)
+    if sizes := stored.described.get("pagerank_neighbours"):
+        sizes = check_value("pagerank_neighbours", sizes, Sizes)
+        return EvidentialModel(backbone(features), sizes, task)
     return Model(backbone(features), task)
 
 

@@ -58,7 +58,7 @@ def test_so_can_one_with_many_groups_and_wide_features(method):
 @pytest.mark.parametrize(
     "words",
     [
-        *(f"fairness={name}" for name in ("nifty", "fairgb", "fairac")),
+        *(f"fairness={name}" for name in ("nifty", "fairgb", "fairac", "mccnifty")),
         "backbone=gat",
         "backbone=jk",
     ],

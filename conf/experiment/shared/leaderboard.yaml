@@ -12,6 +12,7 @@ experiment:
     - dataset=${..words.dataset} fairness=none backbone=sign postprocess=thresholds
     - dataset=${..words.dataset} fairness=nifty augmenter=random
     - dataset=${..words.dataset} fairness=nifty augmenter=biased
+    - dataset=${..words.dataset} fairness=mccnifty
     - dataset=${..words.dataset} fairness=fairrf
     - dataset=${..words.dataset} fairness=fairgnn
     - dataset=${..words.dataset} fairness=fairac
@@ -20,7 +21,7 @@ experiment:
     - dataset=${..words.dataset} fairness=fairgb
     - dataset=${..words.dataset} fairness=edits
     - dataset=${..words.dataset} fairness=penalty
-  arms: [GCN, MLP, SIGN, SIGN + thresholds, NIFTY, Biased NIFTY, FairRF, FairGNN, FairAC, FairVGNN,
+  arms: [GCN, MLP, SIGN, SIGN + thresholds, NIFTY, Biased NIFTY, MCCNifty, FairRF, FairGNN, FairAC, FairVGNN,
     FairSIN, FairGB, EDITS, Penalty] # in grid order
   baselines: [GCN, MLP]
   metrics: [auc, balanced_accuracy, delta_sp, delta_eo]
