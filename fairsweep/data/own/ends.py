@@ -22,7 +22,7 @@ def find_ends(
     edge_only_nodes: bool,
     weight: str | None = None,
 ) -> tuple[Table, list[str]]:
-    """The rows that are edges, and the columns of their ends, which are not that of `weight`."""
+    """The rows that are edges, and the columns of their ends. The `weight` is no candidate."""
     _refuse_wide(table, len(ids))
     if not table.named and _has_numbers_for_names(table, ids, names, edge_only_nodes):
         table = table.below(0).with_names(table.top()[0])
@@ -122,7 +122,7 @@ def _end_columns(
     if names:
         return [table.find(name, setting) for name in names]
     columns = [name for name in table.columns if key(name) != key(weight or "")]
-    if len(ends := named_ends(columns) or columns) == 2:
+    if len(ends := named_ends(table.columns) or columns) == 2:
         return ends
     # A column of weights can consist of ids, while a true end holds a few unknown ones.
     found = [name for name in columns if (positions(table.text(name), known) >= 0).any()]

@@ -152,7 +152,7 @@ class Custom(HidingSource):
                 f"{table.name} holds no edge. For a table without links, set dataset.edges to null."
             )
         if (weight := weight and table.find(weight, "dataset.edge_weight")) in ends:
-            raise UserError(f"dataset.edge_weight and dataset.edge_columns both name {weight}")
+            raise UserError(f"dataset.edge_weight names {weight}, which holds an end of each edge")
         read = [*ends, *as_list(weight)]
         require_most_kept(table, read, ids, self.edge_unused)
         if not names:

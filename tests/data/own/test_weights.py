@@ -80,6 +80,11 @@ def test_weights_that_look_like_ids_are_no_end(tmp_path):
     assert_weighs(dataset, dense + dense.T)
 
 
+def test_an_end_is_no_weight(tmp_path):
+    with pytest.raises(UserError, match="names to, which holds an end"):
+        weighted(tmp_path, EDGES.set_axis(["from", "to", "amount"], axis=1), edge_weight="to")
+
+
 def test_graph_objects_bring_their_weights(tmp_path):
     pairs = np.stack(DENSE.nonzero())
     data = Data(torch.randn(80, 2), torch.tensor(pairs), y=torch.arange(80) % 2)
