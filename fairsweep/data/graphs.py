@@ -52,8 +52,8 @@ def has_weights(edges: Any) -> bool:
     """Whether it is a NetworkX graph or a matrix, with links that weigh other than 1."""
     if is_network(edges):
         return any(weight != 1 for *_, weight in edges.edges(data=WEIGHT, default=1))
-    shape = () if isinstance(edges, pd.DataFrame) else getattr(edges, "shape", ())
-    if len(shape) != 2 or not shape[0] == shape[1] > 2:
+    shape = list(getattr(edges, "shape", []))
+    if isinstance(edges, pd.DataFrame) or len(shape) != 2 or not shape[0] == shape[1] > 2:
         return False
     values = edges.tocsr().data if sparse.issparse(edges) else as_array(edges)
     return bool(((values != 0) & (values != 1)).any())

@@ -199,7 +199,7 @@ class Request:
     ) -> None:
         """The links of the `new` rows are also judged alone."""
         if self.model.profile and weights is not None:
-            linked, added = weights > 0, np.isin(pairs, new).any(0)
+            linked, added = weights > 0, np.isin(pairs[0], new) | np.isin(pairs[1], new)
             self.model.profile.check_weights(
                 self.encoding, self.people.table, weights[linked], added[linked], self.allow
             )
