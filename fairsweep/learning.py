@@ -13,6 +13,7 @@ from fairsweep.data.dataset import Dataset
 from fairsweep.files import Json
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
+from fairsweep.settings import Section
 from fairsweep.steps import Steps
 from fairsweep.tasks.base import Task
 
@@ -106,6 +107,11 @@ class Fairness:
 
     tasks: ClassVar[tuple[str, ...]] = ("binary",)  # any other is refused before training
     weighs_links: ClassVar[bool] = False  # if so, its backbone must read weights on any graph
+
+    @classmethod
+    def needs_groups(cls, settings: Section) -> bool:
+        """If so, it is refused on data without a sensitive column."""
+        return True
 
     @classmethod
     def require(cls, data: Dataset, backbone: type) -> None:

@@ -63,6 +63,7 @@ class SearchSettings(TypedDict):
     plain: NotRequired[list[str]]
     trial_seeds: NotRequired[int | None]
     without_edges: NotRequired[dict[str, list[Any]]]
+    individual: NotRequired[dict[str, Any]]  # what replaces these under that gap
 
 
 class TrackingSettings(TypedDict):

@@ -8,7 +8,7 @@ label: ???
 positive: null # the positive value or values; not needed for yes/no, true/false or 1/0
 negative: null # needed only if more than one value is negative
 unlabelled: [] # values of the label that mean no label, such as -1
-sensitive: ??? # one column, or several to cross
+sensitive: ??? # one column, or several to cross; null for none, as search.gap=individual allows
 cuts: null # groups from a number: [25], or {age:[25,60]}
 ungrouped: null # sensitive values that mean no group; with [], even NA is a group
 slices: [] # further columns by which results are shown, alone and crossed with the group
@@ -37,6 +37,9 @@ neighbours: null # link each node to its 10 nearest; with `similarity`, to at mo
 similarity: null # link to all that are this many times as similar as the nearest, as in 0.8
 distance: euclidean # or manhattan, cosine
 link_by_sensitive: false # let the group count in the distance
+
+similar_pairs: null # a file of people who should be treated alike; by default the features tell
+similar_columns: null # its two people and perhaps a weight, if that is not weight or similarity
 
 header: true # false if the node table has none; its columns then count from 1
 missing: null # words that mean an empty cell, in place of NA, N/A, #N/A, NaN, null, ? and -

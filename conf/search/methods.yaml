@@ -21,6 +21,20 @@ search:
   without_edges:
     fairness: [penalty, boosted, none, fairrf, fairgnn]
     backbone: [sign]
+  individual: # in place of the above, under search.gap=individual
+    choices:
+      fairness: [inform, redress, guide]
+      backbone: [sign, gcn, gcn2, sage]
+      postprocess: [none]
+    first:
+      - fairness=inform backbone.hops=1,0 fairness.weight=0.5,0.15,2.0
+    plain:
+      - fairness=boosted fairness.hops=0,1 fairness.weight=0.0 fairness.gap=sp_eo
+      - fairness=inform backbone=sign fairness.weight=0.0
+    without_edges:
+      backbone: [sign]
+      backbone.hops: [0]
+      fairness.hops: [0]
 
 trainer:
   selection: val_loss # an epoch picked for its validation gaps would win the search by luck

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fairsweep.components import as_list, check, factory
 from fairsweep.data.own.reading import Input
+from fairsweep.data.own.similar import SimilarPairs
 from fairsweep.data.own.source import Custom, used_columns
 from fairsweep.data.own.table import Table
 from fairsweep.files import Json, atomic, digest, file_digest
@@ -18,9 +19,9 @@ def in_memory(source: Input | None) -> bool:
 def write_copies(
     sources: Mapping[str, Input | None], recipes: Iterable[Json], folder: Path
 ) -> dict[str, Path]:
-    """A file for the `nodes` and `edges` in memory, with the columns that any recipe uses."""
+    """A file for each of the tables in memory, with the columns that any recipe uses."""
     tables: dict[str, Table] = {}
-    used: dict[str, set[str]] = {"nodes": set(), "edges": set()}
+    used: dict[str, set[str]] = {role: set() for role in sources}
     for recipe in {digest(recipe): recipe for recipe in recipes}.values():
         custom = factory(check("dataset", recipe))()
         if isinstance(custom, Custom):
@@ -30,6 +31,10 @@ def write_copies(
                 edges = custom.read_edges(sources["edges"], tables["nodes"], ids)
                 tables["edges"] = edges.table
                 used["edges"] |= {*edges.ends, *as_list(edges.weight)}
+            if in_memory(source := sources.get("similar_pairs")):
+                similar = SimilarPairs.read(source, custom.similar_columns, tables["nodes"], ids)
+                tables["similar_pairs"] = similar.table
+                used["similar_pairs"] |= set(similar.columns)
     return {
         role: _write(table, used[role], folder)
         for role, table in tables.items()

@@ -50,10 +50,12 @@ class Tables:
         """
 
         def words(files: Mapping[str, Any]) -> list[str]:
-            settings = {**sources, **files, **self.settings}
+            settings = {**sources, **self.settings, **files}
             return ["dataset=custom", *(override(f"dataset.{k}", v) for k, v in settings.items())]
 
         sources = {"nodes": self.nodes, "edges": self.edges}
+        if "similar_pairs" in self.settings:
+            sources["similar_pairs"] = self.settings["similar_pairs"]
         unwritten = {role: role for role, source in sources.items() if in_memory(source)}
         if not unwritten:
             return words({})
@@ -68,10 +70,12 @@ def from_frames(
     *,
     id: str | None,
     label: str,
-    sensitive: str | Sequence[str],
+    sensitive: str | Sequence[str] | None = None,
     **settings: Any,
 ) -> Tables:
     """Describe a graph by DataFrames, files or NetworkX. `edges` may also be an array.
+
+    `similar_pairs` takes what `edges` does. Without `sensitive` there are no groups.
 
     `settings` are the other `dataset.*` keys. The weights of NetworkX and of a matrix are used,
     unless `edge_weight=None`.
@@ -82,7 +86,7 @@ def from_frames(
     return Tables(nodes, edges, {"id": id, "label": label, "sensitive": sensitive, **settings})
 
 
-def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
+def from_pyg(data: "Data", sensitive: Any = None, **settings: Any) -> Tables:
     """Describe a graph by its `x`, `edge_index`, `y` and any `edge_weight` and three masks.
 
     `sensitive` is one value per node, the name of such an attribute, or a column number of `x`.
@@ -104,9 +108,10 @@ def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
             raise UserError(
                 f"sensitive={sensitive}: data has no such attribute or column"
             ) from None
-    groups = _known(_per_node(sensitive, "sensitive", len(x)))
+    given = np.full(len(x), np.nan) if sensitive is None else sensitive
+    groups = _known(_per_node(given, "sensitive", len(x)))
     columns = {f"x{j}": column for j, column in enumerate(x.T) if not _holds(column, groups)}
-    columns |= {"node": np.arange(len(x)), "sensitive": groups}
+    columns |= {"node": np.arange(len(x))} | ({} if sensitive is None else {"sensitive": groups})
     if data.y is not None:
         columns["y"] = _known(_per_node(data.y, "data.y", len(x)))
     if any(f"{part}_mask" in data for part in PARTS):
@@ -116,7 +121,12 @@ def from_pyg(data: "Data", sensitive: Any, **settings: Any) -> Tables:
         columns["split"] = _split(data, len(x)) if settings["split_column"] else np.full(len(x), "")
     if "edge_weight" in data:
         settings = _weighted("edge_weight", settings)
-    roles = {"id": "node", "label": "y", "positive": 1, "sensitive": "sensitive"}
+    roles = {
+        "id": "node",
+        "label": "y",
+        "positive": 1,
+        "sensitive": None if sensitive is None else "sensitive",
+    }
     return Tables(pd.DataFrame(columns), _edges(data), roles | settings)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.audits.leaks import Leak, leaks
+from fairsweep.audits.similar import similar_people
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
 from fairsweep.data.own.encoding import Encoding, Feature
 from fairsweep.data.own.table import listed
@@ -39,15 +40,16 @@ def audit(dataset: Dataset, tau: float) -> Audit:
     present = dataset.for_fitting()  # what guides the choice of columns and settings
     rare = _rare_features(present)
     found = leaks(dataset, _features(dataset), train, val)
+    grouped = bool(dataset.group_names)
     sections = [
         _graph(dataset),
         *([_readings(dataset)] if dataset.encoding else []),
-        _groups(dataset, seen),
-        _homophily(present),
+        *([_groups(dataset, seen), _homophily(present)] if grouped else []),
         *_weights(present),
-        _proxies(present, tau, rare),
+        *([_proxies(present, tau, rare)] if grouped else []),
+        similar_people(dataset),
         _leaks([leak for leak in found if leak.name not in rare]),
-        _resolution(dataset, seen),
+        *([_resolution(dataset, seen)] if grouped else []),
     ]
     copies = {leak.column: leak.auc for leak in found if leak.copies and leak.column}
     return {"format": FORMAT, "sections": sections, "copies": copies}
@@ -88,6 +90,7 @@ def _graph(dataset: Dataset) -> AuditTable:
         "No group": (dataset.groups == UNKNOWN).sum(),
     }
     note = f"The sensitive attribute is {'a' if dataset.sensitive_columns else 'not a'} feature."
+    note = note if dataset.group_names else "There is no sensitive attribute."
     row = [n if what in ("Edges", "Features") else count(n) for what, n in counts.items()]
     return _section("Graph", note, list(counts), [row])
 

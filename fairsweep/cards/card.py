@@ -64,7 +64,7 @@ def _data(result: Result, facts: Facts) -> Iterator[str]:
     yield f"The data has {_count(data['nodes'])} people and {data['edges']:,} links{built}."
     if encoding and encoding.weighting and facts.reads_edges:
         yield f"Each link counts by its weight, from {literal(encoding.weighting.column)}."
-    if encoding:
+    if encoding and encoding.sensitive:
         yield f"The groups come from {literals(each.column for each in encoding.sensitive)}."
     if result.get("selected_on_test"):
         yield f"It has {train} training people, and {test} test people who also validate."
@@ -116,11 +116,13 @@ def _needs(facts: Facts) -> list[list[str]]:
     if facts.encoding and facts.encoding.weighting:
         links += ", with their weights in the unit of training"
     graph = "Yes: the job's `graph` folder, which holds personal data"
+    own = "Yes: its own files hold the values of some, which is personal data"
+    held = ". ".join([graph] * facts.has_graph + [own] * facts.holds_people)
     return [
         ["Does it need a person's group?", f"Yes, {' and '.join(uses)}" if uses else "No"],
         ["Does it estimate the group from other columns?", estimates[facts.estimates_groups]],
         ["Does it need a person's links?", links if facts.reads_edges else "No"],
-        ["Does it need the people it was trained on?", graph if facts.has_graph else "No"],
+        ["Does it need the people it was trained on?", held or "No"],
     ]
 
 

@@ -17,6 +17,7 @@ class Facts:
     estimates_groups: bool | None
     reads_edges: bool
     has_graph: bool  # stored beside the model
+    holds_people: bool = False  # within the model, to compare each person with
 
     @classmethod
     def of(cls, dataset: Dataset, described: Json) -> Self:
@@ -31,6 +32,7 @@ class Facts:
             described["estimates_groups"],
             described["reads_edges"] and dataset.adjacency.edges > 0,
             bool(described["graph"]),
+            bool(described.get("attention")),
         )
 
     @property

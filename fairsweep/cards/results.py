@@ -22,6 +22,12 @@ GAPS = {
     "delta_eo": "The largest gap in the share selected among positive people",
     "delta_fpr": "The largest gap in the share selected among negative people",
 }
+SIMILAR = {
+    "individual_bias": "How far apart similar people are ranked. 100 is a random model, 0 is best",
+    "individual_bias_ratio": "The lowest group's individual bias over the highest's. 100 is equal",
+    "ndcg": "How similar to a person those are who get the nearest scores. 100 is best",
+    "ndcg_random": "The same, had the scores been drawn by lot",
+}
 DECISIONS = {
     "positive_rate": "Selected",
     "true_positive_rate": "Selected, of the positive",
@@ -43,11 +49,14 @@ def results(model: ModelRecord) -> Iterator[str]:
         f"dash is undefined, or withheld because it would tell of fewer than {FEWEST} people."
     )
     yield from ("### How well it predicts", _metrics(model["test"], OVERALL))
-    yield from ("### How it treats the groups", _metrics(model["test"], GAPS))
-    yield _rates("Group", groups, DECISIONS)
-    yield "### Whether its probabilities hold"
-    yield "They do for a group whose mean probability is near its share of positive people."
-    yield _rates("Group", groups, PROBABILITIES)
+    if groups:
+        yield from ("### How it treats the groups", _metrics(model["test"], GAPS))
+        yield _rates("Group", groups, DECISIONS)
+        yield "### Whether its probabilities hold"
+        yield "They do for a group whose mean probability is near its share of positive people."
+        yield _rates("Group", groups, PROBABILITIES)
+    if similar := {n: text for n, text in SIMILAR.items() if _is_measured(model["test"], n)}:
+        yield from ("### How it treats similar people", _metrics(model["test"], similar))
     for column, sliced in large_slices(model["slices"]).items():
         cells = {}
         for name, rates in sliced["alone"].items():
@@ -61,6 +70,10 @@ def figure(value: float | None, low: float | None = None, high: float | None = N
     if value is None:
         return "-"
     return f"{value:.1f}" + ("" if low is None or high is None else f" ({low:.1f} to {high:.1f})")
+
+
+def _is_measured(figures: Mapping[str, Figure], name: str) -> bool:
+    return name in figures and figures[name]["value"] is not None
 
 
 def _metrics(figures: Mapping[str, Figure], meanings: dict[str, str]) -> str:

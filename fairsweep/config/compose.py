@@ -260,6 +260,7 @@ class Composer:
             point = {key: value for key, value in point.items() if not needs_network(key)}
         OmegaConf.get_cache(config)["now"] = self._now
         with explained():
+            _suit_individual_gap(config, point)
             used = {
                 key
                 for key, value in point.items()
@@ -283,6 +284,15 @@ def current(whole: DictConfig) -> Iterator[None]:
 def resolved(section: DictConfig, whole: DictConfig) -> Json:
     with current(whole):
         return cast(Json, OmegaConf.to_container(section, resolve=True))
+
+
+def _suit_individual_gap(config: DictConfig, point: Point) -> None:
+    """Such a search needs no groups, and may have other choices. The point still overrides both."""
+    if "search" in config and point.get("search.gap", config.search.get("gap")) == "individual":
+        for key, value in config.search.get("individual", {}).items():
+            config.search[key] = value
+        if OmegaConf.is_missing(config.dataset, "sensitive"):
+            config.dataset.sensitive = None
 
 
 def _is_learner(config: DictConfig) -> bool:

@@ -33,9 +33,10 @@ def account(dataset: Dataset) -> dict[str, str]:
             f"positive means {positive} ({labels[0]:,}), negative {negative} ({labels[1]:,})",
             f"{labels[2]:,} have none",
         ],
-        "Groups": [listed(groups), f"{sizes[0]:,} have none"],
+        "Groups": [listed(groups), f"{sizes[0]:,} have none"] if dataset.group_names else ["none"],
         "Edges": [", ".join(filter(None, [f"{dataset.adjacency.edges:,}", reading.get("edges")]))],
         **({"Weights": [reading["weights"]]} if "weights" in reading else {}),
+        **({"Similar": [reading["similar"]]} if "similar" in reading else {}),
         "Columns": [
             f"{dataset.x.shape[1]:,} features",
             f"unused: {reading['unused'] or 'none'}" if "unused" in reading else "",

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from fairsweep.components import factory
 from fairsweep.data.adjacency import Adjacency
@@ -22,6 +23,7 @@ from fairsweep.provenance import code_behind, code_digest
 
 ARRAYS = ("ids", "x", "labels", "groups", "split", "missing")
 LOOKUP = "lookup."
+SIMILAR = ("similar.weights", "similar.others", "similar.offsets")
 DESCRIPTIONS = (
     "feature_names",
     "group_names",
@@ -105,6 +107,8 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
         arrays["ids"] = dataset.ids.astype(str)
     arrays |= dataset.adjacency.arrays
     arrays |= {LOOKUP + name: array for name, array in dataset.lookup.items()}
+    if (pairs := dataset.similar_pairs) is not None:
+        arrays |= dict(zip(SIMILAR, (pairs.data, pairs.indices, pairs.indptr), strict=True))
     described = json.dumps({name: getattr(dataset, name) for name in DESCRIPTIONS})
     with atomic(path) as scratch:
         np.savez(scratch, described=described, **arrays)
@@ -112,8 +116,10 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
 
 def read_dataset(path: Path) -> Dataset:
     with path.open("rb") as file, np.load(file) as stored:
+        pairs = tuple(stored[name] for name in SIMILAR if name in stored)
         return Dataset(
             adjacency=Adjacency.from_arrays(stored),
+            similar_pairs=sparse.csr_array(pairs, (len(pairs[2]) - 1,) * 2) if pairs else None,
             **{name: stored[name] for name in ARRAYS},
             lookup={n.removeprefix(LOOKUP): stored[n] for n in stored if n.startswith(LOOKUP)},
             **json.loads(stored["described"].item()),

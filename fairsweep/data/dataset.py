@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.download import DataFolder
@@ -40,6 +41,7 @@ class Dataset:
     protocol: Protocol = "inductive"
     # Where edges are built from the rows: the arrays of the `Lookup` that links new people.
     lookup: dict[str, np.ndarray] = field(default_factory=dict)
+    similar_pairs: sparse.csr_array | None = None  # nodes x nodes, if not told by the features
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -90,6 +92,7 @@ class Dataset:
             adjacency=Adjacency.from_pairs(renumbered[pairs], len(rows), weights),
             missing=np.flatnonzero(~observed),
             lookup={},
+            similar_pairs=None if self.similar_pairs is None else self.similar_pairs[rows][:, rows],
         )
 
     def for_scoring(self) -> "Dataset":
@@ -112,6 +115,8 @@ class Dataset:
         hasher.update(repr(self.ids.tolist()).encode())
         hasher.update(b"selected on test" * self.selected_on_test)
         hasher.update(self.protocol.encode())
+        if (pairs := self.similar_pairs) is not None:
+            hasher.update(b"".join(a.tobytes() for a in (pairs.data, pairs.indices, pairs.indptr)))
         return hasher.hexdigest()[:16]
 
 

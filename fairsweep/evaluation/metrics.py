@@ -11,6 +11,13 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from fairsweep.evaluation.calibration import calibration_error
+from fairsweep.evaluation.individual import (
+    bias_ratio,
+    bias_ratio_influence,
+    individual_bias,
+    ndcg,
+    random_ndcg,
+)
 from fairsweep.evaluation.influence import (
     DIFFERENCE,
     Contrast,
@@ -185,6 +192,18 @@ _DEFINED = [
     node_mean("positive_rate", None, lambda n: n.decisions, label="Positive rate"),
     node_mean("cf", "lower", lambda n: n.parts["cf"], label="CF"),
     Metric("consistency", "higher", _consistency, _consistency_influence, label="Consistency"),
+]
+_DEFINED += [
+    share("individual_bias", "lower", individual_bias, label="Individual bias"),
+    Metric(
+        "individual_bias_ratio",
+        "higher",
+        bias_ratio,
+        bias_ratio_influence,
+        label="Individual bias ratio",
+    ),
+    share("ndcg", "higher", ndcg, label="NDCG"),
+    share("ndcg_random", None, random_ndcg, label="NDCG of a random model"),
 ]
 METRICS = {metric.name: metric for metric in _DEFINED}
 

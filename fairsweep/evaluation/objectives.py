@@ -62,12 +62,20 @@ GAPS = {"sp_eo": Objective(("delta_sp", "delta_eo"))} | {
     name: Objective((name,)) for name, metric in METRICS.items() if metric.objective
 }
 DEFAULT_GAP = "sp_eo"
+INDIVIDUAL = "individual"  # the one gap that needs no groups
+GAPS[INDIVIDUAL] = Objective(("individual_bias",))
 
 
 def _known(gap: str) -> str:
     if gap not in GAPS:
         *others, last = map(repr, GAPS)
         raise ValueError(f"should be {', '.join(others)} or {last}")
+    return gap
+
+
+def _between_groups(gap: str) -> str:
+    if gap == INDIVIDUAL:
+        raise ValueError("this method closes gaps between groups; choose inform, redress or guide")
     return gap
 
 
@@ -85,5 +93,6 @@ def limit_on(gap: str, max_gap: float | None, key: str) -> float | None:
 
 
 Gap = Annotated[str, AfterValidator(_known)]  # a key of GAPS
+GroupGap = Annotated[Gap, AfterValidator(_between_groups)]
 # Those that compare rates of positive decisions, which the penalty and thresholds can close.
 ParityGap = Literal["sp_eo", "delta_sp", "delta_eo", "delta_fpr", "equalized_odds", "impact_ratio"]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 # Of a predictions table, for the metrics that read them. One that a table lacks is NaN.
-NODE_COLUMNS = ("cf", "consistency", "probability")
+INDIVIDUAL_COLUMNS = ("individual_bias", "similar_weight", "ndcg", "ndcg_random")
+NODE_COLUMNS = ("cf", "consistency", "probability", *INDIVIDUAL_COLUMNS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,17 @@ from torch import Tensor
 from fairsweep.fairness.base import Loss, Method
 from fairsweep.fairness.shared.adam import Adam
 from fairsweep.graph.graph import Part
+from fairsweep.settings import Section
 
 
 class Plain(Method):
     """Trains on one view per epoch, and validates on the unperturbed graph."""
 
     capturable = True
+
+    @classmethod
+    def needs_groups(cls, settings: Section) -> bool:
+        return cls is not Plain
 
     @cached_property
     def optimizer(self) -> Adam:

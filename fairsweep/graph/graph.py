@@ -42,11 +42,12 @@ class Graph:
         self.groups, self.is_blind = dataset.groups, False
         self.group_count = len(dataset.group_names)
         self.sensitive_columns = dataset.sensitive_columns
+        self.similar_pairs = dataset.similar_pairs
         self.train, self.val = (
             self._part(rows, self.tensor(labels))
             for rows, labels in (task.examples(dataset, s) for s in ("train", dataset.validating))
         )
-        self._not_evaluated = np.union1d(dataset.rows("train"), dataset.rows("none"))
+        self.not_held_out = np.union1d(dataset.rows("train"), dataset.rows("none"))
         self.view = View(self.x, Edges(self.structure)).cached()
 
     def tensor(self, array: np.ndarray) -> Tensor:
@@ -56,7 +57,7 @@ class Graph:
         """Without the groups of held-out nodes. `val.groups` keeps those that selection needs."""
         graph = self._copy()
         graph.groups, graph.is_blind = np.full_like(self.groups, UNKNOWN), True
-        graph.groups[self._not_evaluated] = self.groups[self._not_evaluated]
+        graph.groups[self.not_held_out] = self.groups[self.not_held_out]
         vars(graph).pop("pools", None)
         return graph
 
@@ -86,7 +87,7 @@ class Graph:
 
     def disclose(self, budget: int | None, rng: np.random.Generator) -> Part:
         """Up to `budget` nodes outside validation and test, with their groups as labels."""
-        rows = self._not_evaluated[self.groups[self._not_evaluated] != UNKNOWN]
+        rows = self.not_held_out[self.groups[self.not_held_out] != UNKNOWN]
         return self.with_groups(np.sort(rng.permutation(rows)[:budget]))
 
     def with_groups(self, rows: np.ndarray) -> Part:

@@ -16,6 +16,7 @@ from fairsweep.config.compose import Composed, Composer
 from fairsweep.errors import UserError
 from fairsweep.files import Json, digest, write_json
 from fairsweep.logs import Verbose
+from fairsweep.pipeline.needs import Offered
 from fairsweep.pipeline.seed import Run
 from fairsweep.pipeline.slices import Slices, load_slices
 from fairsweep.provenance import (
@@ -69,6 +70,7 @@ class _Prepared(NamedTuple):
     nodes: int
     edges: int
     weighted: bool
+    offered: Offered
     homophily: float
     selected_on_test: bool
     protocol: "Protocol"
@@ -138,6 +140,7 @@ class JobBuilder:
         splits = [self._prepare(_complete(source), composed.config) for source in sources]
         if len({split.fingerprint for split in splits}) < len(splits):
             raise UserError("splits: this dataset's split is fixed, so they would all be the same")
+        splits[0].offered.require(config, composed.config.get("search", {}).get("gap"))
         settings = _run_settings(config)
         device = self.device(settings, splits[0].path, splits[0].nodes)
         settings["trainer"]["device"] = device
@@ -213,6 +216,7 @@ class JobBuilder:
                 dataset.adjacency.nodes,
                 dataset.adjacency.edges,
                 dataset.adjacency.weights is not None,
+                Offered.by(dataset),
                 homophily,
                 dataset.selected_on_test,
                 dataset.protocol,

@@ -1,23 +1,22 @@
 """Score every node with a trained model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 import pandas as pd
-import torch
 
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
+from fairsweep.data.similar import ByFeatures, ByList, Similar
+from fairsweep.evaluation.individual import parts
+from fairsweep.evaluation.scored import INDIVIDUAL_COLUMNS
+from fairsweep.evaluation.summary import MEASURED
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 from fairsweep.learning import Scorer
 from fairsweep.postprocess.calibration import Calibration
 from fairsweep.tasks.base import Task
-
-NEIGHBOURS = 5
-MAX_DISTANCES = 10**8  # per split; beyond that, consistency is measured on evenly spaced nodes
-MIN_QUERIES = 1000
 
 OffsetsFor = Callable[[np.ndarray], np.ndarray]  # from a group for each node, the offset of each
 
@@ -58,6 +57,7 @@ def tabulate(
             "cf": _changed_by_flipping(decide, scores, dataset, bool(offsets)),
             "consistency": _consistency(dataset, decisions),
             "has_attributes": dataset.observed,
+            **_individual(dataset, adjusted),
         }
     )
 
@@ -82,29 +82,32 @@ def _changed_by_flipping(
 
 def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:
     consistency = np.full(len(decisions), np.nan)
-    for queries, neighbours in _nearest_neighbours(dataset):
+    for near in _by_features(dataset):
+        queries, neighbours = near.rows[near.people], near.rows[near.closest]
         consistency[queries] = 1 - np.abs(decisions[queries] - decisions[neighbours].mean(1))
     return consistency
 
 
+def _individual(dataset: Dataset, scores: np.ndarray) -> dict[str, np.ndarray]:
+    """Each node's parts in the metrics of individual fairness, which need one score for each."""
+    if scores.ndim > 1:
+        return {}
+    columns = {name: np.full(len(scores), np.nan, np.float32) for name in INDIVIDUAL_COLUMNS}
+    for similar in _similar(dataset):
+        for name, values in parts(similar, scores[similar.rows]).items():
+            columns[name][similar.rows[similar.people]] = values
+    return columns
+
+
 @lru_cache(maxsize=1)
-def _nearest_neighbours(dataset: Dataset) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Nodes and their nearest others in the same split, by the non-sensitive features."""
-    found = []
-    for part in ("val", "test"):
-        rows = dataset.rows(part)
-        rows = rows[dataset.observed[rows]]
-        if len(rows) <= NEIGHBOURS:
-            continue
-        points = torch.as_tensor(np.delete(dataset.x[rows], dataset.sensitive_columns, 1)).double()
-        lengths = points.square().sum(1)
-        count = min(len(rows), max(MIN_QUERIES, MAX_DISTANCES // len(rows)))
-        queries = torch.arange(count) * len(rows) // count
-        # Small results kept between the large blocks of distances would fragment the heap.
-        nearest = torch.empty(count, NEIGHBOURS, dtype=torch.long)
-        for chunk, out in zip(queries.split(32), nearest.split(32), strict=True):
-            distances = torch.addmm(lengths, points[chunk], points.T, alpha=-2)
-            distances[torch.arange(len(chunk)), chunk] = torch.inf
-            out.copy_(distances.topk(NEIGHBOURS, largest=False).indices)
-        found.append((rows[queries.numpy()], rows[nearest.numpy()]))
-    return found
+def _similar(dataset: Dataset) -> Sequence[Similar]:
+    if dataset.similar_pairs is None:
+        return _by_features(dataset)
+    return [ByList(dataset.similar_pairs, dataset.rows(part)) for part in MEASURED]
+
+
+@lru_cache(maxsize=1)
+def _by_features(dataset: Dataset) -> list[ByFeatures]:
+    """Nodes are compared within their split."""
+    splits = (rows[dataset.observed[rows]] for rows in map(dataset.rows, MEASURED))
+    return [ByFeatures(dataset.x, dataset.sensitive_columns, rows) for rows in splits]

@@ -15,6 +15,7 @@ from torch import nn
 from fairsweep.backbones.base import Backbone, Model
 from fairsweep.completion.network import CompletingModel, Completion, Shape
 from fairsweep.components import check_value
+from fairsweep.fairness.individual.attention import Attending, AttendingModel
 from fairsweep.fairness.mccnifty.model import EvidentialModel, Sizes
 from fairsweep.fairness.prepared import Preparation, PreparedModel
 from fairsweep.files import Json
@@ -92,6 +93,8 @@ def _untrained(stored: Stored) -> Model:
     if sizes := stored.described.get("pagerank_neighbours"):
         sizes = check_value("pagerank_neighbours", sizes, Sizes)
         return EvidentialModel(backbone(features), sizes, task)
+    if attention := stored.described.get("attention"):
+        return AttendingModel(backbone(features), Attending.model_validate(attention), task)
     return Model(backbone(features), task)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from fairsweep.evaluation.metrics import METRICS, Metrics
 from fairsweep.evaluation.noise import weighed
-from fairsweep.evaluation.objectives import CHANCE, GAPS, USEFUL_MEAN, Gap
+from fairsweep.evaluation.objectives import CHANCE, GAPS, INDIVIDUAL, USEFUL_MEAN, Gap
 from fairsweep.evaluation.summary import Figure, Split
 from fairsweep.results.records import Result
 
@@ -62,7 +62,8 @@ def standings(results: Sequence[Result], gap: Gap) -> list[Standing]:
         model = (result := results[position])["model"]
         auc, measured = objectives(result, gap)
         points, shown = weighed(model["groups"]["val"].values(), GAPS[gap].differences)
-        certain = GAPS[gap].guarded(_at_best(result))
+        # Noise makes a gap between groups where there is none, but no individual bias.
+        certain = measured if gap == INDIVIDUAL else GAPS[gap].guarded(_at_best(result))
         luck = LUCK * (len(model["seeds"]) < most)
         charge, lead = max(points, certain), _skill(result) - CHANCE
         return Standing(position, auc - luck, measured, charge, shown or certain > 0, lead)

@@ -14,7 +14,8 @@ from fairsweep.results.recommendation import choose, standings
 from fairsweep.results.records import Result
 from fairsweep.settings import JobConfig
 
-STRENGTHS = {"penalty": "weight", "boosted": "weight"}  # at 0, these methods ignore fairness
+# At 0, these methods ignore fairness.
+STRENGTHS = dict.fromkeys(("penalty", "boosted", "inform", "redress"), "weight")
 
 
 def is_plain(config: JobConfig) -> bool:

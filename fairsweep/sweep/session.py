@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from omegaconf import OmegaConf
 
 from fairsweep.components import check_value
+from fairsweep.evaluation.objectives import INDIVIDUAL
 from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import digest
 from fairsweep.passwords import redact
@@ -49,6 +50,8 @@ class Session:
             key = digest(name, plan.multirun, sorted(job.folder.name for job in self.jobs))
             self.sweep = Sweep("grid" if plan.multirun else "job", name, key, root, command)
             self.labels = Labels.of(self.jobs)
+            if not any(job.config["dataset"].get("sensitive", True) for job in self.jobs):
+                self.sweep.gap = INDIVIDUAL
         spare = 2 * self.search.n_trials if self.search else 0  # as many trials may fail
         self.folders = JobFolders(plan, self.sweep, callbacks, shared, spare)
         space = self.search.ranges if self.search else None

@@ -83,7 +83,8 @@ def _panel(axes: Axes, board: pd.DataFrame, colours: dict[str, str]) -> pd.DataF
     first, absent = board.iloc[0], board.drop(points.index)
     remarks = [f"run with {first['changed']}"] if pd.notna(first["changed"]) else []
     remarks += [f"{row.method} {row.status}" for row in absent.itertuples()]
-    axes.set_title(first["dataset"], loc="left", weight="bold")
+    kind = ", individual fairness" * ("individual_bias_mean" in board)
+    axes.set_title(first["dataset"] + kind, loc="left", weight="bold")
     axes.set_title(fill("; ".join(remarks), 60), loc="right", size="small", color="dimgrey")
     axes.set(xlabel="ΔSP + ΔEO (%)", ylabel="AUC (%)")
     axes.spines[["top", "right"]].set_visible(False)

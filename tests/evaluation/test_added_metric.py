@@ -83,7 +83,7 @@ def test_a_metric_added_to_one_file_appears_everywhere(cli, tmp_path):
     assert re.search(rf"{LABEL} +{re.escape(f'{change:+z.1f}')} \[", reported)
     data = page_data(outputs)
     assert [NAME, LABEL] in data["metrics"]
-    assert [gap["key"] for gap in data["gaps"]] == [*GAPS, NAME]
+    assert {gap["key"] for gap in data["gaps"]} == {*GAPS, NAME}
     jobs = {each["folder"]: each for each in data["tradeoffs"][0]["jobs"]}
     assert jobs[job]["guarded"]["test"][NAME][0] == pytest.approx(fmean(test))
     assert jobs[earlier]["test"][NAME] == [None] * 3

@@ -7,8 +7,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from fairsweep.backbones.base import Model
 from fairsweep.backbones.graphless import Linear
+from fairsweep.data import similar
 from fairsweep.evaluation.metrics import measure
-from fairsweep.pipeline import predictions
 from tests.graphs import on_cpu, predict, small_dataset
 
 
@@ -39,8 +39,8 @@ def test_cf_is_undefined_when_the_group_is_not_a_feature():
 @pytest.mark.parametrize("sampled", [False, True])
 def test_consistency_uses_scikit_learns_nearest_neighbours(sampled, monkeypatch):
     if sampled:
-        monkeypatch.setattr(predictions, "MAX_DISTANCES", 0)
-        monkeypatch.setattr(predictions, "MIN_QUERIES", 25)
+        monkeypatch.setattr(similar, "MAX_DISTANCES", 0)
+        monkeypatch.setattr(similar, "MIN_QUERIES", 25)
     dataset = small_dataset(nodes=300)
     nodes = scored(dataset).query("split == 'test'")
     neighbours = NearestNeighbors().fit(dataset.x[nodes.index, :6]).kneighbors()[1]

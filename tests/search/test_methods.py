@@ -45,7 +45,7 @@ def test_by_default_it_tries_every_method_that_anyone_may_deploy_and_no_other():
     found = search()
     asked = configs(found, 60)
     methods = {path.stem for path in CONF.glob("fairness/*.yaml")}
-    assert set(names(asked, "fairness")) == methods - {"edits"}
+    assert set(names(asked, "fairness")) == methods - {"edits", "inform", "redress", "guide"}
     assert set(names(asked, "postprocess")) == {"none"}
     assert all(found.methods.own.values())
 

@@ -13,6 +13,7 @@ from fairsweep.fairness.fairrf import FairRF
 from fairsweep.planning.plan import plan
 from fairsweep.reports.baseline import compare_tradeoffs
 from fairsweep.reports.page import read_report
+from fairsweep.results.verdict import is_plain
 from fairsweep.tables.build import build
 from fairsweep.tables.experiment import load, select
 from fairsweep.tables.leaderboard import in_words
@@ -37,7 +38,9 @@ def few(name="leaderboard-german"):
 
 def test_every_method_has_a_row_of_its_name_on_each_dataset():
     datasets = ["bail", "bail_clean", "credit_rebuilt", "german", "nba"]
-    assert select(["leaderboard"]) == [f"leaderboard-{name}" for name in datasets]
+    assert [name for name in select(["leaderboard"]) if "individual" not in name] == [
+        f"leaderboard-{name}" for name in datasets
+    ]
     for name in datasets:
         experiment = load(f"leaderboard-{name}")
         assert experiment.name == f"leaderboard-{name}"
@@ -46,7 +49,9 @@ def test_every_method_has_a_row_of_its_name_on_each_dataset():
         [job.config for job in plan([f"experiment={experiment.name}"])[0].composed]
     )
     methods = {arm: config["fairness"]["name"] for arm, config in jobs.items()}
-    assert set(methods.values()) | {"boosted"} == {p.stem for p in CONF.glob("fairness/*.yaml")}
+    assert set(methods.values()) | {"boosted", "inform", "redress", "guide"} == {
+        p.stem for p in CONF.glob("fairness/*.yaml")
+    }
     plain = ["GCN", "MLP", "SIGN", "SIGN + thresholds"]
     assert all(
         name == "none" if arm in plain else name in arm.lower() for arm, name in methods.items()
@@ -63,6 +68,16 @@ def test_every_method_has_a_row_of_its_name_on_each_dataset():
         "biased",
     ]
     assert all(config["seeds"] == [0, 1, 2, 3, 4] for config in jobs.values())
+
+
+@pytest.mark.parametrize("dataset", ["credit_rebuilt", "income"])
+def test_the_board_of_individual_fairness_also_shows_the_gaps_between_groups(dataset):
+    experiment = load(name := f"leaderboard-individual-{dataset}")
+    assert name == experiment.name in select(["leaderboard"])
+    assert {"individual_bias", "ndcg", "delta_sp", "delta_eo"} < set(experiment.metrics)
+    jobs = experiment.by_arm([job.config for job in plan([f"experiment={name}"])[0].composed])
+    assert is_plain(jobs.pop("Plain"))
+    assert [config["fairness"]["name"] for config in jobs.values()] == [*map(str.lower, jobs)]
 
 
 def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from tests.replaying import HostError, Taped, as_on_a_gpu
 from tests.training.test_contract import BRIEF, COMBINATIONS, options
 
 DATASET = small_dataset(missing=20)
+ON_THE_HOST = {"fairness=redress", "fairness=guide"}  # they sort their scores there
 
 
 def chosen(*overrides, epochs=5, method=None):
@@ -43,13 +44,16 @@ def assert_replays_change_nothing(sections, **data):
 @pytest.mark.parametrize("overrides", COMBINATIONS, ids=" ".join)
 def test_every_built_in_epoch_can_be_replayed(overrides):
     sections = chosen(*overrides)
-    if "backbone=pyg" in overrides or overrides == ("fairness=fairgb", "backbone=gat"):
+    if {"backbone=pyg", *ON_THE_HOST} & {*overrides} or overrides == (
+        "fairness=fairgb",
+        "backbone=gat",
+    ):
         assert not can_capture(sections)
     else:
         assert_replays_change_nothing(sections)
 
 
-@pytest.mark.parametrize("method", options("fairness"))
+@pytest.mark.parametrize("method", sorted({*options("fairness")} - ON_THE_HOST))
 def test_so_can_one_with_many_groups_and_wide_features(method):
     dataset = small_dataset(groups=4, unknown=25, columns=80)
     assert_replays_change_nothing(chosen(method, "augmenter=biased"), dataset=dataset)

@@ -70,7 +70,9 @@ def cross(columns: Sequence[pd.Categorical]) -> pd.Categorical:
 
 
 def find_groups(table: Table, attributes: Sequence[Attribute]) -> pd.Categorical:
-    """The groups of a table that is to be trained on."""
+    """The groups of a table that is to be trained on. Without attributes, it has none."""
+    if not attributes:
+        return pd.Categorical.from_codes(np.full(len(table), UNKNOWN), [])
     groups = cross([_checked(table, attribute) for attribute in attributes])
     if not 2 <= len(groups.categories) <= MAX_GROUPS:
         columns = listed(attribute.column for attribute in attributes)

@@ -1,6 +1,6 @@
 """`dataset=custom`: the recipe for a graph from a node table and an optional edge list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,6 +26,7 @@ from fairsweep.data.own.groups import find_groups, require_in_every_split, sensi
 from fairsweep.data.own.labels import read_labels, read_split, tells_split
 from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, locate, read_table
+from fairsweep.data.own.similar import SimilarPairs
 from fairsweep.data.own.slices import read_slices
 from fairsweep.data.own.summary import account_for_nodes
 from fairsweep.data.own.table import Decimal, Dialect, Table, typed
@@ -74,7 +75,7 @@ class Custom(HidingSource):
     positive: Texts
     negative: Texts
     unlabelled: Words
-    sensitive: Annotated[Texts, Field(min_length=1)]
+    sensitive: Texts
     cuts: Cuts
     ungrouped: Words | None
     use_sensitive: bool
@@ -102,6 +103,8 @@ class Custom(HidingSource):
     decimal: Decimal | None
     text_encoding: str
     slices: Slices = None
+    similar_pairs: Text | None = None
+    similar_columns: Annotated[list[Text], Field(min_length=2, max_length=3)] | None = None
 
     def __post_init__(self) -> None:
         if self.nodes.lower().endswith(".graphml"):
@@ -126,9 +129,15 @@ class Custom(HidingSource):
             raise UserError("dataset.edge_weight needs dataset.edges")
         if self.edge_repeats and not self.edge_weight:
             raise UserError("dataset.edge_repeats needs dataset.edge_weight")
+        if self.similar_columns and not self.similar_pairs:
+            raise UserError("dataset.similar_columns needs dataset.similar_pairs")
+        for name in ("cuts", "ungrouped", "use_sensitive", "link_by_sensitive"):
+            if getattr(self, name) and not self.sensitive:
+                raise UserError(f"dataset.{name} needs dataset.sensitive")
 
     def files(self, folder: DataFolder) -> list[Path]:
-        return [locate(address)[0] for address in (self.nodes, self.edges) if address]
+        addresses = (self.nodes, self.edges, self.similar_pairs)
+        return [locate(address)[0] for address in addresses if address]
 
     def read_nodes(self, nodes: Input) -> tuple[Table, dict[str, list[str]], pd.Series]:
         """The table, the columns that have each role, and the ids."""
@@ -225,6 +234,11 @@ class Custom(HidingSource):
             reading=account_for_nodes(table, used_columns(table, roles)) | linked,
             protocol=self.protocol,
         )
+        if self.similar_pairs:
+            similar = SimilarPairs.read(self.similar_pairs, self.similar_columns, table, ids)
+            matrix = similar.matrix(ids, table.name)
+            reading = dataset.reading | {"similar": similar.account(matrix)}
+            dataset = replace(dataset, similar_pairs=matrix, reading=reading)
         if self.edges or self.neighbours == 0:
             return dataset
         points, asked = encoding.points(table.only(observed)), self.neighbours or self.similarity

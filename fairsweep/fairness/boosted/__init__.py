@@ -10,13 +10,14 @@ from scipy.special import softmax
 
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.data.dataset import UNKNOWN
-from fairsweep.evaluation.objectives import Gap
+from fairsweep.evaluation.objectives import GroupGap
 from fairsweep.fairness.boosted.inputs import inputs
 from fairsweep.fairness.boosted.mixture import Sample, Tradeoff, balanced
 from fairsweep.fairness.boosted.predictor import BoostedTrees, Hops
 from fairsweep.fairness.boosted.trees import Booster, Trees
 from fairsweep.graph.graph import Graph
 from fairsweep.learning import Fit, History, Learner, Predictor, Progress
+from fairsweep.settings import Section
 from fairsweep.steps import Steps, finish
 
 SMALLEST_GROUP = 20  # of fewer nodes, neither a rate nor a proxy can be learnt
@@ -32,12 +33,16 @@ class Boosted(Learner):
     """
 
     weight: NonNegative
-    gap: Gap
+    gap: GroupGap
     hops: Hops
     rounds: Count
     lr: Positive
     leaves: Annotated[int, Field(ge=2, le=4096)]
     threads: Count
+
+    @classmethod
+    def needs_groups(cls, settings: Section) -> bool:
+        return bool(settings["weight"])
 
     def fit(self, graph: Graph, seed: int) -> Predictor:
         return finish(self.fitting(graph, seed)).predictor
@@ -92,4 +97,4 @@ def _nodes(graph: Graph, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     groups = np.concatenate([groups, graph.groups[others]])
     sizes = np.bincount(groups[groups != UNKNOWN], minlength=graph.group_count)
     numbers = np.where(sizes >= SMALLEST_GROUP, (sizes >= SMALLEST_GROUP).cumsum() - 1, UNKNOWN)
-    return np.concatenate([rows, others]), labels, np.where(groups < 0, UNKNOWN, numbers[groups])
+    return np.concatenate([rows, others]), labels, np.append(numbers, UNKNOWN)[groups]

@@ -1,0 +1,4 @@
+# @package _global_
+defaults: [shared/individual, _self_]
+experiment:
+  words: {dataset: credit_rebuilt}

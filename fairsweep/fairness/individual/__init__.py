@@ -1,0 +1,1 @@
+"""Methods that give similar people similar scores."""
