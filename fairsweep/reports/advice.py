@@ -13,7 +13,7 @@ from fairsweep.reports.limits import smallest_met
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.usage import Step, Usage
 from fairsweep.results import wording
-from fairsweep.results.recommendation import flaw
+from fairsweep.results.recommendation import LUCK, flaw
 
 NOTHING = "Nothing qualifies"
 EXPLORATORY = (
@@ -67,8 +67,8 @@ def explore(tradeoff: Tradeoff, job: FinishedJob, commands: Commands) -> Advice:
     """Under any other limit that leads to this job."""
     gap, tested = tradeoff.gap, guarded_gaps(job.result, "test")
     reason = (
-        "Of the models within this limit on the validation people, it ranks them best. On the test"
-        f" people, its {wording.gap_in_words(gap, tested[gap])}."
+        "Of the models within this limit on the validation people, it ranks them best."
+        f"{_luck(tradeoff)} On the test people, its {wording.gap_in_words(gap, tested[gap])}."
     )
     advice = about(job, commands, gap, None, tradeoff.plain)
     headline = f"This limit leads to job {job.number}"
@@ -141,7 +141,14 @@ def _reason(tradeoff: Tradeoff) -> str:
     if tradeoff.max_gap is None:
         return wording.reason_without_limit(tradeoff.standings, GAPS[tradeoff.gap].label)
     within = wording.limit_in_words(tradeoff.gap, tradeoff.max_gap)
-    return f"Of the models whose {within} on the validation people, it ranks them best."
+    return f"Of the models whose {within} on the validation people, it ranks them best." + _luck(
+        tradeoff
+    )
+
+
+def _luck(tradeoff: Tradeoff) -> str:
+    uneven = len({len(result["model"]["seeds"]) for result in tradeoff.results}) > 1
+    return f" A model of fewer seeds must lead by {LUCK:g} points of AUC." * uneven
 
 
 def _search(tradeoff: Tradeoff, commands: Commands) -> Step:

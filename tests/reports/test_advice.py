@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -176,3 +177,10 @@ def test_the_terminal_and_the_page_agree_and_their_command_scores(cli, tmp_path,
     scored = cli(*words[1:])
     assert scored.returncode == 0, scored.stderr
     assert len(pd.read_csv(tmp_path / "scores.csv")) == 20
+
+    assert cli("clean", "a b", "--people").returncode == 0
+    cleaned = advice_on(tmp_path / "a b")
+    assert replace(cleaned, steps=advice.steps) == advice
+    if linked:
+        assert cli(*shlex.split(cleaned.steps[0].command)[1:]).returncode == 0
+    assert advice_on(tmp_path / "a b").steps == advice.steps
