@@ -85,6 +85,6 @@ def test_a_metric_added_to_one_file_appears_everywhere(cli, tmp_path):
     assert [NAME, LABEL] in data["metrics"]
     assert {gap["key"] for gap in data["gaps"]} == {*GAPS, NAME}
     jobs = {each["folder"]: each for each in data["tradeoffs"][0]["jobs"]}
-    assert jobs[job]["guarded"]["test"][NAME][0] == pytest.approx(fmean(test))
+    assert jobs[job]["guarded"]["test"][NAME][0] == pytest.approx(tested)
     assert jobs[earlier]["test"][NAME] == [None] * 3
     assert jobs[earlier]["flaws"][NAME] == "undefined"
