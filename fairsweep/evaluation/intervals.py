@@ -15,6 +15,7 @@ from scipy.special import ndtri, stdtrit
 from fairsweep.evaluation.influence import Rates, Run, Share
 from fairsweep.evaluation.margins import ALPHA
 from fairsweep.evaluation.metrics import Metric
+from fairsweep.evaluation.pairs import surest_gap
 
 RUN_KEYS = ["split_seed", "seed"]
 DRAWS = 2000
@@ -48,6 +49,9 @@ def estimate(
         errors = _gap_errors(gaps, runs, weights, alpha)
         bias = errors.mean(axis=1).clip(min=0)
         below, above = bias + np.hypot(np.quantile(errors, 1 - ALPHA / 2, axis=1) - bias, seeds)
+        if len(runs) == 1 and runs[0].group_count > 2 and isinstance(only := gaps[0], Rates):
+            least = surest_gap(only.rates, _rate_noise([only], runs)[:, 0], only.contrast, alpha)
+            below = min(below, float(only.contrast.gap(only.rates)) - least)
         if gaps[0].contrast.ratio:  # it falls as the gap grows
             below, above = above, below
     else:

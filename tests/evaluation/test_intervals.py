@@ -166,3 +166,19 @@ def test_seeds_and_nodes_are_covered_together():
     metrics = ["auc", "balanced_accuracy", "positive_rate", "delta_sp", "delta_eo"]
     metrics += ["equalized_odds", "impact_ratio", "calibration_error", "average_precision"]
     assert coverage(CLEAR, 120, metrics, truth(CLEAR, seeds=60)).min() >= 92
+
+
+def test_a_tiny_group_does_not_hide_the_gap_between_large_ones():
+    sizes, approved = {"a": 800, "b": 500, "tiny": 6}, {"a": 480, "b": 200, "tiny": 3}
+    table = pd.concat(
+        pd.DataFrame({"group": name, "decision": np.arange(size) < approved[name]})
+        for name, size in sizes.items()
+    )
+    numbers = np.arange(len(table))
+    table = table.assign(node=numbers, label=numbers % 2, score=table["decision"] - 0.5)
+    found = summary_of(table.assign(seed=0, split_seed=None, split="test"))
+    z, error = stats.norm.isf(0.025 / 6), np.sqrt(0.24 / 800 + 0.24 / 500)
+    assert found["delta_sp"]["low"] == pytest.approx(100 * (0.2 - z * error), abs=0.4)
+    ratio = 2 / 3 * np.exp(z * np.sqrt(0.4 / 480 + 0.6 / 200))  # Katz's interval
+    assert found["impact_ratio"]["high"] == pytest.approx(100 * ratio, abs=1)
+    assert found["equalized_odds"]["low"] > 5
