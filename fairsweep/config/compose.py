@@ -98,6 +98,11 @@ class Composer:
         if missing := [key for key, value in flatten(plain) if value == MISSING]:
             raise UserError(f"{', '.join(missing)} must be set")
         require_complete(plain)
+        if not has_network(plain):  # what a search's file sets for networks makes no other job
+            usual = self._usual(choices, plain)[1]["trainer"]
+            plain["trainer"] |= {
+                key: usual[key] for key in usual if needs_network(f"trainer.{key}")
+            }
         used -= idle_settings(plain).keys() - self._added
         return Composed(point, plain, choices, used, self._added)
 
@@ -134,12 +139,9 @@ class Composer:
         A `+` marks what a config file has set and a plain override could not.
         """
         plainest = self._plainest
-        grouped = plainest._groups({}, plainest._search_lines)[1].hydra.runtime.choices
-        idle = idle_settings(composed.config).keys()
-        choices = {k: v for k, v in composed.choices.items() if k in grouped and k not in idle}
-        plain, whole = plainest._groups(choices, plainest._search_lines)
-        defaults = _of_job(resolved(plain, whole))
-        plain_keys = defaults.keys() - idle
+        choices, usual = self._usual(composed.choices, composed.config)
+        defaults = _of_job(usual)
+        plain_keys = defaults.keys() - idle_settings(composed.config).keys()
         wanted = _of_job(composed.config)
         changed = {
             key if key in plain_keys else f"+{key}": value
@@ -152,6 +154,13 @@ class Composer:
             *(f"{key}={write_value(value)}" for key, value in (choices | changed).items()),
             *(f"~{key}" for key in defaults if key not in wanted),
         ]
+
+    def _usual(self, choices: dict[str, str], config: Json) -> tuple[dict[str, str], Json]:
+        """The choices that a command for this job would name, and the config that they give."""
+        plainest, idle = self._plainest, idle_settings(config)
+        grouped = plainest._groups({}, plainest._search_lines)[1].hydra.runtime.choices
+        choices = {k: v for k, v in choices.items() if k in grouped and k not in idle}
+        return choices, resolved(*plainest._groups(choices, plainest._search_lines))
 
     @cached_property
     def _plainest(self) -> "Composer":

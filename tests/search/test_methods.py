@@ -8,6 +8,7 @@ from fairsweep.config.sources import CONF
 from fairsweep.errors import UserError
 from fairsweep.planning.plan import plan
 from fairsweep.results.settings import flat_settings
+from fairsweep.search.finalists import plain_jobs
 from fairsweep.search.space import fix, suggest
 from fairsweep.search.study import DIRECTIONS
 from fairsweep.search.trials import Search
@@ -114,6 +115,21 @@ def test_the_methods_aim_at_the_gap_of_the_search():
     job = found.job({}, 0)
     assert job.config["fairness"]["gap"] == job.config["postprocess"]["gap"] == "delta_eo"
     assert plan(job.overrides)[0].jobs[0].folder == job.folder
+
+
+def test_the_printed_command_of_trees_gives_the_same_job():
+    job = search("fairness=boosted,penalty").job({}, 2)
+    assert job.config["fairness"]["name"] == "boosted"
+    assert plan(job.overrides)[0].jobs[0].folder == job.folder
+
+
+def test_without_edges_the_plain_trees_train_once(tmp_path):
+    rows = (f"{n},{n % 7},{n % 2},{n // 2 % 2}" for n in range(80))
+    (tmp_path / "people.csv").write_text("\n".join(["id,x,y,sex", *rows]))
+    words = ["dataset=custom", "dataset.nodes=people.csv", "dataset.id=id", "dataset.label=y"]
+    (only,) = plan([*words, "dataset.sensitive=sex", "dataset.neighbours=0", "search=methods"])
+    jobs = plain_jobs(only, lambda point: only.builder.build(only.composer.compose(point)))
+    assert names([job.config for job in jobs], "fairness") == ["boosted", "none"]
 
 
 @pytest.mark.parametrize(
