@@ -100,7 +100,7 @@ class Profile(BaseModel):
             if named and marked.any():
                 log.warning(
                     f"{table.name}, column {column}: these rows {what}, so their scores are in "
-                    f"doubt: {listed(table.cells.index[marked])}."
+                    f"doubt: {listed(f'row {row}' for row in table.cells.index[marked])}."
                 )
 
     def check_graph(

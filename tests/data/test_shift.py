@@ -165,7 +165,7 @@ def test_a_wild_cell_is_named_and_counts_as_no_more_than_the_limit(model, caplog
 
     assert scores(999999999).equals(scores(NODES["income"].max() + np.ptp(NODES["income"])))
     assert "column income: these rows lie far outside" in caplog.text
-    assert "in doubt: 7." in caplog.text
+    assert "in doubt: row 7." in caplog.text
 
 
 @pytest.mark.parametrize("column", ["income", "gains"])
