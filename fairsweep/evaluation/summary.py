@@ -13,6 +13,7 @@ from fairsweep.evaluation.metrics import METRICS, Metrics, measure
 
 Split = Literal["val", "test"]
 MEASURED: tuple[Split, Split] = ("val", "test")
+TINY = 20  # people, below which a group's rates are mostly chance
 
 
 class Measured(TypedDict):
@@ -53,6 +54,16 @@ def measure_with_intervals(nodes: pd.DataFrame, task: str = "binary") -> dict[st
         name: Figure(value=each["mean"], low=each["low"], high=each["high"])
         for name, each in figures.items()
     }
+
+
+def measure_without_tiny_groups(nodes: pd.DataFrame, task: str = "binary") -> dict[str, Figure]:
+    """Their people count as of no group. Empty if no group is tiny, or under two would be left."""
+    sizes = nodes["group"].value_counts().loc[lambda sizes: sizes > 0]
+    large = sizes.index[sizes >= TINY]
+    if not 2 <= len(large) < len(sizes):
+        return {}
+    groups = nodes["group"].where(nodes["group"].isin(large))
+    return measure_with_intervals(nodes.assign(group=groups), task)
 
 
 def summarise(runs: Sequence[Measured], predictions: pd.DataFrame) -> Summary:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairsweep.evaluation.metrics import measure_groups
 from fairsweep.evaluation.slices import measure_slices, worst_slice
-from fairsweep.evaluation.summary import measure_with_intervals
+from fairsweep.evaluation.summary import measure_with_intervals, measure_without_tiny_groups
 from fairsweep.files import atomic
 from fairsweep.pipeline.deciding import decide
 from fairsweep.pipeline.importance import most_important
@@ -37,6 +37,7 @@ def write_model(job: Job) -> ModelRecord:
         "collapsed": decided.collapsed,
         "val": measure_with_intervals(val, task),
         "test": measure_with_intervals(test, task),
+        "judged": measure_without_tiny_groups(val, task),
         "groups": {"val": measure_groups(val), "test": measure_groups(test)},
         "slices": slices,
         "worst_slice": worst_slice(large_slices(slices)),

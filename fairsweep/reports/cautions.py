@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fairsweep.evaluation.metrics import GroupRates
 from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.summary import TINY
 from fairsweep.reports.evidence import name_worst
 from fairsweep.reports.guarded import guarded_gaps
 from fairsweep.reports.jobs import FinishedJob
@@ -21,6 +22,11 @@ def cautions(job: FinishedJob, gap: Gap, max_gap: float | None) -> list[str]:
     if max_gap is not None:
         found += _against_limit(job.result, gap, max_gap)
     found += [*_too_few(job.result, gap), *_needs(job)]
+    if model["judged"]:
+        found.append(
+            f"Groups of fewer than {TINY} validation people have no say in the front or a limit. "
+            "The test figures count them."
+        )
     if all(figure["low"] is None for figure in model["test"].values()):
         found.append("This result is from version 0.1.0: its first seed's model has no intervals.")
     return found

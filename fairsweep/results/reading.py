@@ -57,6 +57,7 @@ def _first_seed(result: StoredResult, folder: Path) -> ModelRecord:
         "val": {metric: _bare(value) for metric, value in run["val"].items()},
         "test": {metric: _bare(value) for metric, value in run["test"].items()},
         "groups": run["groups"],
+        "judged": {},
         "slices": {},
         "worst_slice": None,
         "columns": [],

@@ -132,8 +132,12 @@ def runs_above_floors(result: Result) -> int:
 
 
 def judged_figures(result: Result, split: Split = "val") -> dict[str, Figure]:
-    """At a set rate no model can approve everyone, so each gap is its own guard."""
-    figures = {name: each for name, each in result["model"][split].items() if name in METRICS}
+    """At a set rate no model can approve everyone, so each gap is its own guard.
+
+    A tiny group's rate would set every job's gap by chance, so it has no say in the choice.
+    """
+    measured = (split == "val" and result["model"].get("judged")) or result["model"][split]
+    figures = {name: each for name, each in measured.items() if name in METRICS}
     if result["model"]["rate"] is None:
         return figures
     return figures | {guard: figures[name] for name in figures if (guard := METRICS[name].guard)}

@@ -97,6 +97,8 @@ class ModelRecord(TypedDict):
     collapsed: bool
     val: dict[str, Figure]
     test: dict[str, Figure]
+    # The validation figures without tiny groups, by which it is chosen. Empty if there is none.
+    judged: Annotated[dict[str, Figure], Field(default_factory=dict)]
     groups: Groups
     slices: Annotated[dict[str, Sliced], Field(default_factory=dict)]  # by column, on test nodes
     worst_slice: Annotated[WorstSlice | None, Field(default=None)]

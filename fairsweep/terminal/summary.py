@@ -116,7 +116,8 @@ def _show_front(sweep: Sweep, labels: Labels) -> None:
     if not front:
         return
     say(f"\nPareto front of validation AUC and {gap}, with each model's test figures:", "bold")
-    table = Columns("Job", *labels.headings, "Val AUC", "Val gap", *BRIEF.values())
+    brief = BRIEF | {name: METRICS[name].label for name in GAPS[sweep.gap].parts}
+    table = Columns("Job", *labels.headings, "Val AUC", "Val gap", *brief.values())
     for outcome in [*front, best] if best and best not in front else front:
         assert outcome.result
         number = sweep.numbers[outcome.folder, outcome.trial]
@@ -124,7 +125,7 @@ def _show_front(sweep: Sweep, labels: Labels) -> None:
             " ".join(filter(None, [str(number), role(sweep, outcome), "*" * (outcome is best)])),
             *labels.cells(outcome),
             *map(_number, objectives(outcome.result, sweep.gap)),
-            *(_number(outcome.result["model"]["test"][key]["value"]) for key in BRIEF),
+            *(_number(outcome.result["model"]["test"][key]["value"]) for key in brief),
             style="bold" if outcome is best else None,
         )
     table.show()

@@ -72,7 +72,7 @@ def deployed(model, group="g0"):
         part: measure_with_intervals(rows[rows["split"] == part]) for part in ("val", "test")
     }
     rest = {"groups": runs[1]["groups"], "slices": {}, "worst_slice": None, "columns": []}
-    return rows, record | rest
+    return rows, record | rest | {"judged": {}}
 
 
 def add_job(root, model, method="nifty", data="loans", fingerprint="f1", group="g0", **augmenter):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
 from fairsweep.evaluation.metrics import METRICS, measure_groups
+from fairsweep.evaluation.summary import measure_with_intervals, measure_without_tiny_groups
 from fairsweep.results.recommendation import flaw, front, objectives, recommend
 from fairsweep.results.verdict import contenders
 from tests.evaluation.simulation import World, people, predictions
@@ -61,6 +62,20 @@ def test_a_real_gap_is_closed_even_beside_a_tiny_group(groups):
     """Gaps of about 20, 10 and 0, at AUCs of 92, 90 and 87."""
     found = choices([(2.1, 0.85), (1.85, 0.4), (1.6, 0)], nodes=1500, groups=groups)
     assert found[1.6, 0] >= 0.7
+
+
+def test_a_tiny_group_does_not_put_every_job_beyond_the_limit():
+    """Of three people none is approved. The large groups have rates of 50% and 45%."""
+    groups, numbers = np.repeat(["a", "b", "tiny"], [200, 200, 3]), np.arange(403)
+    approved = (numbers < 100) | ((numbers >= 200) & (numbers < 290))
+    columns = {"node": numbers, "label": approved, "score": approved - 0.5, "decision": approved}
+    nodes = pd.DataFrame(columns | {"group": groups})
+    found = job(measure_with_intervals(nodes), measure_groups(nodes), rate=0.5)
+    assert found["model"]["val"]["impact_ratio"]["value"] == 0
+    found["model"]["judged"] = measure_without_tiny_groups(nodes)
+    assert objectives(found, "impact_ratio")[1] == pytest.approx(10)
+    assert recommend([found], "impact_ratio", 20) == 0
+    assert not measure_without_tiny_groups(nodes[200:])
 
 
 @pytest.mark.parametrize(("limit", "expected"), [(20, 0), (3, 1), (2.9, 2), (0.5, None), (0, None)])
