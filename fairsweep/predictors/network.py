@@ -92,7 +92,7 @@ def _untrained(stored: Stored) -> Model:
         return CompletingModel(backbone(shape.width), Completion(features, shape), task)
     if sizes := stored.described.get("pagerank_neighbours"):
         sizes = check_value("pagerank_neighbours", sizes, Sizes)
-        return EvidentialModel(backbone(features), sizes, task)
+        return EvidentialModel(backbone(features), features, sizes, task)
     if attention := stored.described.get("attention"):
         return AttendingModel(backbone(features), Attending.model_validate(attention), task)
     return Model(backbone(features), task)

@@ -50,6 +50,9 @@ def dense_loss(evidence, labels, annealing):
 
 
 def dense_embeddings(model, x, links):
+    train = torch.as_tensor(DATASET.x[DATASET.rows("train")]).double()
+    x = (x - train.mean(0)) / train.std(0, correction=0).clamp(min=1)
+
     def one_pass(links):
         scale = links.sum(1, keepdim=True).rsqrt()
         return model.backbone.layer.linear(scale * links @ (scale * x))
@@ -163,6 +166,15 @@ def test_scores_hardly_depend_on_a_group_that_decides_the_label():
         return (model(graph.view) - model(View(graph.moved(1), graph.view.edges))).abs().mean()
 
     assert dependence(DATASET.sensitive_columns) < dependence([]) / 4  # the second flips nothing
+
+
+def test_features_in_the_thousands_do_not_silence_the_evidence():
+    x = DATASET.x.copy()
+    x[:, 2] = 3000 + 2000 * x[:, 2]
+    graph = on_cpu(replace(DATASET, x=x))
+    words = "fairness.lr=0.03", "fairness.annealing_epochs=1", "trainer.epochs=30"
+    scores = fit(graph, settings("fairness=mccnifty", *words), 0).model(graph.view)
+    assert 0.1 < scores.std() < 10
 
 
 def test_newcomers_get_the_scores_of_the_whole_weighted_graph_in_any_order(tmp_path):

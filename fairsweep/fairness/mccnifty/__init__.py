@@ -59,10 +59,14 @@ class MCCNifty(Nifty):
         **optimiser: Unpack[Optimiser],
     ) -> None:
         graph = parts.graph
-        model = EvidentialModel(parts.backbone(parts.features), neighbours, graph.task)
+        model = EvidentialModel(
+            parts.backbone(parts.features), parts.features, neighbours, graph.task
+        )
+        model.to(graph.device).fit_scale(graph.x[graph.train.rows])
         graphs = [graph.with_edges(edges) for edges in model.edges_from(graph.structure)]
         if graph.is_blind:
-            model.to(graph.device).backbone.standardise(graphs[0].view, graph.train.rows)
+            first = View(model.scaled(graph.x), graphs[0].view.edges)
+            model.backbone.standardise(first, graph.train.rows)
         each = [parts.augmenter(linked, parts.rng) for linked in graphs]
         parts = replace(parts, model=model, augmenter=partial(_OnEachGraph, each=each))
         super().__init__(parts, similarity_weight=similarity_weight, **optimiser)
@@ -94,7 +98,7 @@ class MCCNifty(Nifty):
         return self.similarity_weight * similarity.mean() + loss
 
     def _draw_views(self) -> list[View]:
-        both = self.graph.x, self.graph.flipped(self.rng)
+        both = [self.model.scaled(x) for x in (self.graph.x, self.graph.flipped(self.rng))]
         return [augmenter.view(x) for augmenter in self.augmenter.each for x in both]
 
     def _heeding(self, views: list[View]) -> list[View]:

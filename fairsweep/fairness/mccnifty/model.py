@@ -28,8 +28,13 @@ Sizes = Annotated[list[Size], Field(min_length=1, max_length=8), BeforeValidator
 class EvidentialModel(Model):
     """A score is the log of the expected odds under the fused Dirichlet."""
 
-    def __init__(self, backbone: Backbone, sizes: Sequence[int], task: Task) -> None:
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, backbone: Backbone, features: int, sizes: Sequence[int], task: Task) -> None:
         super().__init__(backbone, task)
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("scale", torch.ones(features))
         self.sizes, self.head = list(sizes), linear(backbone.width, 2)
         self._edges: WeakKeyDictionary[Structure, list[Edges]] = WeakKeyDictionary()
 
@@ -38,6 +43,15 @@ class EvidentialModel(Model):
         """Each of two passes reads the degrees of its furthest nodes, and a link is a walk."""
         hops = super().hops
         return hops and 2 * (hops + 1) * STEPS
+
+    def fit_scale(self, x: Tensor) -> None:
+        """Features in the thousands would drive all logits to where softplus has no gradient."""
+        spread, mean = torch.std_mean(x, 0, correction=0)
+        self.mean.copy_(mean)
+        self.scale.copy_(spread.clamp(min=1))
+
+    def scaled(self, x: Tensor) -> Tensor:
+        return (x - self.mean) / self.scale
 
     def edges_from(self, structure: Structure) -> list[Edges]:
         if structure not in self._edges:
@@ -57,7 +71,8 @@ class EvidentialModel(Model):
         return View(view.x, view.edges.scaled(factors), view.shift)
 
     def forward(self, view: View, rows: Tensor | None = None) -> Tensor:
-        views = (View(view.x, edges, view.shift) for edges in self.edges_from(view.edges.structure))
+        x = self.scaled(view.features())
+        views = (View(x, edges) for edges in self.edges_from(view.edges.structure))
         evidence = torch.stack([self.evidence(self.heeding(each), rows) for each in views])
         against, in_favour = fused(evidence).log1p().unbind(-1)
         return in_favour - against
