@@ -73,6 +73,8 @@ def _data(result: Result, facts: Facts) -> Iterator[str]:
             f"It has {train} training people to learn from, {val} validation people to choose the "
             f"model and to set its probabilities, and {test} test people to measure it."
         )
+    if result["config"]["fairness"]["name"] == "boosted":
+        yield "Its trees also learn from the validation people, who are scored by cross-validation."
     yield PROTOCOLS[result["protocol"]]
     runs = f"averages {len(seeds)} training runs" if seeds[1:] else "is one training run"
     yield (

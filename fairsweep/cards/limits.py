@@ -71,6 +71,16 @@ def _findings(model: ModelRecord) -> Iterator[str]:
         )
     if (test["calibration_error"]["low"] or 0) > MISCALIBRATED:
         yield f"Its probabilities are off by {figure(**test['calibration_error'])} points."
+    for name, rates in large_cells(model["groups"]["test"]).items():
+        claimed, true = rates["mean_probability"], rates["base_rate"]
+        if claimed is None or true is None or abs(claimed - true) <= MISCALIBRATED:
+            continue
+        ends = rates["intervals"]["base_rate"]
+        if not ends["low"] <= claimed <= ends["high"]:
+            yield (
+                f"Its probabilities do not hold for {literal(name)}: they average {claimed:.1f}, "
+                f"where {figure(true, **ends)} percent are positive."
+            )
 
 
 def _doubts(model: ModelRecord) -> Iterator[str]:

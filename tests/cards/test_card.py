@@ -18,6 +18,7 @@ from fairsweep.cards.facts import Facts
 from fairsweep.cards.limits import limits
 from fairsweep.cards.markdown import literal, table
 from fairsweep.clean import clean
+from fairsweep.evaluation.metrics import measure_groups
 from fairsweep.results.reading import read_result
 from fairsweep.results.workspace import Workspace
 from tests.explanations.planted import effects, planted
@@ -107,6 +108,22 @@ def test_it_says_what_the_model_needs_and_outlives_a_cleaning(tmp_path, words, e
     folder = job(tmp_path, words, NODES, edges)
     clean(Workspace(folder.parents[1]), models=False)
     assert re.findall(r"\? \| (Yes|No)", text_of(folder)) == answers.split()
+    assert ("learn from the validation people" in text_of(folder)) == ("boosted" in words)
+
+
+def group(people, probability):
+    """A fifth are positive."""
+    labels = np.arange(people) % 5 == 0
+    columns = {"label": labels, "score": labels - 0.5, "decision": labels, "group": "all"}
+    return measure_groups(pd.DataFrame(columns | {"probability": probability}))["all"]
+
+
+def test_a_group_whose_probabilities_are_off_is_a_limit(folder):
+    result = read_result(folder)
+    groups = {"right": group(300, 0.22), "off": group(300, 0.3), "unsure": group(50, 0.3)}
+    result["model"]["groups"]["test"] = groups
+    [said] = [line for line in limits(result, PLAIN) if "do not hold" in line]
+    assert "`off`: they average 30.0, where 20.0 (" in said
 
 
 def figure(low, high):
@@ -126,7 +143,7 @@ def figure(low, high):
 )
 def test_a_limit_is_listed_only_where_the_result_shows_it(folder, figures, words):
     result = copy.deepcopy(read_result(folder))
-    result["model"] |= {"groups": {"test": {}}, "worst_slice": None}
+    result["model"] |= {"groups": {"test": {"all": group(300, 0.2)}}, "worst_slice": None}
     test = result["model"]["test"]
     test |= dict.fromkeys(test, figure(0, 4)) | dict.fromkeys(
         ["auc", "impact_ratio"], figure(85, 90)
