@@ -57,13 +57,18 @@ def measure_with_intervals(nodes: pd.DataFrame, task: str = "binary") -> dict[st
 
 
 def measure_without_tiny_groups(nodes: pd.DataFrame, task: str = "binary") -> dict[str, Figure]:
-    """Their people count as of no group. Empty if no group is tiny, or under two would be left."""
-    sizes = nodes["group"].value_counts().loc[lambda sizes: sizes > 0]
+    """Empty if that leaves out no group."""
+    rest = without_tiny_groups(nodes, nodes["group"])
+    return {} if rest is nodes else measure_with_intervals(rest, task)
+
+
+def without_tiny_groups(nodes: pd.DataFrame, counted: pd.Series) -> pd.DataFrame:
+    """Those of a group that is tiny among `counted` lose it, if two larger groups remain."""
+    sizes = counted.value_counts().loc[lambda sizes: sizes > 0]
     large = sizes.index[sizes >= TINY]
     if not 2 <= len(large) < len(sizes):
-        return {}
-    groups = nodes["group"].where(nodes["group"].isin(large))
-    return measure_with_intervals(nodes.assign(group=groups), task)
+        return nodes
+    return nodes.assign(group=nodes["group"].where(nodes["group"].isin(large)))
 
 
 def summarise(runs: Sequence[Measured], predictions: pd.DataFrame) -> Summary:

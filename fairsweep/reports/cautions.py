@@ -24,8 +24,8 @@ def cautions(job: FinishedJob, gap: Gap, max_gap: float | None) -> list[str]:
     found += [*_too_few(job.result, gap), *_needs(job)]
     if model["judged"]:
         found.append(
-            f"Groups of fewer than {TINY} validation people have no say in the front or a limit. "
-            "The test figures count them."
+            f"Groups of fewer than {TINY} validation people have no say in the choice, or in the "
+            "comparison with the plain model. The model's own figures, as on its card, count them."
         )
     if all(figure["low"] is None for figure in model["test"].values()):
         found.append("This result is from version 0.1.0: its first seed's model has no intervals.")

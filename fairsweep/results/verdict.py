@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairsweep.errors import UserError
 from fairsweep.evaluation.objectives import Gap
+from fairsweep.evaluation.summary import without_tiny_groups
 from fairsweep.evaluation.verdict import Verdict, weigh
 from fairsweep.files import reading
 from fairsweep.results.outcome import MODEL, MODEL_PREDICTIONS
@@ -49,6 +50,9 @@ def verdict_of(
     if best is None or plain is None:
         return None
     ours, theirs = (model_predictions(folders[i], results[i]) for i in (best, plain))
+    if results[best]["model"]["judged"]:  # or a few people would leave every change within chance
+        validating = ours["group"][ours["split"] == "val"]
+        ours, theirs = (without_tiny_groups(each, validating) for each in (ours, theirs))
     evidence = weigh(ours, theirs, gap)
     if best == plain:
         evidence["finding"] = "plain"

@@ -12,9 +12,10 @@ from fairsweep.planning.plan import Plan
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.sweep import in_order
 from fairsweep.results.verdict import contenders, is_plain
-from fairsweep.search.space import listed_points, without_edges
+from fairsweep.search.space import listed_points
 
 AIMED_AT_FAIRNESS = ("fairness", "augmenter", "postprocess")
+HOPS = "fairness.hops"
 
 
 def plain_jobs(plan: Plan, build: Callable[[Point], Job]) -> list[Job]:
@@ -23,9 +24,10 @@ def plain_jobs(plan: Plan, build: Callable[[Point], Job]) -> list[Job]:
     if not across and own["fairness"] == "none" and all(is_plain(j.config) for j in plan.jobs):
         return []  # every trial is one
     kept = {k: v for k, v in plan.fixed.items() if k.partition(".")[0] not in AIMED_AT_FAIRNESS}
-    jobs, left = [], without_edges(plan)
+    jobs = []
     for listed in listed_points(plan, "plain"):
-        listed |= {key: left[key][0] for key in listed if key in left and key.endswith(".hops")}
+        if HOPS in listed and HOPS in plan.fixed:  # by the command, or for want of edges
+            listed |= {HOPS: plan.fixed[HOPS]}
         point: Point = {} if across else {"backbone": own["backbone"]}
         if across or listed.get("fairness") == own["fairness"]:
             point |= {k: v for k, v in plan.fixed.items() if k.startswith("fairness.")}

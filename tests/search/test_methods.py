@@ -128,7 +128,8 @@ def test_without_edges_the_plain_trees_train_once(tmp_path):
     (tmp_path / "people.csv").write_text("\n".join(["id,x,y,sex", *rows]))
     words = ["dataset=custom", "dataset.nodes=people.csv", "dataset.id=id", "dataset.label=y"]
     (only,) = plan([*words, "dataset.sensitive=sex", "dataset.neighbours=0", "search=methods"])
-    jobs = plain_jobs(only, lambda point: only.builder.build(only.composer.compose(point)))
+    found = Search(only)
+    jobs = plain_jobs(found.plan, lambda point: found._build(point, [0]))
     assert names([job.config for job in jobs], "fairness") == ["boosted", "none"]
 
 

@@ -1,9 +1,14 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.evaluation.summary import measure_with_intervals, measure_without_tiny_groups
+from fairsweep.results.verdict import verdict_of
 from tests.harness import SMALL, results
+from tests.results.test_recommendation import job
 
 
 def stored(folder, name):
@@ -41,3 +46,21 @@ def test_a_grid_of_plain_jobs_says_that_the_plain_one_is_recommended(cli, tmp_pa
     verdict = stored(tmp_path, "sweep")["verdict"]
     assert (verdict["finding"], verdict["recommended"]) == ("plain", verdict["plain"])
     assert "The recommended model is the plain one" in done.stdout
+
+
+def test_a_tiny_group_does_not_leave_the_verdict_open(tmp_path):
+    rng, groups = np.random.default_rng(0), np.tile(np.repeat([*"abc"], [500, 500, 3]), 2)
+    labels = rng.random(len(groups)) < 0.5
+    people = {"node": range(len(groups)), "group": groups, "label": labels}
+    people["split"] = np.repeat(["val", "test"], len(groups) // 2)
+    merit, found = 2 * labels - 1 + rng.normal(size=len(groups)) - 9 * (groups == "c"), {}
+    for method, tilt in (("nifty", 0), ("none", 1)):
+        scores = merit + tilt * (groups == "a")
+        nodes = pd.DataFrame(people | {"score": scores, "decision": scores > 0})
+        (tmp_path / method).mkdir()
+        nodes.to_parquet(tmp_path / method / "model-predictions.parquet")
+        val = nodes.query("split == 'val'")
+        result = job(measure_with_intervals(val), measure_groups(val), method=method)
+        result["model"] |= {"folder": "model", "judged": measure_without_tiny_groups(val)}
+        found[tmp_path / method] = result | {"dataset": {"fingerprint": "one"}}
+    assert verdict_of([*found], [*found.values()], "delta_sp", 10)["finding"] == "fairer"
