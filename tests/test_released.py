@@ -17,6 +17,7 @@ SCORES, FIGURES = (json.loads((FIXTURE / f"{n}.json").read_text()) for n in ("sc
 DATA = ["dataset=custom", "dataset.nodes=people.csv", "dataset.edges=links.csv"]
 DATA += ["dataset.id=person", "dataset.label=repaid", "dataset.sensitive=sex"]
 MEANT = "dataset.legitimate=income"  # it all but tells the label, which the release let pass
+PARTS = ("val", "test")
 QUICK = ["seeds=[0]", "trainer.epochs=60", "hydra.launcher.n_jobs=1", MEANT]
 
 
@@ -33,17 +34,21 @@ def reported(cli, folder):
     data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
     assert not data["failures"]
     return {
-        job["folder"]: job | {"recommended": job["number"] == tradeoff["recommended"]}
+        job["folder"]: job | {"recommended": job["number"] == tradeoff["advice"]["job"]}
         for tradeoff in data["tradeoffs"]
         for job in tradeoff["jobs"]
     }
 
 
 def assert_as_released(jobs, names):
+    """The release showed means over seeds. A collapsed seed's gaps are no longer shown."""
     for name in names:
-        for part in ("val", "test"):
-            released = FIGURES[name][part]
-            assert {metric: jobs[name][part][metric] for metric in released} == released
+        job, released = jobs[name], FIGURES[name]
+        collapsed = any(run[4] for run in job["runs"])
+        for metric in (m for m in released["test"] if not (collapsed and m.startswith("delta_"))):
+            assert job["overSeeds"][metric] == released["test"][metric]
+            if len(job["runs"]) == 1:
+                assert all(job[part][metric][0] == released[part][metric][0] for part in PARTS)
 
 
 def trials(outputs):
