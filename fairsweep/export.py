@@ -32,7 +32,7 @@ def write(table: "pd.DataFrame", out: Path) -> None:
 
 def as_text(table: "pd.DataFrame") -> "pd.DataFrame":
     names = [name for name in table if name.startswith("reason_")]
-    names += ["node"] * (table["node"].dtype.kind not in "iu")
+    names += [n for n in ("node", "decision") if n in table and table[n].dtype.kind not in "iu"]
     return table.assign(**{n: table[n].astype("str").map(inert, na_action="ignore") for n in names})
 
 

@@ -3,10 +3,17 @@
 import argparse
 import re
 import sys
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairsweep.exits import exit_on_user_error
 from fairsweep.export import as_text, inert, require_writable, write
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fairsweep.predictors.saved import SavedModel
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,6 +55,14 @@ def _names(text: str) -> list[str]:
     return names
 
 
+def _shares(model: "SavedModel", decisions: "pd.Series") -> str:
+    if model.task.classes:
+        shares = decisions.value_counts(normalize=True).items()
+        return ", ".join(f"{share:.1%} {name}" for name, share in shares)
+    outcomes = model.encoding and model.encoding.outcomes
+    return f"{decisions.mean():.1%} positive" + (f" ({outcomes[1]})" if outcomes else "")
+
+
 @exit_on_user_error
 def main() -> None:
     args = _parser().parse_args(list(map(_hyphenated, sys.argv[1:])))
@@ -70,13 +85,11 @@ def main() -> None:
         allow=args.allow,
         prefix="--",
     )
-    outcomes = model.encoding and model.encoding.outcomes
-    if outcomes:
-        scores["predicted"] = scores["predicted"].map({text: inert(text) for text in outcomes})
+    if "predicted" in scores and scores["predicted"].dtype.kind != "i":
+        scores["predicted"] = scores["predicted"].map(cache(inert))
     if args.out:
         write(scores, args.out)
-        share, meaning = scores["decision"].mean(), f" ({outcomes[1]})" if outcomes else ""
-        print(f"Scored {len(scores):,} nodes, {share:.1%} positive{meaning}: {args.out}")
+        print(f"Scored {len(scores):,} nodes, {_shares(model, scores['decision'])}: {args.out}")
     else:
         as_text(scores).to_csv(sys.stdout, index=False)
 

@@ -99,8 +99,9 @@ def from_pyg(data: "Data", sensitive: Any = None, **settings: Any) -> Tables:
             f"from_pyg takes a Data with one kind of node, not a {type(data).__name__}. "
             "from_frames takes tables, NetworkX graphs and matrices."
         )
-    if data.x is None or data.edge_index is None or (x := as_array(data.x)).ndim != 2:
-        raise UserError("from_pyg needs data.x, as nodes x features, and data.edge_index")
+    x = np.empty((as_array(data.y).size, 0)) if data.x is None else as_array(data.x)
+    if data.edge_index is None or x.ndim != 2 or (data.x is None and data.y is None):
+        raise UserError("from_pyg needs data.edge_index, and data.x as nodes x features or data.y")
     if isinstance(sensitive, str | int):
         try:
             sensitive = data[sensitive] if isinstance(sensitive, str) else x[:, sensitive]
@@ -121,12 +122,11 @@ def from_pyg(data: "Data", sensitive: Any = None, **settings: Any) -> Tables:
         columns["split"] = _split(data, len(x)) if settings["split_column"] else np.full(len(x), "")
     if "edge_weight" in data:
         settings = _weighted("edge_weight", settings)
-    roles = {
-        "id": "node",
-        "label": "y",
-        "positive": 1,
-        "sensitive": None if sensitive is None else "sensitive",
-    }
+    roles: dict[str, Any] = {"id": "node", "label": "y"}
+    roles["sensitive"] = None if sensitive is None else "sensitive"
+    others = len(as_list(plain("unlabelled", settings.get("unlabelled"))))
+    if "negative" in settings or pd.Series(columns.get("y")).nunique() <= 2 + others:
+        roles["positive"] = 1
     return Tables(pd.DataFrame(columns), _edges(data), roles | settings)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairsweep.audits.classes import class_tables
 from fairsweep.audits.leaks import Leak, leaks
 from fairsweep.audits.similar import similar_people
 from fairsweep.data.dataset import SPLITS, UNKNOWN, Dataset
@@ -29,6 +30,7 @@ READINGS = {
     "date": "Dates",
     "category": "Categories",
     "empty": "With empty cells filled in",
+    "structure": "Derived from the graph, for want of features",
     "constant": "Left out, as constant in training",
 }
 
@@ -49,7 +51,7 @@ def audit(dataset: Dataset, tau: float) -> Audit:
         *([_proxies(present, tau, rare)] if grouped else []),
         similar_people(dataset),
         _leaks([leak for leak in found if leak.name not in rare]),
-        *([_resolution(dataset, seen)] if grouped else []),
+        *(_by_label(dataset, seen) if grouped else []),
     ]
     copies = {leak.column: leak.auc for leak in found if leak.copies and leak.column}
     return {"format": FORMAT, "sections": sections, "copies": copies}
@@ -126,12 +128,16 @@ def _groups(dataset: Dataset, seen: np.ndarray) -> AuditTable:
             base_rate = _percent(labels.mean()) if len(labels) else "-"
             row = [name, int(members.sum()), _percent(members.mean()), *parts, base_rate]
             groups.append((row, int(labels.sum())))
+    columns = ["Group", "Nodes", "Share (%)", "Train", "Val", "Test"]
+    withheld = f"A dash withholds what would tell of fewer than {FEWEST} people."
+    if dataset.class_names:
+        return _section("Groups", withheld, columns, [row[:-1] for row in group_rows(groups)])
     return _section(
         "Groups",
         "The base rate is the share of positive labels among training and validation nodes. "
         "Where base rates differ, a perfectly accurate model has that difference as its ΔSP. "
-        f"A dash withholds what would tell of fewer than {FEWEST} people.",
-        ["Group", "Nodes", "Share (%)", "Train", "Val", "Test", "Base rate (%)"],
+        + withheld,
+        [*columns, "Base rate (%)"],
         group_rows(groups),
     )
 
@@ -209,6 +215,10 @@ def _leaks(found: list[Leak]) -> AuditTable:
             for leak in found[: max(len(suspects), SHOWN)]
         ],
     )
+
+
+def _by_label(dataset: Dataset, seen: np.ndarray) -> list[AuditTable]:
+    return class_tables(dataset, seen) if dataset.class_names else [_resolution(dataset, seen)]
 
 
 def _resolution(dataset: Dataset, seen: np.ndarray) -> AuditTable:

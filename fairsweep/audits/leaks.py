@@ -17,7 +17,7 @@ CHANCE = 0.001  # that any column of a table is taken for a copy by luck
 
 class Leak(NamedTuple):
     name: str
-    column: str | None  # of the table; the group has none
+    column: str | None  # of the table; the group has none, nor have structural features
     auc: float  # in percent
     copies: bool  # the label, or all but
 
@@ -25,17 +25,22 @@ class Leak(NamedTuple):
 def leaks(
     dataset: Dataset, features: Sequence[Feature], train: np.ndarray, val: np.ndarray
 ) -> list[Leak]:
-    """The strongest first."""
+    """The strongest first. Several classes count by their mean, and a copy tells them all."""
     rows = np.concatenate([train, val])
-    labels, found = dataset.labels[rows].astype(bool), []
+    count, found = len(dataset.class_names), []
+    sides = [dataset.labels[rows] == label for label in (range(count) if count > 2 else [1])]
     for name, column, values in _columns(dataset, features, rows):
-        strengths = list(_strengths(values, labels, len(train)))
-        copies = any(
-            strength >= COPY_AUC and _by_chance(*judged) * dataset.x.shape[1] < CHANCE
-            for strength, *judged in strengths
+        by_class = [list(_strengths(values, labels, len(train))) for labels in sides]
+        copies = all(
+            any(
+                strength >= COPY_AUC and _by_chance(*judged) * dataset.x.shape[1] < CHANCE
+                for strength, *judged in strengths
+            )
+            for strengths in by_class
         )
-        if known := [strength for strength, *_ in strengths if not np.isnan(strength)]:
-            found.append(Leak(name, column, max(known), copies))
+        best = np.fmax.reduce([[each[0] for each in strengths] for strengths in by_class], axis=1)
+        if len(known := best[~np.isnan(best)]):
+            found.append(Leak(name, column, float(known.mean()), copies))
     return sorted(found, key=lambda leak: -leak.auc)
 
 
@@ -43,14 +48,15 @@ def _columns(
     dataset: Dataset, features: Sequence[Feature], rows: np.ndarray
 ) -> Iterator[tuple[str, str | None, np.ndarray]]:
     """Each feature, with the indicators of a categorical column joined into one code."""
-    x = dataset.x[rows]
+    x, structural = dataset.x[rows], dataset.structural
     indicators = defaultdict(list)
     for position, name in enumerate(dataset.feature_names):
         column = features[position].column if features else name
         if features and features[position].kind == "category":
             indicators[column].append(position)
         else:
-            yield name, None if position in dataset.sensitive_columns else column, x[:, position]
+            derived = position in dataset.sensitive_columns or structural
+            yield name, None if derived else column, x[:, position]
     for name, positions in indicators.items():
         yield name, name, x[:, positions] @ np.arange(1, len(positions) + 1)
 

@@ -28,8 +28,12 @@ class RelatedColumns:
         return len(self.columns)
 
     def dependence(self, outcomes: Tensor, part: Part) -> Tensor:
-        """|Covariance| of each standardised column with `outcomes`, over the nodes of `part`."""
-        return (self._covariances[part] @ outcomes).abs()
+        """|Covariance| of each standardised column with `outcomes`, over the nodes of `part`.
+
+        With an outcome per class it is half of their sum, which for two is that of either.
+        """
+        sizes = (self._covariances[part] @ outcomes).abs()
+        return sizes.sum(1) / 2 if outcomes.ndim == 2 else sizes
 
     def reweigh(self, dependence: Tensor) -> None:
         """Minimise Σ λ R + β ‖λ‖² over the probability simplex."""

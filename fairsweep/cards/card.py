@@ -33,7 +33,7 @@ def card(result: Result, facts: Facts) -> str:
         *_purpose(model, facts),
         *("## Limits", bullets(limits(result, facts))),
         *("## Data and protocol", bullets(_data(result, facts))),
-        *("## Results", *(results(model) if measurable else [too_few])),
+        *("## Results", *(results(model, facts) if measurable else [too_few])),
         *("## The columns that matter most", *_columns(model, facts)),
         *("## What it needs to decide", table(["Question", "Answer"], _needs(facts))),
         *("## How to use it", *_use(model, facts)),
@@ -42,6 +42,12 @@ def card(result: Result, facts: Facts) -> str:
 
 
 def _purpose(model: ModelRecord, facts: Facts) -> Iterator[str]:
+    if facts.classes:
+        yield (
+            f"This model gives each person one of {len(facts.classes)} classes, the one with the "
+            f"highest score: {literals(facts.classes)}."
+        )
+        return
     outcomes = facts.encoding and facts.encoding.outcomes
     outcome = literal(outcomes[1]) if outcomes else "the label 1"
     yield (
@@ -140,6 +146,8 @@ def _use(model: ModelRecord, facts: Facts) -> Iterator[str]:
         + "\n```"
     )
     yield (
-        "Each person gets a `score`, a `probability` of being positive, and a `decision`, which is "
-        "1 where the score is above 0."
+        "Each person gets a class as their `decision`, and a `probability_` for every class."
+        if facts.classes
+        else "Each person gets a `score`, a `probability` of being positive, and a `decision`, "
+        "which is 1 where the score is above 0."
     )

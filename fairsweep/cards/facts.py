@@ -1,5 +1,6 @@
 """What a card says beyond the job's result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +19,7 @@ class Facts:
     reads_edges: bool
     has_graph: bool  # stored beside the model
     holds_people: bool = False  # within the model, to compare each person with
+    classes: Sequence[str] = ()  # none for yes or no
 
     @classmethod
     def of(cls, dataset: Dataset, described: Json) -> Self:
@@ -33,6 +35,7 @@ class Facts:
             described["reads_edges"] and dataset.adjacency.edges > 0,
             bool(described["graph"]),
             bool(described.get("attention")),
+            dataset.class_names,
         )
 
     @property

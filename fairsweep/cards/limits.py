@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from fairsweep.cards.facts import Facts
 from fairsweep.cards.markdown import literal, literals
 from fairsweep.cards.results import figure
-from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.classes import smallest_cell
+from fairsweep.evaluation.metrics import METRICS, by_class
 from fairsweep.evaluation.objectives import CHANCE
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells
 from fairsweep.results.records import ModelRecord, Result
@@ -20,14 +21,17 @@ GAPS = {
     "delta_fpr": "Negative people are selected at different rates in different groups",
 }
 
+CLASS_GAPS = {
+    "delta_sp": "Groups are given some class at different rates",
+    "delta_eo": "People of some class are recognised at different rates in different groups",
+}
+
 
 def limits(result: Result, facts: Facts) -> Iterator[str]:
-    model = result["model"]
+    model, gaps = result["model"], CLASS_GAPS if facts.classes else GAPS
     if model["collapsed"]:
-        yield (
-            "**Do not use this model.** It gives nearly everyone the same decision, so small gaps "
-            "show no fairness."
-        )
+        how = "hardly anyone some class" if facts.classes else "nearly everyone the same decision"
+        yield f"**Do not use this model.** It gives {how}, so small gaps show no fairness."
     if result.get("selected_on_test"):
         yield "The test people also chose the model, so its figures are better than it is."
     if result["protocol"] == "transductive":
@@ -35,7 +39,7 @@ def limits(result: Result, facts: Facts) -> Iterator[str]:
     if not model["groups"]["test"]:
         yield "The data names no groups, so nothing here says how it treats any."
     if facts.people["test"] >= FEWEST:
-        yield from (*_findings(model), *_doubts(model))
+        yield from (*_findings(model, gaps), *_doubts(model, gaps))
     if facts.reads_group or facts.has_thresholds:
         yield "It decides by a person's group, which the law forbids in some uses."
     if facts.estimates_groups:
@@ -49,15 +53,20 @@ def limits(result: Result, facts: Facts) -> Iterator[str]:
     )
 
 
-def _findings(model: ModelRecord) -> Iterator[str]:
+def _findings(model: ModelRecord, gaps: dict[str, str]) -> Iterator[str]:
     test = model["test"]
     if (test["auc"]["low"] or 0) <= CHANCE:
         yield "The test people do not show that it ranks better than chance."
-    for name, finding in GAPS.items():
+    for name, finding in gaps.items():
         if (test[name]["low"] or 0) > 0:
             yield f"{finding}, beyond chance: the gap is {figure(**test[name])} points."
-    ratio = test["impact_ratio"]
-    if ratio["low"] is not None and ratio["high"] is not None and ratio["low"] < FOUR_FIFTHS:
+    ratio = test.get("impact_ratio")
+    if (
+        ratio
+        and ratio["low"] is not None
+        and ratio["high"] is not None
+        and ratio["low"] < FOUR_FIFTHS
+    ):
         verdict = "It fails" if ratio["high"] < FOUR_FIFTHS else "It is not shown to meet"
         yield (
             f"{verdict} the four-fifths rule, which asks for an impact ratio of {FOUR_FIFTHS} or "
@@ -65,8 +74,9 @@ def _findings(model: ModelRecord) -> Iterator[str]:
         )
     if worst := model["worst_slice"]:
         (fewer, more), (low, high) = map(literal, worst["groups"]), worst["positive_rates"]
+        does = f"gives {literal(worst['decision'])} to" if "decision" in worst else "selects"
         yield (
-            f"Among {literal(worst['slice'])}, it selects {low:.1f}% of {fewer} and {high:.1f}% of "
+            f"Among {literal(worst['slice'])}, it {does} {low:.1f}% of {fewer} and {high:.1f}% of "
             f"{more}, which is beyond chance."
         )
     if (test["calibration_error"]["low"] or 0) > MISCALIBRATED:
@@ -83,8 +93,8 @@ def _findings(model: ModelRecord) -> Iterator[str]:
             )
 
 
-def _doubts(model: ModelRecord) -> Iterator[str]:
-    figures = {METRICS[name].label: model["test"][name] for name in ("auc", *GAPS)}
+def _doubts(model: ModelRecord, gaps: dict[str, str]) -> Iterator[str]:
+    figures = {METRICS[name].label: model["test"][name] for name in ("auc", *gaps)}
     if wide := [
         n for n, each in figures.items() if (each["high"] or 0) - (each["low"] or 0) > WIDE
     ]:
@@ -96,4 +106,6 @@ def _doubts(model: ModelRecord) -> Iterator[str]:
     if small := [name for name, rates in groups.items() if 0 < (rates["nodes"] or 0) < SMALL]:
         yield f"Rates are rough for groups with fewer than {SMALL} test people: {literals(small)}."
     if SMALL_GROUPS in groups:
-        yield f"A group has fewer than {FEWEST} test people, so the gaps are largely chance."
+        unseen = smallest_cell(len(by_class(groups))) > 1
+        effect = "say nothing of it" if unseen else "are largely chance"
+        yield f"A group has fewer than {FEWEST} test people, so the gaps {effect}."

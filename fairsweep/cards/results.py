@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fairsweep.cards.facts import Facts
 from fairsweep.cards.markdown import literal, table
-from fairsweep.evaluation.metrics import METRICS, GroupRates
+from fairsweep.evaluation.metrics import METRICS, GroupRates, by_class
 from fairsweep.evaluation.summary import Figure
+from fairsweep.results.class_wording import left_out
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells, large_slices
 from fairsweep.results.records import ModelRecord
 
@@ -40,14 +42,49 @@ PROBABILITIES = {
     "calibration_error": "Calibration error",
 }
 
+CLASS_OVERALL = {
+    "macro_f1": "The mean over classes of F1, which joins precision and recall. 100 is best",
+    "balanced_accuracy": "How often it decides right, all classes counting equally",
+    "auc": "How well it ranks a class's people above the rest, on average. 50 is chance",
+    "calibration_error": OVERALL["calibration_error"],
+}
+CLASS_GAPS = {
+    "delta_sp": "The largest gap between groups in the share given any one class. 0 is equal",
+    "delta_sp_by_chance": "What that gap is on average if groups are shuffled",
+    "delta_eo": "The largest gap in the share given a class, among those who truly have it",
+    "delta_eo_by_chance": "What that gap is on average if groups are shuffled",
+}
+CLASS_DECISIONS = {
+    "positive_rate": "Given it",
+    "true_positive_rate": "Given it, of those who have it",
+    "base_rate": "Have it",
+    "mean_probability": "Mean probability",
+}
 
-def results(model: ModelRecord) -> Iterator[str]:
-    groups = large_cells(model["groups"]["test"])
+
+def results(model: ModelRecord, facts: Facts) -> Iterator[str]:
     yield (
         "Figures are this very model's on the test people, in percent or percentage points. In "
         "brackets is the 95% interval: where the value for other such people is likely to lie. A "
         f"dash is undefined, or withheld because it would tell of fewer than {FEWEST} people."
     )
+    yield from _of_classes(model, len(facts.classes)) if facts.classes else _of_two_outcomes(model)
+
+
+def _of_classes(model: ModelRecord, count: int) -> Iterator[str]:
+    yield from ("### How well it predicts", _metrics(model["test"], CLASS_OVERALL))
+    yield f"Guessing has a balanced accuracy of {100 / count:.1f}."
+    if model["groups"]["test"]:
+        yield from ("### How it treats the groups", _metrics(model["test"], CLASS_GAPS))
+        yield from left_out(model["groups"]["test"], literal)
+    for name, groups in by_class(large_cells(model["groups"]["test"])).items():
+        yield from (f"### The class {literal(name)}", _rates("Group", groups, CLASS_DECISIONS))
+    for column, cells in _slices(model):
+        yield from (f"### By {literal(column)}", _rates("Slice", cells, {"accuracy": "Right"}))
+
+
+def _of_two_outcomes(model: ModelRecord) -> Iterator[str]:
+    groups = large_cells(model["groups"]["test"])
     yield from ("### How well it predicts", _metrics(model["test"], OVERALL))
     if groups:
         yield from ("### How it treats the groups", _metrics(model["test"], GAPS))
@@ -57,13 +94,18 @@ def results(model: ModelRecord) -> Iterator[str]:
         yield _rates("Group", groups, PROBABILITIES)
     if similar := {n: text for n, text in SIMILAR.items() if _is_measured(model["test"], n)}:
         yield from ("### How it treats similar people", _metrics(model["test"], similar))
+    for column, cells in _slices(model):
+        yield from (f"### By {literal(column)}", _rates("Slice", cells, DECISIONS))
+
+
+def _slices(model: ModelRecord) -> Iterator[tuple[str, dict[str, GroupRates]]]:
     for column, sliced in large_slices(model["slices"]).items():
         cells = {}
         for name, rates in sliced["alone"].items():
             crossed = sliced["crossed"].get(name, {})
             cells[name] = rates
             cells |= {f"{name} & {group}": each for group, each in crossed.items() if each["nodes"]}
-        yield from (f"### By {literal(column)}", _rates("Slice", cells, DECISIONS))
+        yield column, cells
 
 
 def figure(value: float | None, low: float | None = None, high: float | None = None) -> str:

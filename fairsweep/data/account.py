@@ -30,7 +30,8 @@ def account(dataset: Dataset) -> dict[str, str]:
             f"{alone:,} have no edge" * (0 < alone < nodes),
         ],
         "Labels": [
-            f"positive means {positive} ({labels[0]:,}), negative {negative} ({labels[1]:,})",
+            _classes(dataset)
+            or f"positive means {positive} ({labels[0]:,}), negative {negative} ({labels[1]:,})",
             f"{labels[2]:,} have none",
         ],
         "Groups": [listed(groups), f"{sizes[0]:,} have none"] if dataset.group_names else ["none"],
@@ -38,10 +39,17 @@ def account(dataset: Dataset) -> dict[str, str]:
         **({"Weights": [reading["weights"]]} if "weights" in reading else {}),
         **({"Similar": [reading["similar"]]} if "similar" in reading else {}),
         "Columns": [
-            f"{dataset.x.shape[1]:,} features",
+            f"{dataset.x.shape[1]:,} features"
+            + ", all derived from the links" * dataset.structural,
             f"unused: {reading['unused'] or 'none'}" if "unused" in reading else "",
             f"left out as constant in training: {constant}" * bool(constant),
             f"extreme values cut back in: {extreme}" * bool(extreme),
         ],
     }
     return {topic: "; ".join(filter(None, parts)) for topic, parts in lines.items()}
+
+
+def _classes(dataset: Dataset) -> str:
+    names = dataset.class_names
+    each = (f"{name} ({(dataset.labels == at).sum():,})" for at, name in enumerate(names))
+    return f"{len(names)} classes: {listed(each)}" * bool(names)

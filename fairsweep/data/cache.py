@@ -32,19 +32,24 @@ DESCRIPTIONS = (
     "selected_on_test",
     "protocol",
     "reading",
+    "class_names",
 )
 
 
-def prepare(settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path) -> Path:
+def prepare(
+    settings: Mapping[str, Any], folder: DataFolder, cache_dir: Path, *, classes: bool = False
+) -> Path:
     """The cached dataset for checked `settings`, rebuilt when they, a file or the code change."""
     source: Source = factory(settings)()
     files = source.files(folder)
     before = list(map(_state, files))
     contents = list(map(file_digest, files))
     code = code_digest(__name__, *code_behind({"dataset": dict(settings)}))
-    path = cache_dir / f"{digest(settings, contents, code)}.npz"
+    path = cache_dir / f"{digest(settings, contents, code, classes)}.npz"
     if not _is_whole(path):
-        dataset = source.load(folder)
+        dataset = source.load_classes(folder) if classes else source.load(folder)
+        if dataset.class_names and not classes:
+            raise UserError(f"{settings['_target_']} has several classes, so it needs task=classes")
         for file, state in zip(files, before, strict=True):
             if _state(file) != state:
                 raise UserError(f"{file} changed while it was read. Run the command again.")
@@ -73,7 +78,7 @@ def require_consistent(dataset: Dataset, source: str) -> None:
     """A source of the user's own can return anything, and most slips would train in silence."""
     nodes, columns = len(dataset.ids), len(dataset.feature_names)
     allowed = {
-        "labels": [UNKNOWN, 0, 1],
+        "labels": [UNKNOWN, *range(len(dataset.class_names) or 2)],
         "groups": [UNKNOWN, *range(len(dataset.group_names))],
         "split": list(range(len(SPLITS))),
     }
@@ -84,6 +89,8 @@ def require_consistent(dataset: Dataset, source: str) -> None:
         if len(others := np.setdiff1d(values, known)):
             raise UserError(
                 f"{source}: {name} holds {listed(others)}, but only {listed(known)} fit"
+                + ". Several classes need task=classes"
+                * (name == "labels" and not dataset.class_names)
             )
     if dataset.x.shape != (nodes, columns) or not np.isfinite(dataset.x).all():
         raise UserError(f"{source}: x must hold a finite number for each id and feature name")
@@ -95,7 +102,13 @@ def require_consistent(dataset: Dataset, source: str) -> None:
 
 def require_usable(dataset: Dataset) -> None:
     for part in ("train", dataset.validating):
-        if len(np.unique(dataset.labels[dataset.rows(part)])) < 2:
+        found = np.unique(dataset.labels[dataset.rows(part)])
+        if lacking := [name for at, name in enumerate(dataset.class_names) if at not in found]:
+            raise UserError(
+                f"dataset: the {part} nodes must include every class, and none is "
+                f"{listed(lacking)}. Change the split, or merge such a class into another."
+            )
+        if len(found) < 2:
             raise UserError(f"dataset: the {part} nodes must include both labels")
     if not len(dataset.rows("test")):
         raise UserError("dataset: no node is left for the test split")

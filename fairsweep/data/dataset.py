@@ -16,6 +16,7 @@ from fairsweep.data.download import DataFolder
 from fairsweep.files import Json
 
 UNKNOWN = -1
+MOST_CLASSES = 50
 SPLITS = ("train", "val", "test", "none")
 
 Protocol = Literal["inductive", "transductive"]  # whether test nodes are absent from fitting
@@ -27,7 +28,7 @@ class Dataset:
 
     ids: np.ndarray
     x: np.ndarray  # float32, nodes x features, as the model sees them
-    labels: np.ndarray  # 0, 1 or UNKNOWN
+    labels: np.ndarray  # 0, 1 or UNKNOWN; with `class_names`, positions among them
     groups: np.ndarray  # positions in `group_names`, or UNKNOWN
     split: np.ndarray  # positions in SPLITS
     adjacency: Adjacency
@@ -42,6 +43,7 @@ class Dataset:
     # Where edges are built from the rows: the arrays of the `Lookup` that links new people.
     lookup: dict[str, np.ndarray] = field(default_factory=dict)
     similar_pairs: sparse.csr_array | None = None  # nodes x nodes, if not told by the features
+    class_names: list[str] = field(default_factory=list)  # none where the label is yes or no
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -54,6 +56,11 @@ class Dataset:
     def bare(self) -> np.ndarray:
         """Whether each node lacks attributes, label and group."""
         return ~self.observed & (self.labels == UNKNOWN) & (self.groups == UNKNOWN)
+
+    @property
+    def structural(self) -> bool:
+        """Whether its features are derived from its links, for want of any others."""
+        return any(each["kind"] == "structure" for each in self.encoding.get("features", []))
 
     @property
     def validating(self) -> str:
@@ -117,6 +124,7 @@ class Dataset:
         hasher.update(self.protocol.encode())
         if (pairs := self.similar_pairs) is not None:
             hasher.update(b"".join(a.tobytes() for a in (pairs.data, pairs.indices, pairs.indptr)))
+        hasher.update(repr(self.class_names).encode() * bool(self.class_names))
         return hasher.hexdigest()[:16]
 
 
@@ -137,3 +145,10 @@ class Source(ABC):
 
     @abstractmethod
     def load(self, folder: DataFolder) -> Dataset: ...
+
+    def load_classes(self, folder: DataFolder) -> Dataset:
+        """For task=classes. Labels without `class_names` are named by their numbers."""
+        dataset = self.load(folder)
+        numbers = list(map(str, range(min(int(np.max(dataset.labels)), MOST_CLASSES - 1) + 1)))
+        names = dataset.class_names or dataset.encoding.get("outcomes") or numbers
+        return replace(dataset, class_names=list(names))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import log_softmax
 
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
@@ -63,7 +64,8 @@ def gain_from_edges(
     )
     rows, points, split = rows[sample], points[sample].astype(float), split[sample]
     labels, train, val = dataset.labels[rows], split == TRAIN, split == VAL
-    if min((part & (labels == label)).sum() for part in (train, val) for label in (0, 1)) < FEWEST:
+    each_label = range(len(dataset.class_names) or 2)
+    if min((part & (labels == c)).sum() for part in (train, val) for c in each_label) < FEWEST:
         return 0.0, 0.0
     pairs, _ = link_neighbours(points, dataset.ids[rows], rule)
     links = Adjacency.from_pairs(pairs, len(rows)).matrix.astype(float)
@@ -73,7 +75,8 @@ def gain_from_edges(
         for x in (own, np.hstack([own, links @ own / links.sum(1)[:, None]]))
     )
     gains = [after - before for before, after in zip(alone, linked, strict=True)]
-    return gains[0].mean(), np.sqrt(sum(each.var(ddof=1) / len(each) for each in gains))
+    variances = np.reshape([each.var(ddof=1) / len(each) for each in gains], (-1, 2))
+    return _auc(gains), np.sqrt(variances.sum(1)).mean()  # as if the classes' errors were one
 
 
 def _best_placements(
@@ -90,7 +93,19 @@ def _best_placements(
     )
     with threadpool_limits(1):  # so that every machine decides alike
         scores = [each.fit(x[train], labels[train]).decision_function(x[val]) for each in learners]
-    return max((_placements(each, labels[val]) for each in scores), key=lambda p: p[0].mean())
+    return max((_by_class(each, labels[val]) for each in scores), key=_auc)
+
+
+def _by_class(scores: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    """The two `_placements` of yes or no, or of each class against the rest."""
+    if scores.ndim == 1:
+        return _placements(scores, labels)
+    logs = log_softmax(scores, axis=1).T
+    return [part for at, own in enumerate(logs) for part in _placements(own, labels == at)]
+
+
+def _auc(placements: list[np.ndarray]) -> float:
+    return float(np.mean([each.mean() for each in placements[::2]]))
 
 
 def _placements(scores: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:

@@ -11,8 +11,21 @@ class Published(NamedTuple):
 _NIFTY = "chirag126/nifty/6c270c5ec736c5138d455609112cf6dfcc63dcca/dataset"
 _FAIRGNN = "EnyanDai/FairGNN/13cdca7627d7779a2396299cdc8edd3a790db7cc/dataset"
 _GUIDE = "weihaosong/GUIDE/f79d3b58b8d9430ab0e11e57fc391521b9b47220/dataset"
+_AMINER = "PyGDebias-Team/data/49bf889c1aa5879c7f9f98a3f1638f317b0fc669/2023-7-26/raw_Small"
 
 FILES = {
+    "aminer_s/edgelist_Small.txt": Published(
+        f"{_AMINER}/edgelist_Small.txt",
+        "f73a2daf5b9378ef34989f097be411e75fd6d9edefde6d87a88beb83a910de68",
+    ),
+    "aminer_s/labels_Small.txt": Published(
+        f"{_AMINER}/labels_Small.txt",
+        "55b4f0d78249ab1d1a4dec8c745ace70e6ecd77658d87139e3c8a7e203381cb9",
+    ),
+    "aminer_s/sens_Small.txt": Published(
+        f"{_AMINER}/sens_Small.txt",
+        "cc6232638d8b3f245ca30291fd766c692ffdcc33c261f10e4d1a8894d79aae0f",
+    ),
     "german/german.csv": Published(
         f"{_NIFTY}/german/german.csv",
         "49cc549b1ca3f1650e3bdcd8cfce62313c763abfbcbf785d32b07fb76ae078ca",

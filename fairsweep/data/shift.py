@@ -86,7 +86,7 @@ class Profile(BaseModel):
 
         The `new` rows are also judged alone, since the training table's would drown their faults.
         """
-        features = [feature for feature in encoding.inputs if feature.kind != "group"]
+        features = [feature for feature in encoding.inputs if feature.is_attribute]
         empty = {
             column: table.is_empty(table.find(column, "the model"))
             for column in dict.fromkeys(feature.column for feature in features)
@@ -170,7 +170,7 @@ class Profile(BaseModel):
     def _of_columns(
         self, encoding: Encoding, x: np.ndarray, empty: dict[str, np.ndarray]
     ) -> Iterator[Finding]:
-        inputs = [(j, f) for j, f in enumerate(encoding.inputs) if f.kind != "group"]
+        inputs = [(j, f) for j, f in enumerate(encoding.inputs) if f.is_attribute]
         for column, run in groupby(inputs, lambda pair: pair[1].column):
             positions, (first, *_) = zip(*run, strict=True)
             values, blank = x[:, positions[0]], empty.get(column, np.zeros(len(x), dtype=bool))

@@ -50,7 +50,7 @@ def random_split(labels: np.ndarray, train: float, val: float, seed: int) -> np.
 def stratified_split(
     labels: np.ndarray, groups: np.ndarray, train: float, val: float, seed: int
 ) -> np.ndarray:
-    """Split each group by the given shares, with both labels spread evenly over the parts.
+    """Split each group by the given shares, with each label spread evenly over the parts.
 
     A group of three or more labelled nodes reaches every part.
     """
@@ -59,7 +59,7 @@ def stratified_split(
     for group in np.unique(groups[shuffled]):
         rows = shuffled[groups[shuffled] == group]
         place = np.empty(len(rows))
-        for members in (labels[rows] == 0, labels[rows] == 1):
+        for members in labels[rows] == np.unique(labels[rows])[:, None]:
             place[members] = (np.arange(members.sum()) + 0.5) / members.sum()
         first = max(1, min(round(train * len(rows)), len(rows) - 2))
         second = max(first + 1, min(round((train + val) * len(rows)), len(rows) - 1))

@@ -15,7 +15,7 @@ from fairsweep.errors import UserError
 from fairsweep.evaluation.influence import Numbering, Run, read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, Estimate, estimate
 from fairsweep.evaluation.margins import ALPHA
-from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metric
+from fairsweep.evaluation.metrics import HEADLINE, METRICS, Metric, task_of
 
 Verdict = Literal["better", "worse", "not distinguishable"]
 COMPARABLE = [name for name, metric in METRICS.items() if metric.better]
@@ -54,6 +54,7 @@ def compare_models(
     nodes: pd.DataFrame, baseline: pd.DataFrame, metrics: Sequence[str] = HEADLINE
 ) -> dict[str, Change]:
     """From two trained models' rows for the same people, who are then the only source of error."""
+    _require_measured(metrics, nodes)
     numbering = Numbering(baseline)
     runs = [read_runs(t.assign(seed=0), ["seed"], numbering)[1][0] for t in (nodes, baseline)]
     _require_same_people(*runs)
@@ -96,6 +97,7 @@ class Baseline:
         """
         if unknown := [metric for metric in metrics if metric not in COMPARABLE]:
             raise UserError(f"Cannot compare on {unknown[0]}. Choose from {', '.join(COMPARABLE)}.")
+        _require_measured(metrics, predictions)
         keys, runs = self._paired(predictions)
         pairs = len(runs) // 2
         weights = np.repeat([1 / pairs, -1 / pairs], pairs)
@@ -156,8 +158,14 @@ def _judge(metric: Metric, found: Estimate, pairs: int) -> Difference:
     return Difference(found.mean, max(found.low, -100.0), min(found.high, 100.0), verdict, pairs)
 
 
+def _require_measured(metrics: Sequence[str], nodes: pd.DataFrame) -> None:
+    for name in metrics:
+        if (task := task_of(nodes)) not in METRICS[name].tasks:
+            raise UserError(f"{name} is not measured under task={task}.")
+
+
 def _require_same_people(one: Run, other: Run) -> None:
-    if not np.array_equal(one.people, other.people):
+    if one.classes != other.classes or not np.array_equal(one.people, other.people):
         raise UserError("The two jobs were tested on different nodes, labels or groups.")
 
 

@@ -12,7 +12,7 @@ from fairsweep.evaluation.scored import Scored, read_scored
 PSEUDO_NODES = 3  # imagined dissenters, without which a rate of 0 or 1 would look certain
 
 
-Influence = Callable[["Run"], "Share | Rates"]
+Influence = Callable[["Run"], "Term"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +21,9 @@ class Run(Scored):
 
     nodes: np.ndarray
     group_count: int
-    _terms: "dict[Influence, Share | Rates]" = field(default_factory=dict, init=False, repr=False)
+    _terms: "dict[Influence, Term]" = field(default_factory=dict, init=False, repr=False)
 
-    def term(self, influence: Influence) -> "Share | Rates":
+    def term(self, influence: Influence) -> "Term":
         """Cached, since a baseline's runs are compared again and again."""
         if influence not in self._terms:
             self._terms[influence] = influence(self)
@@ -50,6 +50,7 @@ class Contrast:
 
     by_label: bool = False  # the larger of the gaps among positives and among negatives
     ratio: bool = False  # the lowest rate over the highest, and not their difference
+    mean: bool = False  # over several classes: the mean of their gaps, and not the largest
 
     def cells(self, nodes: Scored) -> np.ndarray:
         """-1 where the group is unknown."""
@@ -103,6 +104,29 @@ class Rates:
     def value(self) -> float:
         return self.contrast.value(self.rates)
 
+    @property
+    def layers(self) -> "list[Rates]":
+        return [self]
+
+
+@dataclass(frozen=True)
+class ClassRates:
+    """The rates behind a gap over several classes, with a layer for each."""
+
+    layers: list[Rates]
+    contrast: Contrast
+
+    @property
+    def rates(self) -> np.ndarray:
+        return np.stack([layer.rates for layer in self.layers], axis=1).ravel()
+
+    @property
+    def value(self) -> float:
+        return self.contrast.value(self.rates)
+
+
+Term = Share | Rates | ClassRates
+
 
 class Numbering:
     """Numbers for a table's nodes and groups, by which other tables can be read too."""
@@ -137,7 +161,7 @@ def read_runs(
     def run(rows: np.ndarray) -> Run:
         scored = (whole.labels[rows], whole.scores[rows], whole.groups[rows], whole.decisions[rows])
         parts = {name: column[rows] for name, column in whole.parts.items()}
-        return Run(*scored, ids[rows], count, parts=parts)
+        return Run(*scored, ids[rows], count, parts=parts, classes=whole.classes)
 
     runs = [run(rows) for rows in np.split(order, starts[1:])]
     return pd.DataFrame(seeds[:, order[starts]].T, columns=keys), runs

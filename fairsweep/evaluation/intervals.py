@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from fairsweep.evaluation.influence import Rates, Run, Share
+from fairsweep.evaluation.influence import ClassRates, Rates, Run, Share
 from fairsweep.evaluation.margins import ALPHA
 from fairsweep.evaluation.metrics import Metric
 from fairsweep.evaluation.pairs import surest_gap
@@ -45,12 +45,12 @@ def estimate(
     if np.isnan(parts).any():
         return Estimate(np.nan, np.nan, np.nan)
     seeds = _seed_margin(parts, keys, alpha)
-    if gaps := [term for term in terms if isinstance(term, Rates)]:
+    if gaps := [term for term in terms if not isinstance(term, Share)]:
         errors = _gap_errors(gaps, runs, weights, alpha)
         bias = errors.mean(axis=1).clip(min=0)
         below, above = bias + np.hypot(np.quantile(errors, 1 - ALPHA / 2, axis=1) - bias, seeds)
-        if len(runs) == 1 and runs[0].group_count > 2 and isinstance(only := gaps[0], Rates):
-            least = surest_gap(only.rates, _rate_noise([only], runs)[:, 0], only.contrast, alpha)
+        if len(runs) == 1 and runs[0].group_count > 2 and not (only := gaps[0]).contrast.mean:
+            least = surest_gap(only.rates, _noise([only], runs)[:, 0], only.contrast, alpha)
             below = min(below, float(only.contrast.gap(only.rates)) - least)
         if gaps[0].contrast.ratio:  # it falls as the gap grows
             below, above = above, below
@@ -89,7 +89,7 @@ def _share_bias(shares: Sequence[Share], runs: Sequence[Run], weights: np.ndarra
 
 
 def _gap_errors(
-    gaps: Sequence[Rates], runs: Sequence[Run], weights: np.ndarray, alpha: float
+    gaps: Sequence[Rates | ClassRates], runs: Sequence[Run], weights: np.ndarray, alpha: float
 ) -> np.ndarray:
     """Draws of how far the truth may lie below the estimate, and of how far above it.
 
@@ -98,7 +98,7 @@ def _gap_errors(
     Noise that a run shares with its partner moves both alike, so only the rest is treated so.
     """
     # Stretching the noise reaches a far tail with no more draws than the usual one needs.
-    noise = _rate_noise(gaps, runs) * ndtri(alpha / 2) / ndtri(ALPHA / 2)
+    noise = _noise(gaps, runs) * ndtri(alpha / 2) / ndtri(ALPHA / 2)
     observed = np.stack([gap.rates for gap in gaps], axis=1)[:, :, None]
     shared = _shared_noise(noise) if (weights < 0).any() else 0.0
     moved, own = observed - shared, noise - shared
@@ -121,9 +121,16 @@ def _shared_noise(noise: np.ndarray) -> np.ndarray:
 def _pulled_together(rates: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Both are by group, kind of rate, run and draw."""
     precision = ~np.isnan(rates) / spread**2
-    centre = np.nansum(rates * precision, axis=0) / precision.sum(axis=0)
+    centre = np.nansum(rates * precision, axis=0) / precision.sum(axis=0).clip(min=1e-300)
     reach = spread * np.sqrt(2 * np.log(np.prod(rates.shape[:2])))
     return rates - (rates - centre).clip(-reach, reach)
+
+
+def _noise(gaps: Sequence[Rates | ClassRates], runs: Sequence[Run]) -> np.ndarray:
+    """By cell, run and draw. Rolled, the classes' draws are independent, which can only widen."""
+    layers = enumerate(zip(*(gap.layers for gap in gaps), strict=True))
+    noise = np.stack([np.roll(_rate_noise(each, runs), at, axis=2) for at, each in layers], axis=1)
+    return noise.reshape(-1, len(runs), DRAWS)
 
 
 def _rate_noise(gaps: Sequence[Rates], runs: Sequence[Run]) -> np.ndarray:

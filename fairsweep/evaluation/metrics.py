@@ -1,9 +1,9 @@
 """Every metric, defined once. Results, intervals, searches and reports all read `METRICS`."""
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from fairsweep.evaluation.calibration import calibration_error
+from fairsweep.evaluation.classes import Rate, by_chance, class_rates, macro
 from fairsweep.evaluation.individual import (
     bias_ratio,
     bias_ratio_influence,
@@ -25,17 +26,19 @@ from fairsweep.evaluation.influence import (
     Rates,
     Run,
     Share,
+    Term,
     of_mean,
     of_rates,
     of_ratio,
 )
 from fairsweep.evaluation.margins import Interval, around, wilson
 from fairsweep.evaluation.ranking import auc, auc_influence, average_precision
-from fairsweep.evaluation.scored import Scored, read_scored
+from fairsweep.evaluation.scored import Scored, classes_of, read_scored
 
 Better = Literal["higher", "lower"] | None
-Rate = Callable[[Scored], tuple[np.ndarray, np.ndarray | bool]]
 Metrics = dict[str, float | None]  # in percent, and None where undefined
+CLASSES = ("classes",)
+ANY_LABEL: tuple[str, ...] = ("binary", *CLASSES)  # as a metric's or a method's `tasks`
 
 
 class GroupRates(TypedDict):
@@ -53,6 +56,10 @@ class GroupRates(TypedDict):
     mean_probability: Annotated[float | None, Field(default=None)]
     calibration_error: Annotated[float | None, Field(default=None)]
     intervals: Annotated[dict[str, Interval], Field(default_factory=dict)]  # of the defined rates
+    classes: NotRequired[dict[str, "GroupRates"]]  # the same for each class against the rest
+
+
+NO_RATES = {name: None for name in GroupRates.__annotations__ if name != "classes"}
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,39 @@ def guarded_gap(
     )
 
 
-def share(name: str, better: Better, term: Callable[[Scored], Share], **options: Any) -> Metric:
+def over_classes(metric: Metric, term: Callable[[Scored], Term]) -> Metric:
+    """The metric, which `term` defines where there are classes."""
+
+    def value(nodes: Scored) -> float:
+        return term(nodes).value if nodes.classes else metric.value(nodes)
+
+    def influence(run: Run) -> Term:
+        return term(run) if run.classes else metric.influence(run)
+
+    return replace(metric, value=value, influence=influence, tasks=ANY_LABEL)
+
+
+def largest_over_classes(name: str, rate: Rate, label: str) -> tuple[Metric, Metric]:
+    """A guarded gap that is the largest of the classes', where there are several."""
+    own, guard = guarded_gap(name, rate, label=label, headline=True)
+    return (
+        over_classes(own, partial(class_rates, rate=rate)),
+        over_classes(guard, partial(class_rates, rate=rate, at_base_rate=True)),
+    )
+
+
+def beside_largest(largest: Metric, rate: Rate) -> tuple[Metric, Metric]:
+    """What chance alone would make of such a gap, and the mean of the classes' gaps."""
+    name, label, define = largest.name, largest.label, partial(share, tasks=CLASSES)
+    chance = partial(by_chance, within_classes=rate is _approved_positives)
+    mean = partial(class_rates, rate=rate, mean=True)
+    return (
+        define(f"{name}_by_chance", None, chance, label=f"{label} by chance"),
+        define(f"{name}_class_mean", "lower", mean, label=f"{label}, mean over classes"),
+    )
+
+
+def share(name: str, better: Better, term: Callable[[Scored], Term], **options: Any) -> Metric:
     """For a metric whose value and influence come from one computation."""
     return Metric(name, better, lambda nodes: term(nodes).value, term, **options)
 
@@ -141,8 +180,12 @@ def _f1(nodes: Scored) -> float:
     return 2 * (nodes.labels & nodes.decisions).sum() / claims if claims else np.nan
 
 
-def _f1_influence(run: Run) -> Share:
+def _f1_influence(run: Scored) -> Share:
     return of_ratio(run.labels & run.decisions, run.labels / 2 + run.decisions / 2)
+
+
+def _recall(nodes: Scored) -> Share:
+    return of_ratio(nodes.labels & nodes.decisions, nodes.labels)
 
 
 def _consistency(nodes: Scored) -> float:
@@ -164,22 +207,43 @@ def _approved_positives(nodes: Scored) -> tuple[np.ndarray, np.ndarray]:
 
 
 # Training selects epochs by these. Named apart, they spare its stored models when the list grows.
-AUC = Metric("auc", "higher", _auc, auc_influence, label="AUC", headline=True)
-BALANCED_ACCURACY = Metric(
-    "balanced_accuracy",
+AUC = over_classes(
+    Metric("auc", "higher", _auc, auc_influence, label="AUC", headline=True), macro(auc_influence)
+)
+BALANCED_ACCURACY = over_classes(
+    Metric(
+        "balanced_accuracy",
+        "higher",
+        _balanced_accuracy,
+        _balanced_accuracy_influence,
+        label="Balanced accuracy",
+        headline=True,
+    ),
+    macro(_recall, both=True),
+)
+MACRO_F1 = share(
+    "macro_f1",
     "higher",
-    _balanced_accuracy,
-    _balanced_accuracy_influence,
-    label="Balanced accuracy",
+    macro(_f1_influence, both=True),
+    label="Macro F1",
+    tasks=CLASSES,
     headline=True,
 )
-DELTA_SP, _SP_GUARD = guarded_gap("delta_sp", _approved, label="ΔSP", headline=True)
-DELTA_EO, _EO_GUARD = guarded_gap("delta_eo", _approved_positives, label="ΔEO", headline=True)
-ACCURACY = node_mean("accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy")
+DELTA_SP, _SP_GUARD = largest_over_classes("delta_sp", _approved, "ΔSP")
+DELTA_EO, _EO_GUARD = largest_over_classes("delta_eo", _approved_positives, "ΔEO")
+ACCURACY = node_mean(
+    "accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy", tasks=ANY_LABEL
+)
 F1 = Metric("f1", "higher", _f1, _f1_influence, label="F1")
 
+_OF_SCORES: list[tuple[str, Better, Callable[[Scored], Share], str]] = [
+    ("average_precision", "higher", average_precision, "Average precision"),
+    ("calibration_error", "lower", calibration_error, "Calibration error"),
+]
 _DEFINED = [
-    *(AUC, BALANCED_ACCURACY, DELTA_SP, DELTA_EO, _SP_GUARD, _EO_GUARD),
+    *(AUC, BALANCED_ACCURACY, MACRO_F1, DELTA_SP, DELTA_EO, _SP_GUARD, _EO_GUARD),
+    *beside_largest(DELTA_SP, _approved),
+    *beside_largest(DELTA_EO, _approved_positives),
     *guarded_gap("delta_fpr", lambda n: (n.decisions, ~n.labels), label="ΔFPR"),
     *guarded_gap(
         "equalized_odds", _approved, label="Equalised odds", contrast=Contrast(by_label=True)
@@ -187,11 +251,20 @@ _DEFINED = [
     *guarded_gap("impact_ratio", _approved, label="Impact ratio", contrast=Contrast(ratio=True)),
     group_gap("delta_precision", lambda n: (n.labels, n.decisions), label="Precision gap"),
     *(ACCURACY, F1),
-    share("average_precision", "higher", average_precision, label="Average precision"),
-    share("calibration_error", "lower", calibration_error, label="Calibration error"),
+    *(
+        over_classes(share(name, better, term, label=label), macro(term))
+        for name, better, term, label in _OF_SCORES
+    ),
     node_mean("positive_rate", None, lambda n: n.decisions, label="Positive rate"),
-    node_mean("cf", "lower", lambda n: n.parts["cf"], label="CF"),
-    Metric("consistency", "higher", _consistency, _consistency_influence, label="Consistency"),
+    node_mean("cf", "lower", lambda n: n.parts["cf"], label="CF", tasks=ANY_LABEL),
+    Metric(
+        "consistency",
+        "higher",
+        _consistency,
+        _consistency_influence,
+        label="Consistency",
+        tasks=ANY_LABEL,
+    ),
 ]
 _DEFINED += [
     share("individual_bias", "lower", individual_bias, label="Individual bias"),
@@ -212,7 +285,16 @@ def metrics_of(task: str) -> list[Metric]:
     return [metric for metric in METRICS.values() if task in metric.tasks]
 
 
-HEADLINE = [metric.name for metric in metrics_of("binary") if metric.headline]
+def headline_of(task: str) -> list[str]:
+    return [metric.name for metric in metrics_of(task) if metric.headline]
+
+
+def task_of(nodes: pd.DataFrame) -> str:
+    """That of a predictions table."""
+    return "classes" if classes_of(nodes) else "binary"
+
+
+HEADLINE = headline_of("binary")
 
 
 def measure(nodes: pd.DataFrame, task: str = "binary") -> Metrics:
@@ -227,7 +309,22 @@ def measure_groups(nodes: pd.DataFrame) -> dict[str, GroupRates]:
     return {str(name): rates_of(read_scored(rows, np.zeros(len(rows)))) for name, rows in groups}
 
 
+def by_class(groups: Mapping[str, GroupRates]) -> dict[str, dict[str, GroupRates]]:
+    """By class and then by group. It is empty for yes or no."""
+    classes: dict[str, dict[str, GroupRates]] = {}
+    for group, rates in groups.items():
+        for name, own in rates.get("classes", {}).items():
+            classes.setdefault(name, {})[group] = own
+    return classes
+
+
 def rates_of(nodes: Scored) -> GroupRates:
+    if nodes.classes:
+        right = nodes.labels == nodes.decisions
+        sides = dict(zip(nodes.classes, map(rates_of, nodes.sides), strict=True))
+        own = {"nodes": len(right), "accuracy": _percent(_mean(right)), "classes": sides}
+        intervals = {"accuracy": wilson(right.sum(), len(right))}
+        return cast(GroupRates, {**NO_RATES, **own, "intervals": intervals})
     labels, decisions = nodes.labels, nodes.decisions
     counted = {
         "base_rate": labels,
@@ -252,6 +349,11 @@ def rates_of(nodes: Scored) -> GroupRates:
 
 def collapsed(nodes: pd.DataFrame) -> bool:
     return one_sided(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
+
+
+def starved(nodes: Scored) -> bool:
+    """Whether the decisions are `one_sided` for any class."""
+    return any(one_sided(side.labels, side.decisions, nodes.rate) for side in nodes.sides)
 
 
 def one_sided(labels: np.ndarray, decisions: np.ndarray, rate: float | None = None) -> bool:

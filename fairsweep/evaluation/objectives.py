@@ -17,6 +17,13 @@ FOUR_FIFTHS = 20.0  # the most that an impact ratio may then lack to 100
 _DIFFERENCES = {"equalized_odds": ("delta_eo", "delta_fpr"), "impact_ratio": ("delta_sp",)}
 
 
+def as_if_binary(balanced_accuracy: float, classes: int) -> float:
+    """As far from CHANCE towards 100 as it is from the chance of guessing among the classes."""
+    if classes <= 2:
+        return balanced_accuracy
+    return 100 - (100 - CHANCE) * (100 - balanced_accuracy) / (100 - 100 / classes)
+
+
 @dataclass(frozen=True)
 class Objective:
     """The sum of some metrics, to minimise. A ratio counts by what it lacks to 100."""

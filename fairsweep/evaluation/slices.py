@@ -1,6 +1,7 @@
 """Results by further columns, and the slice in which groups are treated most unequally."""
 
 from collections.abc import Iterator, Mapping
+from typing import NotRequired
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy.special import betaincinv
 from typing_extensions import TypedDict
 
 from fairsweep.evaluation.margins import ALPHA
-from fairsweep.evaluation.metrics import GroupRates, rates_of
+from fairsweep.evaluation.metrics import GroupRates, by_class, rates_of
 from fairsweep.evaluation.scored import read_scored
 
 
@@ -24,6 +25,7 @@ class WorstSlice(TypedDict):
     groups: list[str]  # the one with the lower positive rate, then the other
     positive_rates: list[float]
     at_least: float  # the gap's lower bound, allowing for every pair that was looked at
+    decision: NotRequired[str]  # the class that those are the rates of
 
 
 def measure_slices(nodes: pd.DataFrame, slices: pd.DataFrame) -> dict[str, Sliced]:
@@ -59,18 +61,19 @@ def worst_slice(slices: Mapping[str, Sliced]) -> WorstSlice | None:
     rates (Newcombe's way of joining them), at Bonferroni's level. Withheld cells take no part.
     """
     compared = {
-        name: shown
+        (name, decision): shown
         for column in slices.values()
-        for name, groups in column["crossed"].items()
-        if len(shown := {group: rates for group, rates in groups.items() if rates["nodes"]}) > 1
+        for name, crossed in column["crossed"].items()
+        for decision, groups in (by_class(crossed) or {"": crossed}).items()
+        if len(shown := {g: r for g, r in groups.items() if r["positive_rate"] is not None}) > 1
     }
     ordered_pairs = sum(len(groups) * (len(groups) - 1) for groups in compared.values())
-    found = (_widest(name, groups, ALPHA / ordered_pairs) for name, groups in compared.items())
+    found = (_widest(*names, groups, ALPHA / ordered_pairs) for names, groups in compared.items())
     beyond_chance = (each for each in found if each["at_least"] > 0)
     return max(beyond_chance, key=lambda each: each["at_least"], default=None)
 
 
-def _widest(name: str, groups: Mapping[str, GroupRates], tail: float) -> WorstSlice:
+def _widest(name: str, decision: str, groups: Mapping[str, GroupRates], tail: float) -> WorstSlice:
     sizes, percent = np.array([(g["nodes"], g["positive_rate"]) for g in groups.values()]).T
     rates = percent / 100
     hits = np.round(sizes * rates)
@@ -78,9 +81,10 @@ def _widest(name: str, groups: Mapping[str, GroupRates], tail: float) -> WorstSl
     above = np.nan_to_num(betaincinv(hits + 1, sizes - hits, 1 - tail) - rates).clip(0, 1 - rates)
     bounds = rates - rates[:, None] - np.hypot(below, above[:, None])
     pair = list(np.unravel_index(bounds.argmax(), bounds.shape))
-    return {
+    worst: WorstSlice = {
         "slice": name,
         "groups": [list(groups)[each] for each in pair],
         "positive_rates": percent[pair].tolist(),
         "at_least": 100 * float(bounds.max()),
     }
+    return {**worst, "decision": decision} if decision else worst

@@ -6,7 +6,7 @@ import pandas as pd
 from typing_extensions import TypedDict
 
 from fairsweep.evaluation.comparison import Change, compare_models, judged
-from fairsweep.evaluation.metrics import HEADLINE
+from fairsweep.evaluation.metrics import headline_of, task_of
 from fairsweep.evaluation.objectives import GAPS, Gap
 
 Finding = Literal["fairer", "less fair", "not shown", "plain"]  # the last: they are one model
@@ -38,7 +38,8 @@ def weigh(recommended: pd.DataFrame, plain: pd.DataFrame, gap: Gap) -> Evidence:
     )
     expected = compare_models(ours, theirs, parts)
     metric = max(parts, key=lambda part: _clarity(expected[part]))
-    changes = compare_models(tested, baseline, list(dict.fromkeys([*parts, *HEADLINE])))
+    told = dict.fromkeys([*parts, *headline_of(task_of(tested))])
+    changes = compare_models(tested, baseline, list(told))
     shown = {part: judged(part, changes[part]["low"], changes[part]["high"]) for part in parts}
     finding: Finding = "not shown"
     if shown[metric] == "better" and "worse" not in shown.values():

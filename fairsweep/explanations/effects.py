@@ -44,11 +44,12 @@ def of_neighbours(
 
     The person's own values have no part in the second term, although links may weaken them.
     """
-    if not probe.scorer.reads_edges:
+    if not (probe.scorer.reads_edges or reference.structure):
         return np.zeros(len(rows))
-    average = np.tile(reference.mean, (len(probe.x), 1))
-    effects = scores - probe.score(rows, probe.x[rows], average).astype(float)
-    if (usual := probe.in_typical_graph(reference.mean, reference.degree)) is not None:
+    average, own = np.tile(reference.mean, (len(probe.x), 1)), probe.x[rows]
+    own[:, reference.structure] = reference.mean[reference.structure]
+    effects = scores - probe.score(rows, own, average).astype(float)
+    if (usual := probe.in_typical_graph(rows, reference.mean, reference.degree)) is not None:
         effects += probe.score(rows, average[rows], average) - usual
     return effects
 

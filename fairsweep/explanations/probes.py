@@ -10,6 +10,7 @@ from fairsweep.data.adjacency import Adjacency
 from fairsweep.graph.edges import Edges, Structure
 from fairsweep.graph.view import View
 from fairsweep.learning import Nodes, Scorer
+from fairsweep.tasks.base import Task
 
 ROUNDING = 1e-3  # by which one score may differ in two graphs
 LARGEST_CLIQUE = 500
@@ -20,6 +21,12 @@ class Probe(ABC):
     scorer: Scorer
     nodes: Nodes
     x: np.ndarray
+    task: Task
+    decisions: np.ndarray  # by node: the one that is explained
+
+    def towards(self, scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """From the scorer's scores of these rows, the number that is explained."""
+        return self.task.towards(scores, self.decisions[rows])
 
     @abstractmethod
     def score(self, rows: np.ndarray, own: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -29,8 +36,10 @@ class Probe(ABC):
         """As `Scorer.leads`."""
         return None
 
-    def in_typical_graph(self, mean: np.ndarray, degree: float | None) -> float | None:
-        """The score where everyone has these features and this many links, if that can be told."""
+    def in_typical_graph(
+        self, rows: np.ndarray, mean: np.ndarray, degree: float | None
+    ) -> np.ndarray | None:
+        """The scores where everyone has these features and this many links, if that can be told."""
         return None
 
     def _view(self, nodes: Nodes, x: np.ndarray) -> View:
@@ -45,19 +54,22 @@ class Twins(Probe):
     """
 
     def score(self, rows: np.ndarray, own: np.ndarray, x: np.ndarray) -> np.ndarray:
-        return self.scorer.score(self._with_twins(rows, own, x))[-len(rows) :]
+        return self.towards(self.scorer.score(self._with_twins(rows, own, x))[-len(rows) :], rows)
 
     def leads(self, rows: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
         view = self._with_twins(rows, self.x[rows], self.x)
         return self.scorer.leads(view, np.arange(len(view.x) - len(rows), len(view.x)), mean)
 
-    def in_typical_graph(self, mean: np.ndarray, degree: float | None) -> float | None:
+    def in_typical_graph(
+        self, rows: np.ndarray, mean: np.ndarray, degree: float | None
+    ) -> np.ndarray | None:
         if degree is None or self.scorer.hops is None:  # it may know its nodes by name
             return None
         size = min(round(degree) + 1, LARGEST_CLIQUE)
         clique = Adjacency.from_pairs(np.stack(np.triu_indices(size, 1)), size)
         nodes = Nodes(np.full(size, ""), np.ones(size, dtype=bool), clique, named=False)
-        return float(self.scorer.score(self._view(nodes, np.tile(mean, (size, 1))))[0])
+        scores = self.scorer.score(self._view(nodes, np.tile(mean, (size, 1))))
+        return self.towards(scores[np.zeros_like(rows)], rows)
 
     def are_faithful(self, rows: np.ndarray, scores: np.ndarray, mean: np.ndarray) -> bool:
         """Whether twins get the `scores` of their people, beside twins with other values.
@@ -92,4 +104,4 @@ class OneByOne(Probe):
             changed = x.copy()
             changed[row] = values
             scores.append(self.scorer.score(View(torch.as_tensor(changed), edges))[row])
-        return np.array(scores)
+        return self.towards(np.array(scores), rows)

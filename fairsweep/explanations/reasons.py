@@ -56,21 +56,22 @@ def reasons_table(
 
     `scores` are the scorer's. `offsets` has a column's name, and what it added to each of them.
     """
-    probe, scorer = _probe(twins, reference, rows, scores), twins.scorer
+    probe = _probe(twins, reference, rows, scores)
+    linked = twins.scorer.reads_edges or bool(reference.structure)
     around = of_neighbours(probe, reference, rows, scores)
     codes, sizes = np.full((len(rows), count), -1), np.full((len(rows), count), np.nan, np.float32)
     for block, effects in of_columns(probe, reference, rows, scores, max(TRIED, 2 * count)):
         names = [column.name for column in reference.columns]
         if offsets:
             names, effects = with_offsets(names, effects, offsets[0], offsets[1][block])
-        if scorer.reads_edges:
+        if linked:
             effects = np.column_stack([effects, around[block]])
         order = np.argsort(-np.abs(effects), 1, kind="stable")[:, :count]
         largest = np.take_along_axis(effects, order, 1)
         moved = np.abs(largest) >= SMALLEST
         codes[block, : order.shape[1]] = np.where(moved, order, -1)
         sizes[block, : order.shape[1]] = np.where(moved, largest, np.nan)
-    words = pd.array([*causes(names, scorer.reads_edges), None], dtype="str")
+    words = pd.array([*causes(names, linked), None], dtype="str")
     table = {f"reason_{rank}": words[at] for rank, at in enumerate(codes.T, start=1)}
     return pd.DataFrame(table | {f"effect_{rank}": by for rank, by in enumerate(sizes.T, start=1)})
 
@@ -84,4 +85,4 @@ def _probe(twins: Twins, reference: Reference, rows: np.ndarray, scores: np.ndar
             f"This model is tied to its whole graph, so these reasons would take {questions:,} "
             "scorings of that graph. Leave out the reasons, or train another method."
         )
-    return OneByOne(twins.scorer, twins.nodes, twins.x)
+    return OneByOne(twins.scorer, twins.nodes, twins.x, twins.task, twins.decisions)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -29,18 +29,20 @@ class Reference:
     columns: Sequence[Column]
     mean: np.ndarray  # of the features, which is what neighbours have on average
     degree: float | None  # the mean number of links, if the model knows it
+    structure: list[int] = field(default_factory=list)  # features that are the neighbours' doing
 
     @classmethod
     def of(cls, encoding: Encoding, mean: np.ndarray, degree: float | None) -> Self:
         features, positions = encoding.inputs, defaultdict(list)
         for position, feature in enumerate(features):
             name = group_name(encoding) if feature.kind == "group" else feature.column
-            positions[name].append(position)
+            if feature.kind != "structure":
+                positions[name].append(position)
         columns = [
             _column(name, at, *_typical([features[i] for i in at], mean[at], encoding.scale))
             for name, at in positions.items()
         ]
-        return cls(columns, mean, degree)
+        return cls(columns, mean, degree, encoding.structure)
 
     @classmethod
     def of_features(cls, names: Sequence[str], mean: np.ndarray, degree: float | None) -> Self:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self, TypedDict
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
 from torch import Tensor, nn
@@ -58,6 +58,7 @@ class Stage(NamedTuple):
 class Method(nn.Module, Fairness, Traits, ABC):
     """Trains `model`. Only the model is kept; a method's other networks serve training alone."""
 
+    TRAITS: ClassVar = Traits.TRAITS | {"tasks": Fairness.tasks}
     warmup_epochs = 0  # so many first epochs are unlike the rest, and are not captured
 
     def __init__(self, parts: Parts, *, lr: Positive, weight_decay: NonNegative) -> None:
@@ -89,8 +90,7 @@ class Method(nn.Module, Fairness, Traits, ABC):
 
     def decide(self) -> Tensor:
         """The decisions on the training nodes of the unperturbed graph, as numbers."""
-        scores = self.model(self.graph.view, self.graph.train.rows)
-        return self.task.decisions(scores).to(scores.dtype)
+        return self.task.outcomes(self.model(self.graph.view, self.graph.train.rows))
 
 
 def _plain_model(parts: Parts) -> Model:

@@ -10,6 +10,7 @@ from fairsweep.backbones.base import Width, linear
 from fairsweep.backbones.gcn import TwoLayerGCN
 from fairsweep.components import Count, NonNegative
 from fairsweep.data.dataset import UNKNOWN
+from fairsweep.evaluation.metrics import ANY_LABEL
 from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
 from fairsweep.fairness.plain import Plain
 from fairsweep.fairness.shared.groups import disclosed, group_entropy, log_chances
@@ -22,7 +23,7 @@ ESTIMATOR_DROPOUT = 0.5
 class FairGNN(Plain):
     """Cross-entropy + α |Cov(group, probability)| - β (the adversary's cross-entropy)."""
 
-    capturable = True
+    capturable, tasks = True, ANY_LABEL
 
     def __init__(
         self,
@@ -59,8 +60,9 @@ class FairGNN(Plain):
         head, adversary = self.model.head, self.adversary
         both = torch.cat([head.weight, adversary.weight]), torch.cat([head.bias, adversary.bias])
         outputs = self.model.backbone.read_out(self.augmenter.view(self.graph.x), *both, None)
-        guessing = -(self.groups * log_chances(outputs[:, 1:])).sum(0).mean()
-        loss = self._penalised(outputs[:, 0], self.graph.train) - self.beta * guessing
+        own, guesses = outputs[:, : self.task.outputs], outputs[:, self.task.outputs :]
+        guessing = -(self.groups * log_chances(guesses)).sum(0).mean()
+        loss = self._penalised(self.task.scores(own), self.graph.train) - self.beta * guessing
         self.optimizer.zero_grad()
         loss.backward()
         # The adversary descends where the classifier ascends, so one pass serves both.
@@ -75,7 +77,8 @@ class FairGNN(Plain):
 
     def _penalised(self, scores: Tensor, part: Part) -> Tensor:
         covariances = self.centred @ self.task.probabilities(scores) / len(scores)
-        return self.loss(select(scores, part.rows), part) + self.alpha * covariances.abs().mean()
+        weight = self.alpha * max(self.task.outputs / 2, 1)  # half of the sum over classes
+        return self.loss(select(scores, part.rows), part) + weight * covariances.abs().mean()
 
 
 class GroupNetwork(nn.Module):

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 
 from fairsweep.backbones.base import linear
 from fairsweep.components import Count, NonNegative, Positive
-from fairsweep.evaluation.metrics import too_one_sided
+from fairsweep.evaluation.metrics import ANY_LABEL
 from fairsweep.evaluation.objectives import GAPS, ParityGap
 from fairsweep.fairness.base import Method, Optimiser, Parts, Stage
 from fairsweep.fairness.plain import Balanced
+from fairsweep.fairness.shared.decisions import rule_for
 from fairsweep.fairness.shared.groups import disclosed
 from fairsweep.graph.graph import Graph
-from fairsweep.graph.repeatable import distinct_indices
 
 ROUNDED_BELOW = 0.02  # the penalty is quadratic in smaller gaps, so that steps settle around zero
 COLLAPSE_LOSS = 1.0  # an epoch that gives everyone one decision has no gap, and must not be kept
@@ -36,7 +36,7 @@ class Penalty(Balanced):
     the penalty, and its probabilities stand in for the labels that it has not seen.
     """
 
-    capturable = True
+    capturable, tasks = True, ANY_LABEL
 
     def __init__(
         self,
@@ -62,8 +62,7 @@ class Penalty(Balanced):
         nn.init.zeros_(self.model.head.weight)  # an early epoch then holds no random direction
         self.sample, self.members, ranked = _sample(graph, group_sample, self.rng)
         self.ranked = graph.structure.tensor(ranked)
-        self._val_positives = int(graph.val.labels.sum())
-        self.rate = self.task.rate or self._val_positives / len(graph.val.rows)
+        self.rule = rule_for(graph, self.sample)
         self.train_rows, self.val_rows = (
             torch.cat([part.rows, self.sample]) for part in (graph.train, graph.val)
         )
@@ -84,27 +83,31 @@ class Penalty(Balanced):
     @torch.no_grad()
     def _anew(self, start: list[Tensor], chances: Tensor) -> Method:
         graph = self.graph
-        log_odds = torch.logit(graph.val.labels.mean())  # training on balanced labels leaves it out
-        positive = (self.model.eval()(graph.view) + log_odds).sigmoid()
-        positive[graph.train.rows] = graph.train.labels
+        scores, train = self.model.eval()(graph.view), graph.train
+        positive = self.rule.chances(scores, graph.val.labels, train.rows, train.labels)
         for parameter, value in zip(self.parameters(), start, strict=True):
             parameter.copy_(value)
-        among = {"delta_sp": torch.ones_like(self.sample), "delta_eo": positive[self.sample]}
+        among = {"delta_eo": positive[..., self.sample]}
+        among["delta_sp"] = torch.ones_like(among["delta_eo"])
         among["delta_fpr"] = 1 - among["delta_eo"]
         return self._comparing(chances, [among[each] for each in GAPS[self.gap].differences])
 
     def _comparing(self, chances: Tensor, populations: list[Tensor]) -> Method:
-        """`contrasts` turns decisions into each group's rate less the mean rate, for each gap."""
-        smoothed, contrasts = self.members.lerp(chances, self.smoothing), []
-        for among in populations:
-            present = (self.members * among).sum(1) > 0
-            exact, smooth = (_contrast((m * among)[present]) for m in (self.members, smoothed))
+        """`contrasts` turns decisions into each group's rate less the mean rate, for each gap.
+
+        A population may have a first axis over classes, which `contrasts` then has too.
+        """
+        smoothed, contrasts, shares = self.members.lerp(chances, self.smoothing), [], []
+        for name, among in zip(GAPS[self.gap].differences, populations, strict=False):
+            cells = [members * among.unsqueeze(-2) for members in (self.members, smoothed)]
+            present = cells[0].sum(-1) > self.rule.fewest
+            exact, smooth = (_contrast(members, present.unsqueeze(-1)) for members in cells)
             # Smoothing shrinks a gap, most of all where the estimator has learnt nothing of a
             # group. The least-squares fit to the exact contrast gives it back its size.
-            size = (exact * smooth).sum(1) / smooth.square().sum(1).clamp(min=1e-20)
-            contrasts.append(size[:, None] * smooth)
-        self.contrasts = torch.cat(contrasts)
-        self.shares = torch.cat([each.new_ones(len(each)) / len(each) for each in contrasts])
+            size = (exact * smooth).sum(-1) / smooth.square().sum(-1).clamp(min=1e-20)
+            contrasts.append(size.unsqueeze(-1) * smooth)
+            shares.append(self.rule.weight(name) * F.normalize(present.to(size), p=1, dim=-1))
+        self.contrasts, self.shares = torch.cat(contrasts, -2), torch.cat(shares, -1)
         return self
 
     def step(self) -> Tensor:
@@ -116,27 +119,19 @@ class Penalty(Balanced):
         scores = self.model(self.graph.view, self.val_rows)
         own, sampled = scores.tensor_split([len(self.graph.val.rows)])
         loss = (self.loss(own, self.graph.val) + self.penalty(sampled)).double()
-        if self.task.rate:
-            return loss
-        return loss + COLLAPSE_LOSS * too_one_sided(self._val_positives, (own > 0).sum(), len(own))
+        return loss + COLLAPSE_LOSS * self.rule.collapsed(own)
 
     def penalty(self, scores: Tensor) -> Tensor:
-        """The gaps at the task's rate, or else their mean at the model's threshold and base rate.
-
-        Its value is that of the real decisions, which a model cannot fake by shrinking its scores.
-        Only its gradient comes from a sigmoid.
-        """
-        rank = max(1, round((1 - self.rate) * len(self.ranked)))
-        with distinct_indices():  # ties leave the position open, but not the value
-            cut = scores.detach()[self.ranked].kthvalue(rank).values
-        margins = torch.stack([scores - cut] if self.task.rate else [scores, scores - cut])
-        soft = (self.sharpness * margins).sigmoid()
-        gaps = F.linear((soft - soft.detach()) + (margins > 0), self.contrasts)
+        """The gaps at the task's rate, or else their mean as the model decides and at base rate."""
+        decisions = self.rule.decisions(scores, self.ranked, self.sharpness)
+        gaps = decisions @ self.contrasts.mT
         sizes = F.smooth_l1_loss(gaps, torch.zeros_like(gaps), reduction="none", beta=ROUNDED_BELOW)
         if GAPS[self.gap].ratio:  # the same gap weighs more, the fewer are approved
-            approved = (margins > 0)[:, self.ranked].float().mean(1, keepdim=True)
+            approved = decisions.detach()[:, self.ranked].mean(1, keepdim=True)
             sizes = sizes / (2 * approved.clamp(min=FEWEST_APPROVED))
-        return self.weight * sizes.mean(0) @ self.shares
+        return (self.weight * sizes.mean(-2)).flatten() @ self.shares.expand_as(
+            gaps[..., 0, :]
+        ).flatten()
 
 
 class GroupEstimator(Method):
@@ -170,9 +165,10 @@ class GroupEstimator(Method):
         return (scores.T + self.prior).log_softmax(0)
 
 
-def _contrast(members: Tensor) -> Tensor:
-    means = members / members.sum(1, keepdim=True)
-    return 2 * (means - means.mean(0))
+def _contrast(members: Tensor, present: Tensor) -> Tensor:
+    means = present * members / members.sum(-1, keepdim=True).clamp(min=1e-20)
+    overall = means.sum(-2, keepdim=True) / present.sum(-2, keepdim=True).clamp(min=1)
+    return 2 * present * (means - overall)
 
 
 def _sample(graph: Graph, most: int, rng: np.random.Generator) -> tuple[Tensor, Tensor, np.ndarray]:

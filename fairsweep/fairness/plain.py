@@ -4,6 +4,7 @@ from functools import cached_property
 
 from torch import Tensor
 
+from fairsweep.evaluation.metrics import ANY_LABEL
 from fairsweep.fairness.base import Loss, Method
 from fairsweep.fairness.shared.adam import Adam
 from fairsweep.graph.graph import Part
@@ -13,7 +14,7 @@ from fairsweep.settings import Section
 class Plain(Method):
     """Trains on one view per epoch, and validates on the unperturbed graph."""
 
-    capturable = True
+    capturable, tasks = True, ANY_LABEL
 
     @classmethod
     def needs_groups(cls, settings: Section) -> bool:
@@ -48,7 +49,7 @@ class Plain(Method):
 
 
 class Balanced(Plain):
-    """Both labels weigh the same, so that giving everyone the commoner one does not pay."""
+    """All labels weigh the same, so that giving everyone the commonest does not pay."""
 
     @cached_property
     def _weights(self) -> dict[Part, Tensor]:

@@ -35,7 +35,7 @@ class Graph:
     ) -> None:
         """A method may keep what it derives from the graph in the folder `cache`."""
         reuse_freed_memory()
-        self.device, self.cache, self.task = device, cache, task
+        self.device, self.cache, self.task = device, cache, task.among(dataset.class_names)
         self.structure = Structure(dataset.adjacency, device)
         self.x = self.tensor(dataset.x).contiguous()
         self.observed = dataset.observed

@@ -44,7 +44,8 @@ def save_effects(folder: Path, trust: Sequence[str], dataset: Dataset, scores: n
     near, adjacency = cut_out(dataset.adjacency, apart, sample, scorer.hops)
     kept, rows = np.resize(near, adjacency.nodes), near.searchsorted(sample)
     nodes = Nodes(dataset.ids[kept].astype(str), dataset.observed[kept], adjacency, named=True)
-    twins, scores = Twins(scorer, nodes, dataset.x[kept]), scores[sample]
+    twins = Twins(scorer, nodes, dataset.x[kept], model.task, dataset.labels[kept].astype(int))
+    scores = twins.towards(scores[sample], rows)
     if len(sample) < FEWEST or not twins.are_faithful(rows, scores, reference.mean):
         return
     np.savez(

@@ -19,6 +19,7 @@ from fairsweep.logs import Verbose
 from fairsweep.pipeline.needs import Offered
 from fairsweep.pipeline.seed import Run
 from fairsweep.pipeline.slices import Slices, load_slices
+from fairsweep.pipeline.support import require_supported
 from fairsweep.provenance import (
     GATHERING,
     MEASURING,
@@ -74,6 +75,7 @@ class _Prepared(NamedTuple):
     homophily: float
     selected_on_test: bool
     protocol: "Protocol"
+    classes: list[str]
 
 
 def checked(config: Json) -> JobConfig:
@@ -83,9 +85,7 @@ def checked(config: Json) -> JobConfig:
         for part in PARTS
     }
     settings |= {section: check(section, config[section]) for section in ("trainer", "decision")}
-    method, task = settings["fairness"], settings["task"]
-    if locate(task["_target_"]).name not in getattr(locate(method["_target_"]), "tasks", ()):
-        raise UserError(f"fairness={method['name']} does not support task={task['name']}")
+    require_supported(settings, config.get("search", {}))
     for key, annotation in (("seeds", Seeds), ("splits", Seeds | None)):
         settings[key] = listed = check_value(key, config[key], annotation)
         if listed and len(set(listed)) < len(listed):
@@ -177,18 +177,19 @@ class JobBuilder:
             fingerprint = digest(fingerprint, source["missing_rate"], source["missing_seed"])
         self._audit(first.path, fingerprint, config)
         names = (config["dataset"]["name"], config["fairness"]["name"])
+        facts: DatasetFacts = {
+            "name": names[0],
+            "nodes": first.nodes,
+            "edges": first.edges,
+            "fingerprint": fingerprint,
+        }
         key = digest(config, [run.key for run in runs], slices.key, code_digest(*GATHERING))
         return Job(
             self.workspace.jobs / f"{slug(*names)}-{key}",
             composed.point,
             self.composer.overrides(composed),
             config,
-            {
-                "name": names[0],
-                "nodes": first.nodes,
-                "edges": first.edges,
-                "fingerprint": fingerprint,
-            },
+            {**facts, "classes": first.classes} if first.classes else facts,
             first.homophily,
             first.selected_on_test,
             first.protocol,
@@ -205,9 +206,10 @@ class JobBuilder:
     def _prepare(self, source: Section, config: Json) -> _Prepared:
         from fairsweep.data.cache import prepare, read_dataset
 
-        key = digest(source, config["data_dir"])
+        classes = locate(config["task"]["_target_"]).has_classes
+        key = digest(source, config["data_dir"], classes)
         if key not in self._prepared:
-            path = prepare(source, _data_folder(config), self.workspace.cache)
+            path = prepare(source, _data_folder(config), self.workspace.cache, classes=classes)
             dataset = read_dataset(path)
             homophily = dataset.for_fitting().homophily  # it sets the range of a search
             self._prepared[key] = _Prepared(
@@ -220,6 +222,7 @@ class JobBuilder:
                 homophily,
                 dataset.selected_on_test,
                 dataset.protocol,
+                dataset.class_names,
             )
         return self._prepared[key]
 

@@ -15,7 +15,7 @@ from fairsweep.evaluation.summary import MEASURED
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 from fairsweep.learning import Scorer
-from fairsweep.postprocess.calibration import Calibration
+from fairsweep.postprocess.calibration import AnyCalibration
 from fairsweep.tasks.base import Task
 
 OffsetsFor = Callable[[np.ndarray], np.ndarray]  # from a group for each node, the offset of each
@@ -33,7 +33,7 @@ def tabulate(
     scores: np.ndarray,
     dataset: Dataset,
     offsets: OffsetsFor | None,
-    calibration: Calibration,
+    calibration: AnyCalibration,
 ) -> pd.DataFrame:
     """One row per node. `cf` and `consistency` hold each node's part in those two metrics."""
 
@@ -49,11 +49,9 @@ def tabulate(
         {
             "node": dataset.ids,
             "split": pd.Categorical.from_codes(dataset.split, SPLITS),
-            "label": pd.arrays.IntegerArray(dataset.labels, dataset.labels == UNKNOWN),
+            "label": task.shown(dataset.labels),
             "group": pd.Categorical.from_codes(dataset.groups, dataset.group_names),
-            "score": adjusted,
-            "probability": calibration.probabilities(adjusted),
-            "decision": decisions.astype(np.int8),
+            **task.columns(adjusted, calibration.probabilities(adjusted)),
             "cf": _changed_by_flipping(decide, scores, dataset, bool(offsets)),
             "consistency": _consistency(dataset, decisions),
             "has_attributes": dataset.observed,
@@ -84,7 +82,7 @@ def _consistency(dataset: Dataset, decisions: np.ndarray) -> np.ndarray:
     consistency = np.full(len(decisions), np.nan)
     for near in _by_features(dataset):
         queries, neighbours = near.rows[near.people], near.rows[near.closest]
-        consistency[queries] = 1 - np.abs(decisions[queries] - decisions[neighbours].mean(1))
+        consistency[queries] = 1 - (decisions[neighbours] != decisions[queries, None]).mean(1)
     return consistency
 
 

@@ -26,7 +26,7 @@ from fairsweep.config.compose import Composed, Composer, resolved
 from fairsweep.config.errors import explained
 from fairsweep.config.keys import GROUPS, SUBMITIT, SWEEP_KEYS
 from fairsweep.config.unused import require_used
-from fairsweep.errors import UserError
+from fairsweep.errors import Unsupported, UserError
 from fairsweep.execution.cluster import Submitit
 from fairsweep.execution.launchers import Launcher
 from fairsweep.execution.local import Local
@@ -136,10 +136,19 @@ def plan(words: Sequence[str], before_imports: Callable[[], None] = lambda: None
     before_imports()
     try:
         for job in jobs:
-            checked(job.config)
+            check_choice(job.config)
     finally:
         note_imported({str(job.config[part].get("_target_")) for job in jobs for part in PARTS})
     return plans
+
+
+def check_choice(config: Json) -> None:
+    """A search among parts leaves out those that its task rules out, once it builds their jobs."""
+    try:
+        checked(config)
+    except Unsupported:
+        if "choices" not in config.get("search", {}):
+            raise
 
 
 def _is_multirun(flag: bool, whole: DictConfig) -> bool:

@@ -1,8 +1,11 @@
 """What a post-processor is given, and what it returns."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+
+from fairsweep.components import Traits
+from fairsweep.evaluation.metrics import ANY_LABEL
 
 
 class Sample(NamedTuple):
@@ -18,8 +21,11 @@ class Sample(NamedTuple):
         return Sample(self.scores[rows], self.labels[rows], self.groups[rows], *self[3:])
 
 
-class Postprocessor:
+class Postprocessor(Traits):
     """This one leaves the scores as they are. Subclasses override `fit`."""
+
+    TRAITS: ClassVar = {"tasks": ("binary",)}  # any other is refused before training
+    tasks: ClassVar[tuple[str, ...]] = ANY_LABEL
 
     def fit(self, sample: Sample) -> np.ndarray | None:
         """What to add to each group's scores and, last, to those of nodes of unknown group.

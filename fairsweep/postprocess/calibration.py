@@ -1,10 +1,12 @@
 """From a predictor's scores to the decisions and probabilities that people get."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
-from scipy.special import expit, logit
+from scipy.special import expit, log_softmax, logit, softmax
+
+from fairsweep.tasks.base import Task
 
 FLATTEST = 1e-3  # per standard deviation of the scores, so that probabilities keep their order
 
@@ -29,6 +31,53 @@ class Calibration(BaseModel):
 
     def probabilities(self, centred: np.ndarray) -> np.ndarray:
         return expit(self.slope * centred.astype(float) + self.intercept).astype(centred.dtype)
+
+
+class ClassCalibration(BaseModel):
+    """The same for a logit per class: a softmax with one slope, and an intercept for each."""
+
+    slope: FiniteFloat = 1.0
+    intercepts: list[FiniteFloat] = [0.0]
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, labels: np.ndarray, rate: None) -> Self:
+        """Each class's mean probability on these nodes is then its share of them."""
+        from scipy.optimize import minimize
+
+        members = labels == np.arange(scores.shape[1])[:, None]
+        shares = members.mean(1, keepdims=True)
+        targets = (members * len(labels) + shares) / (len(labels) + 1)  # as in `_platt`
+        inputs = cls().centred(scores.astype(float)).T
+        centres = inputs.mean(1, keepdims=True)
+        spread = (inputs - centres).std() or 1.0
+        inputs = np.ascontiguousarray(inputs - centres) / spread
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            logs = log_softmax(weights[0] * inputs + weights[1:, None], axis=0)
+            errors = (np.exp(logs) - targets) / len(labels)
+            gradient = np.append((errors * inputs).sum(), errors.sum(1))
+            return -(targets * logs).sum() / len(labels), gradient
+
+        start = np.append(1.0, np.log(shares.clip(min=1e-6)))
+        bounds = [(FLATTEST, None)] + [(None, None)] * len(shares)
+        found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
+        slope = found[0] / spread
+        return cls(slope=slope, intercepts=(found[1:] - slope * centres[:, 0]).tolist())
+
+    def centred(self, scores: np.ndarray) -> np.ndarray:
+        """So that a class's score is its lead over the average class."""
+        return scores - scores.mean(-1, keepdims=True)
+
+    def probabilities(self, centred: np.ndarray) -> np.ndarray:
+        logits = self.slope * centred.astype(float) + self.intercepts
+        return softmax(logits, axis=-1).astype(centred.dtype)
+
+
+AnyCalibration = Calibration | ClassCalibration
+
+
+def calibration_for(task: Task) -> Any:
+    return ClassCalibration if task.has_classes else Calibration
 
 
 def threshold_at(scores: np.ndarray, rate: float) -> float:

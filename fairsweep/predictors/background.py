@@ -33,6 +33,10 @@ class Background:
         if self.graph and "members" in self.graph.arrays:
             _ = self.lookup.index.engine  # so that the first batch does not wait for it
 
+    @property
+    def reads_edges(self) -> bool:
+        return self.predictor.reads_edges or bool(self.encoding and self.encoding.structure)
+
     def place(self, nodes: Nodes, x: np.ndarray) -> np.ndarray:
         """Tell the predictor of these nodes, and fill in their missing rows."""
         self.predictor.place(nodes)

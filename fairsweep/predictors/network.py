@@ -48,12 +48,14 @@ class Network(Predictor):
 
     def leads(self, view: View, rows: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
         """Integrated gradients (Sundararajan et al., 2017), in a few steps from the mean."""
-        at, slopes = torch.as_tensor(rows), []
+        at, slopes, task, decisions = torch.as_tensor(rows), [], self.model.task, None
         way = view.x[at] - torch.as_tensor(mean)
         for back in STEPS_BACK:
             x = view.x.index_add(0, at, way, alpha=-back).requires_grad_()
             with torch.enable_grad():
-                total = self.model(View(x, view.edges), at).sum()
+                scores = self.model(View(x, view.edges), at)
+                decisions = task.decisions(scores) if decisions is None else decisions
+                total = task.towards(scores, decisions).sum()
             if (slope := torch.autograd.grad(total, x, allow_unused=True)[0]) is None:
                 return None
             slopes.append(slope[at])

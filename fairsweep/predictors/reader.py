@@ -45,7 +45,7 @@ class Reader(Background):
         )
         groups = [attribute.column for attribute in encoding.sensitive if self.grouped]
         people = People.read(nodes, dialect, encoding, groups, self.mean)
-        linked, links = self.predictor.reads_edges and encoding.linked, None
+        linked, links = self.reads_edges and encoding.linked, None
         if edges is not None and (linked or edge_only_nodes):
             options = encoding, edge_columns, edge_only_nodes, edge_weight
             links = GivenLinks.read(edges, people.table, people.ids, *options)

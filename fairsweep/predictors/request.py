@@ -11,6 +11,7 @@ import torch
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.data.own.links import typed_ids
+from fairsweep.data.own.structure import placed
 from fairsweep.data.own.table import Table, listed
 from fairsweep.data.shift import LINKS, overruling
 from fairsweep.data.similarity import link_neighbours
@@ -60,6 +61,8 @@ class Request:
 
     def with_links(self) -> Batch:
         model, people, links = self.model, self.people, self.links
+        if self.encoding.structure:
+            return self._by_links_alone()
         if self.encoding.similarity and not links:
             return self._near_stored() if model.key else self._near_each_other()
         if self.encoding.similarity and LINKS not in self.allow:
@@ -74,6 +77,37 @@ class Request:
             return self._own_graph() if ids is None else self._joined(replace(people, ids=ids))
         whole = links and len(people.ids) >= model.roster.size and self._holds_all(model.roster)
         return self._own_graph() if whole else self._joined(people)
+
+    def _by_links_alone(self) -> Batch:
+        """Structural features are places in the stored graph, and mean nothing in another."""
+        if self.separate:
+            raise self._another_graph()
+        people, size = self.people, self._graph.adjacency.nodes
+        roster, links = self.model.roster, self.links
+        if links and not self.encoding.id:
+            ids = links.numbered(len(people.ids), roster.size if roster else size)
+            people = people if ids is None else replace(people, ids=ids)
+        return self._joined(people)
+
+    def _with_structure(self, people: People, rows: np.ndarray, added: Adjacency) -> People:
+        """Stored people keep their features, and the others get theirs from their links."""
+        graph, columns = self._graph, slice(len(self.encoding.structure))
+        size, x, stored = graph.adjacency.nodes, people.x.copy(), graph.arrays["x"][:, columns]
+        among = added.matrix[:size, :size]  # with a self-loop each
+        if self._numbers_its_own_nodes() and (
+            2 * ((among * graph.adjacency.matrix).sum() - size) < among.sum() - size
+        ):
+            raise self._another_graph()
+        new = rows >= size
+        x[~new, columns] = stored[rows[~new]]
+        x[new, columns] = placed(added.matrix[rows[new]], stored, graph.arrays["fitted"])
+        return replace(people, x=x, observed=np.ones(len(x), dtype=bool))
+
+    def _another_graph(self) -> UserError:
+        return UserError(
+            "This model's features are places in the graph that it was trained on, so it cannot "
+            "score another graph. Give new people ids of their own, and their links to that graph."
+        )
 
     def _holds_all(self, roster: Roster) -> bool:
         if not self.model.graph:
@@ -147,7 +181,11 @@ class Request:
         rows = graph.find(people.ids)
         changed = self._changed(people, rows) & graph.arrays["observed"][rows]
         if changed.any() and not self.update:
-            if changed.mean() > 0.5 and self._numbers_its_own_nodes():
+            if (
+                changed.mean() > 0.5
+                and self._numbers_its_own_nodes()
+                and not self.encoding.structure
+            ):
                 return self._own_graph()
             raise UserError(
                 f"{table.name} has {changed.sum():,} rows with the id of a stored person, but with "
@@ -171,6 +209,8 @@ class Request:
         rows, nodes = _appending(rows, graph)
         pairs = np.concatenate([others, rows])[pairs]
         added = Adjacency.from_pairs(pairs, nodes, weights)
+        if self.encoding.structure:
+            people = self._with_structure(people, rows, added)
         self._check(people, new[: len(table)], np.diff(added.offsets)[rows] - 1, only=new)
         self._check_weights(pairs, weights, rows[new])
         if weights is not None:
@@ -225,13 +265,14 @@ class Request:
         x[at], observed[at] = people.x, people.observed
         if not self.encoding.similarity:  # there, a newcomer is nobody whom the model knows
             ids[at] = people.ids
-        placed = Nodes(ids.astype(str), observed, adjacency, named=True)
-        return _batch(people, self.model.place(placed, x), placed, at)
+        shown = Nodes(ids.astype(str), observed, adjacency, named=True)
+        return _batch(people, self.model.place(shown, x), shown, at)
 
     def _changed(self, people: People, rows: np.ndarray) -> np.ndarray:
         """Whether each person has a stored row, and it is another."""
         arrays = self._graph.arrays
-        same = np.isclose(people.x, arrays["x"][rows], ROUNDING, ROUNDING).all(1) | ~people.observed
+        close = np.isclose(people.x, arrays["x"][rows], ROUNDING, ROUNDING)
+        same = close[:, len(self.encoding.structure) :].all(1) | ~people.observed
         return (rows >= 0) & ~(same & (people.observed == arrays["observed"][rows]))
 
     @property
@@ -270,7 +311,7 @@ class Request:
             f"its job's folder, under {GRAPH}/{self.model.key}, which is not beside it. Name that "
             f"folder with {option}. If it is gone, train again with rerun=true."
             + f" To score a graph that has no link to them, add {self._flag('separate')}."
-            * (not self.encoding.similarity)
+            * (not (self.encoding.similarity or self.encoding.structure))
         )
 
     def _needs_edges(self) -> UserError:

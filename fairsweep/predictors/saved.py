@@ -25,7 +25,7 @@ from fairsweep.files import Json, file_digest
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.view import View
 from fairsweep.learning import Nodes, Predictor, Scorer, Stored
-from fairsweep.postprocess.calibration import Calibration
+from fairsweep.postprocess.calibration import AnyCalibration, calibration_for
 from fairsweep.postprocess.offsets import Offsets
 from fairsweep.predictors.description import (
     DESCRIPTION,
@@ -50,6 +50,7 @@ FORMAT_1: Json = {  # what it leaves unsaid
     "edges": None,
     "graph": None,
     "calibration": {},
+    "classes": [],
 }
 
 
@@ -59,10 +60,12 @@ def save_model(
     """`dataset` is what the model was fitted on. If that is part of a graph, give the `whole`."""
     folder.mkdir(parents=True, exist_ok=True)
     whole = whole or dataset
-    linked = predictor.reads_edges and whole.encoding and Encoding(**whole.encoding).linked
+    reads_edges = predictor.reads_edges or whole.structural
+    linked = reads_edges and whole.encoding and Encoding(**whole.encoding).linked
     described = {
         "format": FORMAT,
         "task": task,
+        **({"classes": dataset.class_names} if dataset.class_names else {}),
         "predictor": f"{type(predictor).__module__}.{type(predictor).__qualname__}",
         **predictor.save(folder, dataset.ids.astype(str)),
         "feature_names": dataset.feature_names,
@@ -72,7 +75,7 @@ def save_model(
         "roster": Roster.of(whole).model_dump(),
         "edges": whole.adjacency.fingerprint,
         "graph": graph_key(whole) if linked else None,
-        "reads_edges": predictor.reads_edges,
+        "reads_edges": reads_edges,
         "estimates_groups": predictor.estimates_groups,
         "offsets": None,
     }
@@ -91,7 +94,7 @@ class SavedModel:
     encoding: Encoding | None
     offsets: Offsets | None  # from post-processing
     reader: Reader
-    calibration: Calibration
+    calibration: AnyCalibration
 
     def predict(
         self,
@@ -117,24 +120,23 @@ class SavedModel:
             scores = scores + offsets
             by_group = group_name(self.encoding), offsets - self.offsets.typical
         scores = self.calibration.centred(scores)
-        if len(undefined := ids[~np.isfinite(scores)]):
+        if len(undefined := ids[~np.isfinite(scores).reshape(len(ids), -1).all(1)]):
             raise UserError(
                 f"{self.folder} gives no finite score to the nodes {listed(undefined)}. Check "
                 "their rows for huge numbers. If there are none, the model is damaged."
             )
-        scored = pd.DataFrame(
-            {
-                "node": ids,
-                "score": scores,
-                "probability": self.calibration.probabilities(scores),
-                "decision": self.task.decisions(scores).astype(np.int8),
-            }
-        )
-        if self.encoding and self.encoding.outcomes:
+        columns = self.task.columns(scores, self.calibration.probabilities(scores))
+        scored = pd.DataFrame({"node": ids, **columns})
+        if self.task.classes:
+            scored.insert(4, "predicted", scored["decision"])
+        elif self.encoding and self.encoding.outcomes:
             scored["predicted"] = np.array(self.encoding.outcomes)[scored["decision"]]
         if reasons is None:
             return scored
-        twins = Twins(self.predictor, placed, view.x.numpy())
+        decisions = np.zeros(len(view.x), dtype=int)
+        decisions[rows] = self.task.decisions(scores)
+        twins = Twins(self.predictor, placed, view.x.numpy(), self.task, decisions)
+        raw = twins.towards(raw, rows)
         return scored.join(reasons_table(twins, self.reference(), rows, raw, reasons, by_group))
 
     def reference(self, names: Sequence[str] = ()) -> Reference:
@@ -191,8 +193,8 @@ def load_model(
         offsets = Offsets.model_validate(described["offsets"]) if described["offsets"] else None
         features = len(encoding.inputs if encoding else described["feature_names"])
         mean = np.array(described["mean"], dtype=np.float32).reshape(features)
-        calibration = Calibration.model_validate(described["calibration"])
-        task = constructor(described, trust, "task", Task)()
+        task = constructor(described, trust, "task", Task)().among(described["classes"])
+        calibration = calibration_for(task).model_validate(described["calibration"])
         load = partial(_load_predictor, features=features, task=task, trust=trust)
         predictor: Scorer
         if "members" in described:

@@ -40,6 +40,7 @@ class StoredGraph:
             dataset = dataset.for_fitting()
         ids = _encoded(dataset.ids)
         people = {"ids": ids, "order": ids.argsort(), "x": dataset.x, "observed": dataset.observed}
+        people |= {"fitted": dataset.present} if dataset.structural else {}
         links = dataset.adjacency.arrays
         return cls({name: np.ascontiguousarray(a) for name, a in (people | links | lookup).items()})
 

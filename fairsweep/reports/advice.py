@@ -12,7 +12,7 @@ from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.limits import smallest_met
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.usage import Step, Usage
-from fairsweep.results import wording
+from fairsweep.results import class_wording, wording
 from fairsweep.results.recommendation import LUCK, flaw
 
 NOTHING = "Nothing qualifies"
@@ -86,12 +86,13 @@ def about(
     """One job's model, whether or not it is recommended."""
     model, usage = job.result["model"], Usage(job, commands)
     other = plain.result["model"] if plain and plain is not job else None
-    groups = [
-        wording.decision_in_words(usage.encoding.get("outcomes"), model["rate"]),
-        *wording.group_sentences(
-            model["groups"]["test"], other["groups"]["test"] if other else None
-        ),
-    ]
+    rates = model["groups"]["test"], other["groups"]["test"] if other else None
+    if classes := job.result["dataset"].get("classes"):
+        groups = [class_wording.decision_in_words(classes), *class_wording.group_sentences(*rates)]
+        groups += class_wording.chance_in_words(model["test"])
+    else:
+        decision = wording.decision_in_words(usage.encoding.get("outcomes"), model["rate"])
+        groups = [decision, *wording.group_sentences(*rates)]
     seeds, problem = model["seeds"], flaw(job.result, gap)
     made = f"{len(seeds)} seeds combined" if seeds[1:] else f"seed {seeds[0]}"
     return Advice(

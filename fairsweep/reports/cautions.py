@@ -8,6 +8,7 @@ from fairsweep.evaluation.summary import TINY
 from fairsweep.reports.evidence import name_worst
 from fairsweep.reports.guarded import guarded_gaps
 from fairsweep.reports.jobs import FinishedJob
+from fairsweep.results.class_wording import left_out
 from fairsweep.results.disclosure import FEWEST, large_cells
 from fairsweep.results.records import Result
 from fairsweep.results.settings import NEEDS_GROUP, needs_group
@@ -21,8 +22,10 @@ def cautions(job: FinishedJob, gap: Gap, max_gap: float | None) -> list[str]:
     found = [name_worst(model["worst_slice"])] if model["worst_slice"] else []
     if max_gap is not None:
         found += _against_limit(job.result, gap, max_gap)
-    found += [*_too_few(job.result, gap), *_needs(job)]
-    if model["judged"]:
+    classes = job.result["dataset"].get("classes", [])
+    found += left_out(model["groups"]["test"]) if classes else _too_few(job.result, gap)
+    found += _needs(job)
+    if model["judged"] and len(classes) <= 2:
         found.append(
             f"Groups of fewer than {TINY} validation people have no say in the choice, or in the "
             "comparison with the plain model. The model's own figures, as on its card, count them."

@@ -1,12 +1,12 @@
 """What the page's scripts draw from: aggregates only, never a row about a person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.metrics import HEADLINE
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS
 from fairsweep.evaluation.summary import MEASURED
 from fairsweep.files import Json
@@ -56,7 +56,9 @@ def content(
     chosen = {DEFAULT_GAP, *(each.gap for each in tradeoffs)}
     gaps = {key: gap for key, gap in GAPS.items() if key in chosen or measured >= {*gap.parts}}
     return {
-        "headline": HEADLINE,
+        "headline": _headline(
+            {name for each in tradeoffs for r in each.results for name in r["model"]["test"]}
+        ),
         "gaps": [
             {"key": key, "name": gap.label, "parts": gap.parts, "ratio": gap.ratio}
             for key, gap in gaps.items()
@@ -68,6 +70,10 @@ def content(
         ],
         "failures": [_failure(job, commands) for job in failed],
     }
+
+
+def _headline(measured: Collection[str]) -> list[str]:
+    return [name for name, metric in METRICS.items() if metric.headline and name in measured]
 
 
 def _tradeoff(commands: Commands, tradeoff: Tradeoff) -> Json:
@@ -151,7 +157,10 @@ def _telling(figures: Mapping[str, Any], collapsed: bool) -> Json:
 
 def _run(run: RunResult) -> list[Any]:
     about = [run["seed"], run["split_seed"], run["epoch"], run["train_seconds"], run["collapsed"]]
-    tested = (None if run["collapsed"] and m in GAP_METRICS else run["test"][m] for m in HEADLINE)
+    tested = (
+        None if run["collapsed"] and m in GAP_METRICS else run["test"][m]
+        for m in _headline(run["test"])
+    )
     return [_rounded(value) for value in (*about, *tested)]
 
 

@@ -24,10 +24,15 @@ LEGEND = {
 def evidence(groups: dict[str, GroupRates], slices: Mapping[str, Sliced]) -> Json:
     """What evidence.js draws. Small cells are withheld here."""
     shown = large_slices(slices)
-    worst = worst_slice(shown)
+    worst, has_classes = worst_slice(shown), any("classes" in each for each in groups.values())
     return {
-        "groups": [_row([name], rates) for name, rates in large_cells(groups).items()],
-        "slices": [[column, _slice_rows(sliced)] for column, sliced in shown.items()],
+        "byClass": has_classes,
+        "groups": _rows(
+            [([name], rates) for name, rates in large_cells(groups).items()], has_classes
+        ),
+        "slices": [
+            [column, _rows(_cells(sliced), has_classes)] for column, sliced in shown.items()
+        ],
         "worstSlice": worst and name_worst(worst),
     }
 
@@ -38,16 +43,29 @@ def triples(figures: Mapping[str, Figure]) -> Json:
 
 def name_worst(worst: WorstSlice) -> str:
     (lower, higher), (low, high) = worst["groups"], worst["positive_rates"]
+    decision = worst.get("decision", "the positive decision")
     return (
-        f"Worst slice: among {worst['slice']}, the positive decision goes to {low:.1f}% of {lower} "
+        f"Worst slice: among {worst['slice']}, {decision} goes to {low:.1f}% of {lower} "
         f"and {high:.1f}% of {higher}. Allowing for all the slices looked at, that gap is beyond "
         "chance."
     )
 
 
-def _slice_rows(sliced: Sliced) -> list[list[Any]]:
+def _rows(cells: list[tuple[list[str], GroupRates]], has_classes: bool) -> list[list[Any]]:
+    """With classes, a row for each of them against the rest, and one class's rows together."""
+    if not has_classes:
+        return [_row(*cell) for cell in cells]
+    classes = dict.fromkeys(name for _, rates in cells for name in rates.get("classes", {}))
     return [
-        _row([name, group], rates)
+        _row([name, *names], rates.get("classes", {}).get(name, rates))
+        for name in classes
+        for names, rates in cells
+    ]
+
+
+def _cells(sliced: Sliced) -> list[tuple[list[str], GroupRates]]:
+    return [
+        ([name, group], rates)
         for name, alone in sliced["alone"].items()
         for group, rates in [("All", alone), *sliced["crossed"].get(name, {}).items()]
     ]

@@ -8,7 +8,7 @@ from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import GAPS, Gap
 from fairsweep.reports.guarded import GAP_METRICS
 from fairsweep.results.records import ModelRecord
-from fairsweep.results.wording import change_sentence, figure_sentence
+from fairsweep.results.wording import change_sentence, figure_sentence, meanings_among
 
 TESTED = {
     "better": "Gains against the plain model",
@@ -31,7 +31,9 @@ class Block:
 
 def own_figures(model: ModelRecord, gap: Gap) -> list[Block]:
     told = [name for name in _told(model, gap) if not (model["collapsed"] and name in GAP_METRICS)]
-    lines = [figure_sentence(name, model["test"][name]) for name in told]
+    lines = [
+        figure_sentence(name, model["test"][name], meanings_among(model["test"])) for name in told
+    ]
     return [Block("Its figures on the test people, in percent", lines)]
 
 
@@ -55,7 +57,7 @@ def _sorted(
 ) -> list[Block]:
     lines: dict[str, list[str]] = {kind: [] for kind in titles}
     for name, change in changes.items():
-        lines[kinds[name]].append(change_sentence(name, change))
+        lines[kinds[name]].append(change_sentence(name, change, meanings_among(changes)))
     return [Block(titles[kind], held, kind) for kind, held in lines.items() if held]
 
 

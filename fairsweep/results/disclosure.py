@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
-from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.evaluation.metrics import NO_RATES, GroupRates
 from fairsweep.evaluation.slices import Sliced
 from fairsweep.results.records import AuditTable, FailureRecord, Result, StoredResult
 
@@ -13,7 +13,7 @@ AnyResult = TypeVar("AnyResult", Result, StoredResult)
 FEWEST = 10  # people behind any figure that is shown
 FEW = f"<{FEWEST}"
 SMALL_GROUPS = f"Groups of fewer than {FEWEST}"
-WITHHELD = cast(GroupRates, dict.fromkeys(GroupRates.__annotations__) | {"intervals": {}})
+WITHHELD = cast(GroupRates, {**NO_RATES, "intervals": {}})
 
 
 def without_small_cells(result: AnyResult) -> AnyResult:
@@ -61,8 +61,8 @@ def _large_slices(sliced: Sliced) -> Sliced:
     alone = large_cells(sliced["alone"])
 
     def stricter(name: str, group: str, rates: GroupRates) -> GroupRates:
-        screens = rates["nodes"] and by_group[group][name]["positives"] is None
-        return _without_labels(rates) if screens or alone[name]["positives"] is None else rates
+        screened = not rates["nodes"] or _tells_labels(by_group[group][name])
+        return rates if screened and _tells_labels(alone[name]) else _without_labels(rates)
 
     crossed = {
         name: {group: stricter(name, group, rates) for group, rates in large_cells(groups).items()}
@@ -72,7 +72,33 @@ def _large_slices(sliced: Sliced) -> Sliced:
     return {"alone": alone, "crossed": crossed}
 
 
+def _tells_labels(group: GroupRates) -> bool:
+    """Whether none of its counts of labels is withheld."""
+    return all(each["positives"] is not None for each in group.get("classes", {"": group}).values())
+
+
+def _large_classes(group: GroupRates, nodes: int) -> GroupRates:
+    """Subtraction would give away the classes that are withheld, unless they are many together."""
+    counts = {name: rates["positives"] or 0 for name, rates in group["classes"].items()}
+    hidden = rare_classes(counts)
+    classes = {
+        name: _without_labels(rates) if name in hidden else _of_large(rates, nodes)
+        for name, rates in group["classes"].items()
+    }
+    return {**(_only(group, {"nodes"}) if hidden else group), "classes": classes}
+
+
+def rare_classes(counts: Mapping[str, int]) -> set[str]:
+    """Those of a few people, and the next largest while the total would tell of them."""
+    rare = {name for name, count in counts.items() if count < FEWEST}
+    others = sorted(counts.keys() - rare, key=lambda name: (counts[name], name))
+    screened = len(rare) > 1 and sum(counts[name] for name in rare) >= FEWEST
+    return rare | set(others[: bool(rare) and not screened])
+
+
 def _of_large(group: GroupRates, nodes: int) -> GroupRates:
+    if "classes" in group:
+        return _large_classes(group, nodes)
     positives = group["positives"] or 0
     if min(positives, nodes - positives) < FEWEST:  # any rate that reads labels would tell of them
         return _without_labels(group)
@@ -81,7 +107,10 @@ def _of_large(group: GroupRates, nodes: int) -> GroupRates:
 
 
 def _without_labels(group: GroupRates) -> GroupRates:
-    return _only(group, {"nodes", "positive_rate"})
+    kept = _only(group, {"nodes", "positive_rate"})
+    if "classes" in group:
+        kept["classes"] = {name: _without_labels(each) for name, each in group["classes"].items()}
+    return kept
 
 
 def _only(group: GroupRates, kept: set[str]) -> GroupRates:

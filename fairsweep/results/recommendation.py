@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from fairsweep.evaluation.metrics import METRICS, Metrics
 from fairsweep.evaluation.noise import weighed
-from fairsweep.evaluation.objectives import CHANCE, GAPS, INDIVIDUAL, USEFUL_MEAN, Gap
+from fairsweep.evaluation.objectives import CHANCE, GAPS, INDIVIDUAL, USEFUL_MEAN, Gap, as_if_binary
 from fairsweep.evaluation.summary import Figure, Split
 from fairsweep.results.records import Result
 
@@ -159,4 +159,5 @@ def _at_best(result: Result) -> Metrics:
 def _skill(result: Result) -> float:
     """A rate far from the base rate caps balanced accuracy, however well the model ranks."""
     metric = "balanced_accuracy" if result["model"]["rate"] is None else "auc"
-    return _validated(result)[metric] or CHANCE
+    value, classes = _validated(result)[metric], result["dataset"].get("classes", [])
+    return as_if_binary(value, len(classes)) if value else CHANCE

@@ -71,6 +71,7 @@ class DatasetFacts(TypedDict):
     nodes: int
     edges: int
     fingerprint: str
+    classes: NotRequired[list[str]]  # their names, under task=classes
 
 
 class JobRecord(Stored):

@@ -3,13 +3,14 @@
 Every phrase of theirs that assumes two outcomes is here.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from fairsweep.evaluation.comparison import Change, judged
 from fairsweep.evaluation.metrics import METRICS, GroupRates
 from fairsweep.evaluation.objectives import GAPS, Gap
 from fairsweep.evaluation.summary import Figure
 from fairsweep.evaluation.verdict import Verdict
+from fairsweep.results import class_wording
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells
 from fairsweep.results.recommendation import Flaw, Standing, strong
 
@@ -24,9 +25,10 @@ MEANINGS = {
     "calibration_error": "How far its probabilities lie from the true rates",
 }
 FLAWS: dict[Flaw, str] = {
-    "collapsed": "A collapsed model gives nearly everyone the same decision. That hides any gap"
-    " between groups without being fair, so its gaps are left out.",
-    "near chance": "A model near chance decides little better than a coin, so a small gap between"
+    "collapsed": "A collapsed model gives nearly everyone the same decision, or hardly anyone one"
+    " of several classes. That hides any gap between groups without being fair, so its gaps"
+    " are left out.",
+    "near chance": "A model near chance decides little better than a guess, so a small gap between"
     " groups is worth nothing.",
     "selected on test": "A model selected on test had its epoch chosen by the test people, so its"
     " figures are optimistic.",
@@ -115,7 +117,8 @@ def _group_sentence(name: str, rates: GroupRates, plain: GroupRates | None) -> s
 def sentences(verdict: Verdict) -> list[str]:
     """The finding, and then a sentence for each metric."""
     alone = verdict["finding"] == "plain"
-    return [finding(verdict), *(_sentence(*each, alone) for each in verdict["changes"].items())]
+    changes, meanings = verdict["changes"], meanings_among(verdict["changes"])
+    return [finding(verdict), *(_sentence(*each, alone, meanings) for each in changes.items())]
 
 
 def finding(verdict: Verdict) -> str:
@@ -130,32 +133,39 @@ def finding(verdict: Verdict) -> str:
     }[verdict["finding"]]
 
 
-def figure_sentence(metric: str, figure: Figure) -> str:
+def meanings_among(metrics: Collection[str]) -> Mapping[str, str]:
+    """For a model that has these."""
+    return MEANINGS | class_wording.MEANINGS if "macro_f1" in metrics else MEANINGS
+
+
+def figure_sentence(metric: str, figure: Figure, meanings: Mapping[str, str]) -> str:
     if figure["value"] is None:
-        return f"{_subject(metric)} cannot be measured on these people."
-    return f"{_subject(metric)} is {_with_interval(figure)}."
+        return f"{_subject(metric, meanings)} cannot be measured on these people."
+    return f"{_subject(metric, meanings)} is {_with_interval(figure)}."
 
 
-def change_sentence(metric: str, change: Change, judgement: str = "") -> str:
+def change_sentence(
+    metric: str, change: Change, meanings: Mapping[str, str], judgement: str = ""
+) -> str:
     before, after, low, high = change["before"], change["after"], change["low"], change["high"]
     if before is None or after is None:
-        return f"{_subject(metric)} cannot be measured on these people."
-    text = f"{_subject(metric)} goes from {before:.1f} to {after:.1f}{judgement}"
+        return f"{_subject(metric, meanings)} cannot be measured on these people."
+    text = f"{_subject(metric, meanings)} goes from {before:.1f} to {after:.1f}{judgement}"
     if low is None or high is None:
         return f"{text}."
     return f"{text} (95% interval of the change: {low:+z.1f} to {high:+z.1f})."
 
 
-def _sentence(metric: str, change: Change, alone: bool) -> str:
+def _sentence(metric: str, change: Change, alone: bool, meanings: Mapping[str, str]) -> str:
     if alone:
-        return figure_sentence(metric, Figure(value=change["after"], low=None, high=None))
+        return figure_sentence(metric, Figure(value=change["after"], low=None, high=None), meanings)
     judgement = JUDGEMENTS[judged(metric, change["low"], change["high"])]
-    return change_sentence(metric, change, f": {judgement}")
+    return change_sentence(metric, change, meanings, f": {judgement}")
 
 
-def _subject(metric: str) -> str:
+def _subject(metric: str, meanings: Mapping[str, str]) -> str:
     label = METRICS[metric].label
-    return f"{MEANINGS[metric]} ({label})" if metric in MEANINGS else label
+    return f"{meanings[metric]} ({label})" if metric in meanings else label
 
 
 def _with_interval(figure: Figure) -> str:

@@ -24,8 +24,8 @@ from fairsweep.config.compose import Composed, resolved
 from fairsweep.config.errors import explained
 from fairsweep.errors import UserError
 from fairsweep.files import Json
-from fairsweep.pipeline.job import Job, checked
-from fairsweep.planning.plan import Plan
+from fairsweep.pipeline.job import Job
+from fairsweep.planning.plan import Plan, check_choice
 from fairsweep.settings import flatten
 
 Space = dict[str, BaseDistribution]
@@ -125,7 +125,7 @@ def _check_ends(plan: Plan, key: str, distribution: Any, owners: list[Composed])
     for value in getattr(distribution, "choices", None) or (distribution.low, distribution.high):
         for option in options:
             point = plan.fixed | ({group: option} if option else {}) | point_of({key: value})
-            checked(plan.composer.compose(point).config)
+            check_choice(plan.composer.compose(point).config)
 
 
 def _typed_like(default: Any, distribution: BaseDistribution) -> BaseDistribution:

@@ -2,20 +2,24 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self, TypeVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from torch import Tensor
 
-from fairsweep.data.dataset import Dataset
+from fairsweep.data.dataset import UNKNOWN, Dataset
 
 Array = TypeVar("Array", np.ndarray, Tensor)
 
 
 class Task(ABC):
-    """Scores have one entry, or one row, per example."""
+    """Scores have one entry, or one row, per example. The defaults suit one entry."""
 
     name: ClassVar[str]  # as methods list it in `tasks`
+    has_classes: ClassVar[bool] = False  # whether the data's label is read as named classes
+    classes: tuple[str, ...] = ()  # their names, once it is `among` them
     outputs: int  # of the head
     rate: float | None = None  # while a model is fitted: the share of examples to approve
 
@@ -24,9 +28,14 @@ class Task(ABC):
         task.rate = rate
         return task
 
-    @abstractmethod
+    def among(self, classes: Sequence[str]) -> Self:
+        """The task on data with these `class_names`."""
+        return self
+
     def examples(self, dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
         """The rows of a split's examples, and their labels."""
+        rows = dataset.rows(split)
+        return rows, dataset.labels[rows]
 
     @abstractmethod
     def scores(self, outputs: Tensor) -> Tensor:
@@ -48,3 +57,24 @@ class Task(ABC):
     @abstractmethod
     def decisions(self, scores: Array) -> Array:
         """With a `rate`, that share of these scores is approved."""
+
+    def outcomes(self, scores: Tensor) -> Tensor:
+        """The decisions as ones and zeros, in the shape of the scores."""
+        return self.decisions(scores).to(scores.dtype)
+
+    def truth(self, labels: np.ndarray) -> np.ndarray:
+        """Known labels as the decisions that would be right."""
+        return labels > 0
+
+    def towards(self, scores: Array, decisions: Array) -> Array:
+        """One number for each example, which reasons for these decisions explain."""
+        return scores
+
+    def shown(self, labels: np.ndarray) -> Any:
+        """As a table's column."""
+        return pd.arrays.IntegerArray(labels, labels == UNKNOWN)
+
+    def columns(self, scores: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+        """Those of a table of predictions, from `score` on."""
+        decisions = self.decisions(scores).astype(np.int8)
+        return {"score": scores, "probability": probabilities, "decision": decisions}

@@ -5,7 +5,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairsweep.data.dataset import Dataset
 from fairsweep.tasks.base import Array, Task
 
 
@@ -13,10 +12,6 @@ class Binary(Task):
     """A score is one logit."""
 
     name, outputs = "binary", 1
-
-    def examples(self, dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
-        rows = dataset.rows(split)
-        return rows, dataset.labels[rows]
 
     def scores(self, outputs: Tensor) -> Tensor:
         return outputs.squeeze(-1)

@@ -18,5 +18,7 @@ class Decision:
         """None leaves the threshold to the method."""
         if self.rate != "auto":
             return self.rate
+        if dataset.class_names:
+            return None
         base_rate = float(dataset.labels[dataset.rows(dataset.validating)].mean())
         return base_rate if 0 < min(base_rate, 1 - base_rate) < RARE else None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from fairsweep.evaluation.metrics import HEADLINE, METRICS
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import GAPS
 from fairsweep.evaluation.summary import Spread
 from fairsweep.reports.advice import Advice, about, advise
@@ -21,13 +21,7 @@ from fairsweep.results.wording import FLAWS
 from fairsweep.terminal.columns import Columns
 from fairsweep.terminal.progress import role, say, shown
 
-# The positive rate stands before the gaps, since it shows whether a small one is worth having.
-BRIEF = {
-    name: METRICS[name].label
-    for name in sorted(
-        [*HEADLINE, "positive_rate"], key=lambda name: METRICS[name].better == "lower"
-    )
-}
+CONTEXT = ("positive_rate", "delta_sp_by_chance")  # they show whether a small gap is worth having
 MAX_ROWS = 60
 
 
@@ -58,6 +52,13 @@ def show(sweep: Sweep, labels: Labels) -> None:
         say(f"    details in {shown(outcome.folder / 'failure.json')}")
 
 
+def _brief(sweep: Sweep) -> dict[str, str]:
+    """The labels of the metrics that all its jobs have. The gaps come last."""
+    names = [*(name for name, metric in METRICS.items() if metric.headline), *CONTEXT]
+    shared = [n for n in names if all(n in result["model"]["test"] for result in sweep.results)]
+    return {n: METRICS[n].label for n in sorted(shared, key=lambda n: n in GAP_METRICS)}
+
+
 def _tell(advice: Advice) -> None:
     for text, style in lines(advice):
         say(text, style)
@@ -83,7 +84,8 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
     if not by_data:
         return
     say("\nTest results in percent, mean ± standard deviation over seeds:", "bold")
-    table = Columns("Job", *labels.headings, *BRIEF.values(), "")
+    brief = _brief(sweep)
+    table = Columns("Job", *labels.headings, *brief.values(), "")
     numbers = {outcome.folder: str(place) for place, outcome in enumerate(sweep.distinct)}
     marks = []
     for outcome in (outcome for outcomes in by_data.values() for outcome in outcomes):
@@ -91,7 +93,7 @@ def _show_grid(sweep: Sweep, labels: Labels) -> None:
         marks.append(mark := _flaws(outcome.result, sweep))
         means = outcome.result["summary"]["test"]
         hidden = GAP_METRICS if "collapsed" in mark else set()
-        cells = ("-" if key in hidden else _spread(means[key]) for key in BRIEF)
+        cells = ("-" if key in hidden else _spread(means[key]) for key in brief)
         table.add_row(numbers[outcome.folder], *labels.cells(outcome), *cells, ", ".join(mark))
     table.show()
     for kind in dict.fromkeys(kind for mark in marks for kind in mark):
@@ -116,7 +118,7 @@ def _show_front(sweep: Sweep, labels: Labels) -> None:
     if not front:
         return
     say(f"\nPareto front of validation AUC and {gap}, with each model's test figures:", "bold")
-    brief = BRIEF | {name: METRICS[name].label for name in GAPS[sweep.gap].parts}
+    brief = _brief(sweep) | {name: METRICS[name].label for name in GAPS[sweep.gap].parts}
     table = Columns("Job", *labels.headings, "Val AUC", "Val gap", *brief.values())
     for outcome in [*front, best] if best and best not in front else front:
         assert outcome.result

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairsweep.config.arguments import write_value
-from fairsweep.evaluation.metrics import METRICS, metrics_of
+from fairsweep.evaluation.metrics import METRICS, GroupRates, metrics_of
 from fairsweep.evaluation.summary import MEASURED
 from fairsweep.files import Json
 from fairsweep.results.disclosure import without_small_cells
@@ -81,12 +81,12 @@ def tables(result: Result) -> dict[str, list[Json]]:
             for name, figure in model[split].items()
         ],
         "groups": [
-            {"split": split, "group": group, "metric": name, "value": value}
+            {"split": split, **cell, "metric": name, "value": value}
             | rates["intervals"].get(name, {"low": None, "high": None})
             for split in MEASURED
-            for group, rates in model["groups"][split].items()
+            for cell, rates in _cells(model["groups"][split])
             for name, value in rates.items()
-            if name != "intervals" and value is not None
+            if isinstance(value, int | float)
         ],
         "seeds": [
             {key: value for key, value in run.items() if not isinstance(value, dict)}
@@ -94,6 +94,14 @@ def tables(result: Result) -> dict[str, list[Json]]:
             for run in result["runs"]
         ],
     }
+
+
+def _cells(groups: dict[str, GroupRates]) -> Iterator[tuple[Json, GroupRates]]:
+    """Each group, and then each class in it."""
+    for group, rates in groups.items():
+        classes = rates.get("classes", {})
+        yield {"group": group, **({"class": None} if classes else {})}, rates
+        yield from (({"group": group, "class": name}, each) for name, each in classes.items())
 
 
 def safe_name(text: str) -> str:

@@ -18,9 +18,11 @@ from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.errors import UserError
+from fairsweep.evaluation.scored import PROBABILITY_OF, SCORE_OF
 from fairsweep.files import Json
 from fairsweep.predictors.saved import SavedModel, load_model
 from fairsweep.results.outcome import MODEL
+from fairsweep.tasks.classes import are_numbers
 
 LINKS, NUMBER = "linked_to", "node"  # the second stands for the id in a table without one
 WEIGHTS = "link_weights"
@@ -44,8 +46,13 @@ def signature(described: Json, text_ids: bool) -> ModelSignature:
         inputs += [ColSpec(AnyType(), _free(name, encoding), required=False) for name in extra]
     outputs = [ColSpec("string" if encoding.id in text else AnyType(), "node")]
     outputs += [ColSpec("double", "score"), ColSpec("double", "probability")]
-    outputs += [ColSpec("long", "decision")]
-    outputs += [ColSpec("string", "predicted")] * bool(encoding.outcomes)
+    if classes := described.get("classes"):
+        kind = "long" if are_numbers(classes) else "string"
+        outputs += [ColSpec(kind, "decision"), ColSpec(kind, "predicted")]
+        outputs += [ColSpec("double", of + c) for of in (PROBABILITY_OF, SCORE_OF) for c in classes]
+    else:
+        outputs += [ColSpec("long", "decision")]
+        outputs += [ColSpec("string", "predicted")] * bool(encoding.outcomes)
     params = [ParamSpec(name, "boolean", False) for name in ("update", "separate")]
     params += [ParamSpec("allow", "string", [], (-1,))]
     return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))
@@ -90,7 +97,9 @@ class Served:
             scored["node"] = rows[name]
         elif edges is not None and (scored["node"] != rows[name]).any():
             raise UserError(f"{name} must count the rows on from {scored['node'].iloc[0]}.")
-        return scored.astype({"score": float, "probability": float, "decision": np.int64})
+        wider = {"f": np.float64, "i": np.int64}
+        kinds = scored.dtypes.drop("node").map(lambda dtype: wider.get(dtype.kind, dtype))
+        return scored.astype(dict(kinds))
 
 
 def _load_pyfunc(path: str, model_config: Json) -> Served:

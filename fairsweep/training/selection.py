@@ -13,16 +13,19 @@ from fairsweep.evaluation.metrics import (
     DELTA_EO,
     DELTA_SP,
     F1,
-    one_sided,
+    MACRO_F1,
+    starved,
 )
-from fairsweep.evaluation.objectives import USEFUL_RUN
+from fairsweep.evaluation.objectives import USEFUL_RUN, as_if_binary
 from fairsweep.evaluation.scored import Scored
 from fairsweep.fairness.base import Loss, Method
 
-Utility = Literal["auc", "accuracy", "balanced_accuracy", "f1"]
+Utility = Literal["auc", "accuracy", "balanced_accuracy", "f1", "macro_f1"]
 Rule = Callable[[Scored], float]
 LARGEST_GAPS = 200.0
-UTILITIES = {metric.name: metric.value for metric in (AUC, ACCURACY, BALANCED_ACCURACY, F1)}
+UTILITIES = {
+    metric.name: metric.value for metric in (AUC, ACCURACY, BALANCED_ACCURACY, F1, MACRO_F1)
+}
 
 
 class Judge(NamedTuple):
@@ -36,14 +39,13 @@ def judge(method: Method, rule: Rule | None) -> Judge:
     """By the rule, or without one by the method's own validation loss."""
     if rule is None:
         return Judge(method.validate)
-    graph, val = method.graph, method.graph.val
-    labels, groups = val.labels.cpu().numpy() > 0, val.groups.cpu().numpy()
+    graph, val, task = method.graph, method.graph.val, method.task
+    labels, groups = task.truth(val.labels.cpu().numpy()), val.groups.cpu().numpy()
 
     def value(gathered: Any) -> float:
         scores = torch.as_tensor(gathered).cpu().numpy()
-        return rule(
-            Scored(labels, scores, groups, method.task.decisions(scores), rate=graph.task.rate)
-        )
+        decisions = task.decisions(scores)
+        return rule(Scored(labels, scores, groups, decisions, rate=task.rate, classes=task.classes))
 
     return Judge(lambda: method.model(graph.view, val.rows), value)
 
@@ -90,7 +92,7 @@ def fairest(min_accuracy: float, min_auc: float) -> Rule:
 def _useless(val: Scored) -> bool:
     """An untrained model has small gaps too, and so has one that approves everyone."""
     skill = AUC if val.rate else BALANCED_ACCURACY  # a far-off rate holds the latter near chance
-    return one_sided(val.labels, val.decisions, val.rate) or 100 * skill.value(val) < USEFUL_RUN
+    return starved(val) or as_if_binary(100 * skill.value(val), len(val.classes)) < USEFUL_RUN
 
 
 def _shortfall(val: Scored) -> float:

@@ -103,7 +103,7 @@ def parity():
 def test_the_penalty_is_the_gap_of_real_decisions_at_any_scale(parity, seed, shift, scale):
     groups = parity.graph.groups[parity.sample]
     scores = scale * (np.random.default_rng(seed).normal(size=128) + shift * groups - 1)
-    cut = np.quantile(scores, 1 - parity.rate, method="inverted_cdf")
+    cut = np.quantile(scores, 1 - parity.rule.rate, method="inverted_cdf")
     gaps = [
         demographic_parity_difference(groups, scores > threshold, sensitive_features=groups)
         for threshold in (0, cut)

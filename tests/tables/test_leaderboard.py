@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import numpy as np
@@ -38,9 +39,9 @@ def few(name="leaderboard-german"):
 
 def test_every_method_has_a_row_of_its_name_on_each_dataset():
     datasets = ["bail", "bail_clean", "credit_rebuilt", "german", "nba"]
-    assert [name for name in select(["leaderboard"]) if "individual" not in name] == [
-        f"leaderboard-{name}" for name in datasets
-    ]
+    assert [
+        name for name in select(["leaderboard"]) if not re.search("individual|aminer", name)
+    ] == [f"leaderboard-{name}" for name in datasets]
     for name in datasets:
         experiment = load(f"leaderboard-{name}")
         assert experiment.name == f"leaderboard-{name}"

@@ -33,10 +33,10 @@ class Feature(BaseModel):
 
     A quantity is `(value - centre) / scale`, with `fill` for an empty cell and the nearer limit for
     a value beyond `limits`. The other kinds are 1 or 0: whether the cell is empty, whether it holds
-    `value`, whether the node is in that group.
+    `value`, whether the node is in that group. One of `structure` comes from the links alone.
     """
 
-    kind: Quantity | Literal["empty", "category", "group"]
+    kind: Quantity | Literal["empty", "category", "group", "structure"]
     column: str
     value: str | None = None
     fill: FiniteFloat = 0
@@ -48,6 +48,11 @@ class Feature(BaseModel):
         return (values - self.centre) / self.scale
 
     @property
+    def is_attribute(self) -> bool:
+        """Whether it comes from an ordinary column of the table."""
+        return self.kind not in ("group", "structure")
+
+    @property
     def marks_empty(self) -> bool:
         return self.kind == "empty" or (self.kind == "category" and self.value is None)
 
@@ -55,7 +60,7 @@ class Feature(BaseModel):
     def name(self) -> str:
         if self.marks_empty:
             return f"{self.column} is empty"
-        if self.kind == "group":
+        if not self.is_attribute:
             return str(self.value)
         return f"{self.column}={self.value}" if self.kind == "category" else self.column
 
@@ -83,6 +88,11 @@ class Encoding(BaseModel):
         return self._features(self.use_sensitive)
 
     @property
+    def structure(self) -> list[int]:
+        """The positions of the inputs that come from the links. `transform` leaves them zero."""
+        return [at for at, feature in enumerate(self.inputs) if feature.kind == "structure"]
+
+    @property
     def linked(self) -> bool:
         """Whether the training graph had edges, given or built."""
         return not self.similarity or self.similarity.neighbours > 0
@@ -91,13 +101,15 @@ class Encoding(BaseModel):
     def columns(self) -> list[str]:
         """The columns that a table must have, apart from its ids."""
         grouped = self.use_sensitive or (self.similarity and self.similarity.use_sensitive)
-        names = [feature.column for feature in self._features(use_sensitive=False)]
+        names = [feature.column for feature in self.features if feature.is_attribute]
         names += [attribute.column for attribute in self.sensitive if grouped]
         return list(dict.fromkeys(names))
 
     def observed(self, table: Table) -> np.ndarray:
         """Which rows have attributes: a value in any column that gives a feature."""
-        columns = dict.fromkeys(feature.column for feature in self._features(use_sensitive=False))
+        columns = dict.fromkeys(feature.column for feature in self.features if feature.is_attribute)
+        if not columns:
+            return np.ones(len(table), dtype=bool)
         return table.filled(table.find(column, "the model") for column in columns)
 
     def transform(self, table: Table) -> np.ndarray:
@@ -153,6 +165,8 @@ class Encoding(BaseModel):
     def _values(self, table: Table, first: Feature) -> np.ndarray | pd.Categorical:
         if first.kind == "group":
             return cross([attribute.read(table) for attribute in self.sensitive])
+        if first.kind == "structure":
+            return np.zeros(len(table))
         column = table.find(first.column, "the model")
         if first.kind in ("category", "empty"):
             return table.categories(column)

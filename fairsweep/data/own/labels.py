@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairsweep.data.dataset import UNKNOWN
+from fairsweep.data.own.classes import could_be_classes
 from fairsweep.data.own.table import TRUTH, Table, key, listed
 from fairsweep.data.splits import NONE, TEST, TRAIN, VAL
 from fairsweep.errors import UserError
@@ -27,6 +28,8 @@ def read_labels(
     positive: Sequence[str],
     negative: Sequence[str],
     unlabelled: Sequence[str],
+    *,
+    offer_classes: bool = False,
 ) -> tuple[np.ndarray, Table]:
     """1, 0 or UNKNOWN, and the table as the label reads it.
 
@@ -44,15 +47,22 @@ def read_labels(
             f"{where}. A label needs two classes; check dataset.label. If the other is spelt like "
             "a missing value, name it in dataset.negative or dataset.positive."
         )
+    offer = " Or predict every class, with task=classes." * (
+        offer_classes and (could_be_classes(counts) or 2 < len(counts) <= MAX_CLASSES)
+    )
     if len(counts) > MAX_CLASSES and not negative and len(positive) < 2:
         raise UserError(
             f"{table.name}, column {column} holds {len(counts):,} different values, like an amount "
             "or a name, and a label needs two classes. Add a column that says who has the "
             "outcome, such as whether the amount is above a limit, and name it in dataset.label."
+            + offer
         )
     meanings = {value: _meaning(value) for value in counts.index}
     if not positive and not {0, 1} <= set(meanings.values()):
-        raise UserError(f"{where}. Say which value is the positive one, with dataset.positive.")
+        also = ", and which are negative, with dataset.negative=[...]" * (len(counts) > 2)
+        raise UserError(
+            f"{where}. Say which value is the positive one, with dataset.positive{also}.{offer}"
+        )
     wanted = {_meaning(key(value)) for value in positive} or {1}
     others = {_meaning(key(value)) for value in negative}
     if not wanted <= set(meanings.values()):
@@ -70,7 +80,7 @@ def read_labels(
         column,
         f"has more than two classes ({found})",
         "Correct these cells, list values that mean no label in dataset.unlabelled=[...], or list "
-        "every class in dataset.positive=[...] and dataset.negative=[...].",
+        "every class in dataset.positive=[...] and dataset.negative=[...]." + offer,
     )
     return np.select([positives, negatives], [1, 0], UNKNOWN).astype(np.int8), table
 

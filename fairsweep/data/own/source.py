@@ -17,6 +17,7 @@ from fairsweep.data.graphs import as_edge_list
 from fairsweep.data.invention import with_invented_edges
 from fairsweep.data.missing import HidingSource, spread_out
 from fairsweep.data.nearest import Distance
+from fairsweep.data.own.classes import read_classes
 from fairsweep.data.own.discards import require_links, require_most_kept, require_one_kind
 from fairsweep.data.own.edges import EdgeTable
 from fairsweep.data.own.encoding import Encoding, Feature
@@ -28,6 +29,7 @@ from fairsweep.data.own.links import node_ids, read_pairs, typed_ids
 from fairsweep.data.own.reading import Input, locate, read_table
 from fairsweep.data.own.similar import SimilarPairs
 from fairsweep.data.own.slices import read_slices
+from fairsweep.data.own.structure import with_structure
 from fairsweep.data.own.summary import account_for_nodes
 from fairsweep.data.own.table import Decimal, Dialect, Table, typed
 from fairsweep.data.own.weights import Repeats
@@ -169,10 +171,32 @@ class Custom(HidingSource):
         require_links(table, read, self.edge_unused)
         return EdgeTable(table, ends, weight)
 
+    def tables(self, folder: DataFolder) -> tuple[Input, Input | None]:
+        return self.nodes, self.edges
+
     def load(self, folder: DataFolder) -> Dataset:
-        table, roles, ids = self.read_nodes(self.nodes)
+        return self._load(folder, classes=False)
+
+    def load_classes(self, folder: DataFolder) -> Dataset:
+        if self.negative:
+            raise UserError("dataset.negative has no effect under task=classes. Leave it out.")
+        return self._load(folder, classes=True)
+
+    def _labels(
+        self, table: Table, label: str, classes: bool
+    ) -> tuple[np.ndarray, list[str], tuple[str, str] | None]:
+        """With the names of the classes, or else what no and yes stand for."""
+        if classes:
+            return *read_classes(table, label, self.positive, self.unlabelled), None
+        values = (self.positive, self.negative, self.unlabelled)
+        labels, labelled = read_labels(table, label, *values, offer_classes=True)
+        return labels, [], outcomes(labelled, label, labels)
+
+    def _load(self, folder: DataFolder, classes: bool) -> Dataset:
+        nodes, links = self.tables(folder)
+        table, roles, ids = self.read_nodes(nodes)
         [label] = roles["label"]
-        labels, labelled = read_labels(table, label, self.positive, self.negative, self.unlabelled)
+        labels, class_names, meanings = self._labels(table, label, classes)
         attributes = sensitive_attributes(table, roles["sensitive"], self.cuts, self.ungrouped)
         groups = find_groups(table, attributes)
         if self.split_column:
@@ -202,14 +226,14 @@ class Custom(HidingSource):
             sensitive=attributes,
             use_sensitive=self.use_sensitive,
             similarity=None if self.edges else self._similarity(int(present.sum())),
-            outcomes=outcomes(labelled, label, labels),
+            outcomes=meanings,
         )
         inputs = encoding.inputs
         observed = shown & encoding.observed(table)
         x = encoding.transform(table.only(observed))
         adjacency, linked = Adjacency.from_pairs(np.empty((2, 0)), len(ids)), {"edges": ""}
-        if self.edges:
-            edges = self.read_edges(self.edges, table, ids)
+        if links is not None:
+            edges = self.read_edges(links, table, ids)
             pairs, ids = read_pairs(
                 edges.table, edges.ends, ids, table.name, self.edge_only_nodes, UNKNOWN_END
             )
@@ -233,19 +257,22 @@ class Custom(HidingSource):
             missing=np.flatnonzero(~observed),
             reading=account_for_nodes(table, used_columns(table, roles)) | linked,
             protocol=self.protocol,
+            class_names=class_names,
         )
         if self.similar_pairs:
             similar = SimilarPairs.read(self.similar_pairs, self.similar_columns, table, ids)
             matrix = similar.matrix(ids, table.name)
             reading = dataset.reading | {"similar": similar.account(matrix)}
             dataset = replace(dataset, similar_pairs=matrix, reading=reading)
+        if not fitted:
+            return with_structure(dataset)
         if self.edges or self.neighbours == 0:
             return dataset
         points, asked = encoding.points(table.only(observed)), self.neighbours or self.similarity
         return with_invented_edges(dataset, points, asked=bool(asked))
 
     def slice_table(self, folder: DataFolder) -> pd.DataFrame:
-        table, roles, _ = self.read_nodes(self.nodes)
+        table, roles, _ = self.read_nodes(self.tables(folder)[0])
         return read_slices(table, roles["slices"], self.label, self.categorical)
 
     def _roles(self) -> dict[str, list[str]]:
@@ -275,6 +302,10 @@ class Custom(HidingSource):
         self, table: Table, roles: dict[str, list[str]], train: np.ndarray
     ) -> dict[str, list[Feature]]:
         columns = _feature_columns(table, roles)
+        if self.edges and not columns:
+            if self.missing_rate:
+                raise UserError(f"dataset.missing_rate: {table.name} has no attributes to hide")
+            return {}
         rows = np.flatnonzero(train & table.filled(columns))
         if columns and not len(rows):
             raise UserError(f"{table.name} has no training row with attributes")

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -10,11 +10,14 @@ from scipy.special import softmax
 
 from fairsweep.components import Count, NonNegative, Positive
 from fairsweep.data.dataset import UNKNOWN
+from fairsweep.evaluation.metrics import ANY_LABEL
 from fairsweep.evaluation.objectives import GroupGap
+from fairsweep.fairness.boosted.classes import ClassTradeoff, balanced_classes
 from fairsweep.fairness.boosted.inputs import inputs
 from fairsweep.fairness.boosted.mixture import Sample, Tradeoff, balanced
 from fairsweep.fairness.boosted.predictor import BoostedTrees, Hops
 from fairsweep.fairness.boosted.trees import Booster, Trees
+from fairsweep.fairness.shared.decisions import copies
 from fairsweep.graph.graph import Graph
 from fairsweep.learning import Fit, History, Learner, Predictor, Progress
 from fairsweep.settings import Section
@@ -22,6 +25,11 @@ from fairsweep.steps import Steps, finish
 
 SMALLEST_GROUP = 20  # of fewer nodes, neither a rate nor a proxy can be learnt
 MOST_UNLABELLED = 10_000  # nodes that lend only their group
+MANY_ALIKE = 100  # nodes with the same inputs, among which no single label moves the trees
+MIXTURES: dict[str, Any] = {  # by task: the plain lines, and what finds fair ones
+    "binary": (balanced, Tradeoff),
+    "classes": (balanced_classes, ClassTradeoff),
+}
 
 
 @dataclass(kw_only=True)
@@ -32,6 +40,7 @@ class Boosted(Learner):
     and all that the combination is fitted to, are out of fold. `weight` and `gap` change no tree.
     """
 
+    tasks = ANY_LABEL
     weight: NonNegative
     gap: GroupGap
     hops: Hops
@@ -64,21 +73,30 @@ class Boosted(Learner):
             logits[known] = out_of_fold
             if not known.all():
                 logits[~known] = trees.logits(table[~known])
+            if len(crowded):
+                logits[crowded] = trees.logits(table[crowded])
             return trees, logits
 
-        label, logits = estimate(booster, labels)
-        group, chances, lines = None, np.ones((len(rows), 1)), balanced(labels)
+        count = len(graph.task.classes)
+        # The saved trees give equal rows one class. The folds would spread them, and hide a gap.
+        crowded = np.flatnonzero(copies(table) >= MANY_ALIKE) if count else np.arange(0)
+        label, logits = estimate(_quicker(booster, count // 2) if count > 3 else booster, labels)
+        plain, tradeoff = MIXTURES[graph.task.name]
+        group, chances, lines = None, np.ones((len(rows), 1)), plain(labels)
+        logits = lines.inputs(logits)
         if self.weight and groups.max() > 0:
-            # Fewer and longer steps, as a round grows a tree for each group.
-            rounds = max(1, self.rounds // min(int(groups.max()) + 1, 10))
-            quick = replace(booster, rounds=rounds, lr=2 * self.lr)
-            group, group_logits = estimate(quick, groups)
+            group, group_logits = estimate(_quicker(booster, int(groups.max()) + 1), groups)
             chances = softmax(group_logits, 1)
-            sample = Sample(logits[:, 1], chances, labels, groups)
-            lines = Tradeoff(sample, self.gap, self.weight).best(graph.task.rate)
-        validation = lines.scores(logits[:, 1], chances)[: len(graph.val.rows)]
+            sample = Sample(logits, chances, labels, groups)
+            lines = tradeoff(sample, self.gap, self.weight).best(graph.task.rate)
+        validation = lines.scores(logits, chances)[: len(graph.val.rows)]
         predictor = BoostedTrees(hops, label, group, lines)
         return Fit(predictor, History(0, [], []), time.perf_counter() - start, validation)
+
+
+def _quicker(booster: Booster, times: int) -> Booster:
+    """Fewer and longer steps, where a round grows a tree for each group or class."""
+    return replace(booster, rounds=max(1, booster.rounds // min(times, 10)), lr=2 * booster.lr)
 
 
 def _nodes(graph: Graph, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

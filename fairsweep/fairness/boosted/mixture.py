@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit, log_softmax, logit
 
 from fairsweep.data.dataset import UNKNOWN
 from fairsweep.evaluation.objectives import GAPS
@@ -30,8 +30,14 @@ Rates = list[tuple[float, float]]  # shares to choose, each with its part of the
 
 
 class Lines(NamedTuple):
+    """By group. With classes, each group has a row of lines, one for each."""
+
     slopes: np.ndarray
     shifts: np.ndarray
+
+    def inputs(self, logits: np.ndarray) -> np.ndarray:
+        """What the lines run over, from the trees' logits."""
+        return log_softmax(logits, 1) if self.slopes.ndim == 2 else logits[:, 1]
 
     def scores(self, logits: np.ndarray, chances: np.ndarray) -> np.ndarray:
         return (chances @ self.slopes) * logits + chances @ self.shifts
@@ -66,7 +72,9 @@ class Tradeoff:
         self.balance = sum(side / side.sum() / 2 for side in (self.positive, labels == 0))
         self.ridge, self.base_rate = RIDGE / labelled.sum(), self.positive[labelled].mean()
         populations = (np.isin(labels, AMONG[name]) for name in GAPS[gap].differences)
-        self.contrasts = np.vstack([_contrasts(sample.groups, each, count) for each in populations])
+        self.contrasts = np.vstack(
+            [contrasts_of(sample.groups, each, count) for each in populations]
+        )
 
     def best(self, rate: float | None) -> Lines:
         """For the top `rate`. Without one, for the base rate and for the share above zero."""
@@ -122,7 +130,7 @@ def _above_cut(scores: np.ndarray, rate: float) -> np.ndarray:
     return scores - cut
 
 
-def _contrasts(groups: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+def contrasts_of(groups: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
     """From decisions to each group's rate less the mean rate, shrunk where the group is small."""
     members = (groups == np.arange(count)[:, None]) & among
     sizes = members.sum(1, keepdims=True)

@@ -22,8 +22,8 @@ Hops = Annotated[int, Field(ge=0, le=3)]
 
 class _Described(BaseModel):
     hops: Hops
-    slopes: list[FiniteFloat]
-    shifts: list[FiniteFloat]
+    slopes: list[FiniteFloat] | list[list[FiniteFloat]]
+    shifts: list[FiniteFloat] | list[list[FiniteFloat]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class BoostedTrees(Predictor):
     def score(self, view: View) -> np.ndarray:
         table = inputs(view, self.reach)
         chances = softmax(self.group.logits(table), 1) if self.group else np.ones((len(table), 1))
-        return self.lines.scores(self.label.logits(table)[:, 1], chances).astype(np.float32)
+        logits = self.lines.inputs(self.label.logits(table))
+        return self.lines.scores(logits, chances).astype(np.float32)
 
     def save(self, folder: Path, ids: np.ndarray) -> Json:
         for name, trees in ((LABEL_TREES, self.label), (GROUP_TREES, self.group)):

@@ -8,6 +8,7 @@ from torch.nn.utils import parametrize
 
 from fairsweep.backbones.base import LinearForm
 from fairsweep.components import Share
+from fairsweep.evaluation.metrics import ANY_LABEL
 from fairsweep.fairness.base import Method, Optimiser, Parts
 from fairsweep.fairness.nifty.siamese import Siamese
 from fairsweep.fairness.nifty.spectral import normalise_linear_maps
@@ -17,7 +18,7 @@ from fairsweep.graph.view import View
 class Nifty(Method):
     """Each epoch takes one step on the views' similarity and one on their cross-entropy."""
 
-    capturable = True
+    capturable, tasks = True, ANY_LABEL
 
     def __init__(
         self, parts: Parts, *, similarity_weight: Share, **optimiser: Unpack[Optimiser]

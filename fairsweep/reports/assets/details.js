@@ -34,10 +34,11 @@ function showDetails(job, gap) {
     ["Mean over seeds, test", job.overSeeds],
   ];
   fill("metrics", [metricTable(sides)]);
-  const titles = ["Seed", "Split", "Epoch kept", "Seconds", "Collapsed", ...HEADLINE.map((m) => NAMES.get(m))];
+  const headline = HEADLINE.filter((metric) => metric in job.test);
+  const titles = ["Seed", "Split", "Epoch kept", "Seconds", "Collapsed", ...headline.map((m) => NAMES.get(m))];
   const yesNo = (value) => (value ? status("yes") : "no");
   const about = [String, (split) => String(split ?? "–"), plain, fixed, yesNo];
-  fill("runs", [arrayTable(titles, job.runs, [...about, ...HEADLINE.map(() => fixed)])]);
+  fill("runs", [arrayTable(titles, job.runs, [...about, ...headline.map(() => fixed)])]);
   drawCurves(job);
 }
 

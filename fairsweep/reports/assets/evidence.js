@@ -36,23 +36,26 @@ function rateTable(titles, rows) {
   return classed("div", "rates", table([...leading, ...rates.filter(defined)], rows));
 }
 
-function groupRates({ groups }) {
+const classTitle = (byClass) => (byClass ? ["Class"] : []);
+
+function groupRates({ groups, byClass }) {
   return [
-    rateTable(["Group"], groups),
+    rateTable([...classTitle(byClass), "Group"], groups),
     note(
-      "Below a rate is its 95% interval. " +
+      (byClass ? "In each row, its class counts as positive and all others as negative. " : "") +
+        "Below a rate is its 95% interval. " +
         `A figure that would tell of fewer than ${DATA.fewest} people is left out.`,
     ),
   ];
 }
 
-function sliceRates({ slices, worstSlice }) {
+function sliceRates({ slices, worstSlice, byClass }) {
   if (!slices.length) return [];
   return [
     worstSlice ? warning(worstSlice) : paragraph(DATA.noWorst),
     ...slices.flatMap(([column, rows]) => [
       element("h3", {}, `By ${column}`),
-      rateTable(["Slice", "Group"], rows),
+      rateTable([...classTitle(byClass), "Slice", "Group"], rows),
     ]),
   ];
 }

@@ -76,9 +76,9 @@ function jobTable(view, filter, onPick) {
   ];
   const tested = (metric) => ({
     title: `Test ${inSentence(NAMES.get(metric))}`,
-    value: (row) => row.test?.[metric][0],
+    value: (row) => row.test?.[metric]?.[0],
     show: (row) =>
-      row.test
+      row.test?.[metric]
         ? [fixed(row.test[metric][0]), classed("small", "block", span(row.test[metric]))]
         : "–",
   });

@@ -180,7 +180,7 @@ REFUSALS = [
     ),
     (NODES.assign(day="01/02/2024"), {}, "Write them as 2024-01-31"),
     (NODES.assign(part="later"), {"split_column": "part"}, "should hold train, val or test"),
-    (NODES[["person", "sex", "repaid"]], {}, "no feature column"),
+    (NODES[["person", "sex", "repaid"]].assign(year=2020), {}, "no feature column"),
     (NODES, {"features": ["age", "repaid"]}, "dataset.label and dataset.features both"),
     (NODES, {"features": ["age", "sex"]}, "use_sensitive=true"),
     (NODES, {"train_share": 0.8}, "no node for testing"),

@@ -1,0 +1,18 @@
+# @package _global_
+# Co-authors, with 8 research fields and 7 continents. Its features are structural.
+defaults:
+  - custom@dataset
+  - _self_
+  - override /task: classes
+
+dataset:
+  _target_: fairsweep.data.aminer.AMiner
+  name: aminer_s
+  nodes: aminer_s/labels_Small.txt
+  groups: aminer_s/sens_Small.txt
+  edges: aminer_s/edgelist_Small.txt
+  id: author
+  label: field
+  sensitive: continent
+  edge_columns: [source, target]
+  verify: true # refuse files that differ from the published ones

@@ -1,0 +1,17 @@
+# @package _global_
+# The methods that support several classes, at their defaults.
+seeds: [0, 1, 2, 3, 4]
+experiment:
+  name: leaderboard-aminer_s
+  kind: leaderboard
+  title: Several classes on aminer_s
+  grids:
+    - dataset=aminer_s fairness=none
+    - dataset=aminer_s fairness=boosted fairness.weight=0
+    - dataset=aminer_s fairness=nifty
+    - dataset=aminer_s fairness=fairgnn
+    - dataset=aminer_s fairness=penalty
+    - dataset=aminer_s fairness=boosted
+  arms: [GCN, Plain trees, Biased NIFTY, FairGNN, Penalty, Boosted] # in grid order
+  baselines: [GCN, Plain trees]
+  metrics: [auc, macro_f1, delta_sp, delta_eo]

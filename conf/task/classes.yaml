@@ -1,0 +1,2 @@
+_target_: fairsweep.tasks.classes.Classes
+name: classes
