@@ -70,16 +70,18 @@ def sweep_jobs(output_dir: Path, sweep: SweepRecord) -> list[ListedJob]:
 
 
 def all_jobs(output_dir: Path, sweeps: Mapping[str, SweepRecord]) -> list[ListedJob]:
-    """Numbered in the order of their folders. `sweeps` are keyed by the names of theirs."""
+    """In the order of `sweeps`, which are keyed by their folders' names, and then by folder."""
     origins: dict[str, dict[str, str]] = defaultdict(dict)
     uses = Counter(sweep["name"] for sweep in sweeps.values())
     for key, sweep in sweeps.items():
         title = sweep["name"] if uses[sweep["name"]] == 1 else key
-        for number, entry in _numbered(sweep):
+        for number, entry in sorted(_numbered(sweep), key=lambda pair: pair[0]):
             origin = f"job {number} of {title}"
             origins[Path(entry["folder"] or "").name].setdefault(key, origin)
     jobs: list[ListedJob] = []
-    for folder in sorted((output_dir / "jobs").glob("[!.]*")):
+    places = {name: place for place, name in enumerate(origins)}
+    folders = sorted((output_dir / "jobs").glob("[!.]*"))
+    for folder in sorted(folders, key=lambda folder: places.get(folder.name, len(places))):
         if job := _read_job(folder, ListedJob(len(jobs), [], [*origins[folder.name].values()])):
             jobs.append(job)
     return jobs

@@ -28,7 +28,7 @@ def test_a_sweeps_page_holds_its_own_jobs_once_and_the_folders_page_holds_all(ro
     sweep = add_sweep(root, [second, second])
     assert write_report(root, sweep) == sweep / "report.html"
     assert write_report(root) == root / "report.html"
-    for page, expected in ((sweep, [second]), (root, [first, second])):
+    for page, expected in ((sweep, [second]), (root, [second, first])):
         (tradeoff,) = data_of(page / "report.html")["tradeoffs"]
         assert [f"jobs/{job['folder']}" for job in tradeoff["jobs"]] == [
             e["folder"] for e in expected
@@ -93,8 +93,8 @@ def test_the_folders_page_says_what_each_sweep_calls_a_job(root):
     add_sweep(root, [first | {"trial": 7}])
     add_sweep(root, [second | {"trial": 4}])
     assert [set(job.origins) for job in read_report(root).jobs] == [
-        {"job 1 of grid", "job 7 of sweep-1"},
         {"job 0 of grid", "job 4 of sweep-2"},
+        {"job 1 of grid", "job 7 of sweep-1"},
         set(),
     ]
 
