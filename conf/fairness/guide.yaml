@@ -9,8 +9,8 @@ fairness:
   name: guide
   lr: 0.01
   weight_decay: 0.001
-  weight: 0.5 # of half the mean squared difference between similar people's scores
-  balance: 0.1 # the paper's β: of the ratios between the groups' individual biases
+  weight: 0.6 # of half the mean squared difference between similar people's scores
+  balance: 0.2 # the paper's β: of the ratios between the groups' individual biases
   sample: 8000 # the most people among whom similar ones are found by their features
   width: 16 # of the attention
   neighbours: 4 # stored people to whom each person attends

@@ -72,7 +72,7 @@ def test_redress_weighs_each_pair_in_either_order_by_what_a_swap_does_to_ndcg(da
     pairs, similarity = dense(dataset)
 
     def written_out(z):
-        near, losses = -(z[:, None] - z).abs() / z.std(), []
+        near, losses = -(z[:, None] - z).abs(), []
         for i in np.flatnonzero(pairs.any(1)):
             gain = 2 ** similarity[i] - 1
             listed = [j for j in near[i].argsort(descending=True).tolist() if j != i][:10]

@@ -14,7 +14,6 @@ from fairsweep.evaluation.individual import discounts, gains, ideal_dcg, nearest
 from fairsweep.fairness.base import Parts
 from fairsweep.fairness.individual.base import IndividualMethod, Penalty
 
-FLAT = 1e-6  # keeps scores that are all alike from being divided by zero
 
 
 class Lists(NamedTuple):
@@ -30,7 +29,7 @@ class REDRESS(IndividualMethod):
     """Cross-entropy + `weight` x a pairwise ranking loss, on lists that are drawn up now and then.
 
     As in the paper, a pair counts whichever order it is in. The cosine of two single logits is
-    ±1, so outputs are compared by their distance, which like a cosine is taken free of their scale.
+    ±1, so outputs are compared by their distance.
     """
 
     def __init__(
@@ -68,7 +67,7 @@ class Ranking:
 
     def _loss(self, scores: Tensor) -> Tensor:
         method, (anchors, others, signs, weights) = self.method, self.lists
-        z = scores * (method.sharpness / (scores.var() + FLAT).sqrt())
+        z = method.sharpness * scores
         away = (z.index_select(0, others.ravel()).view_as(others) - z[anchors]).abs()
         losses = F.softplus(signs * (away[: len(signs), None] - away))
         return method.weight * torch.dot(weights.ravel(), losses.ravel())
