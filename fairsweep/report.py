@@ -50,7 +50,11 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "folder", type=Path, metavar="OUTPUT_DIR", help="an output_dir, or one sweep's folder in it"
     )
-    add("--gap", choices=GAPS, help="the gap to choose on (default: the sweep's, else sp_eo)")
+    add(
+        "--gap",
+        choices=GAPS,
+        help="the gap to choose on (default: the sweep's, else sp_eo or individual)",
+    )
     add("--max-gap", type=float, help="the largest validation gap to recommend, in points")
     add(
         "--baseline",

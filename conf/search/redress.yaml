@@ -12,7 +12,7 @@ search:
 hydra:
   sweeper:
     params:
-      fairness.weight: tag(log, interval(0.003, 0.3))
-      fairness.sharpness: tag(log, interval(0.5, 4.0))
+      fairness.weight: tag(log, interval(0.005, 0.2))
+      fairness.sharpness: tag(log, interval(0.5, 2.0))
       fairness.lr: tag(log, interval(0.003, 0.03))
       fairness.weight_decay: tag(log, interval(0.0001, 0.01))

@@ -36,7 +36,7 @@ def limits(result: Result, facts: Facts) -> Iterator[str]:
         yield "The test people also chose the model, so its figures are better than it is."
     if result["protocol"] == "transductive":
         yield "The test people were in the training graph, so new people may get other results."
-    if not model["groups"]["test"]:
+    if facts.encoding and not facts.encoding.sensitive:
         yield "The data names no groups, so nothing here says how it treats any."
     if facts.people["test"] >= FEWEST:
         yield from (*_findings(model, gaps), *_doubts(model, gaps))

@@ -71,6 +71,7 @@ GAPS = {"sp_eo": Objective(("delta_sp", "delta_eo"))} | {
 DEFAULT_GAP = "sp_eo"
 INDIVIDUAL = "individual"  # the one gap that needs no groups
 GAPS[INDIVIDUAL] = Objective(("individual_bias",))
+BETWEEN_GROUPS = {name for name in METRICS if name.startswith("delta_")} | {"individual_bias_ratio"}
 
 
 def _known(gap: str) -> str:

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from fairsweep.evaluation.comparison import Change, compare_models, judged
 from fairsweep.evaluation.metrics import headline_of, task_of
-from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.objectives import BETWEEN_GROUPS, GAPS, Gap
 
 Finding = Literal["fairer", "less fair", "not shown", "plain"]  # the last: they are one model
 
@@ -39,6 +39,8 @@ def weigh(recommended: pd.DataFrame, plain: pd.DataFrame, gap: Gap) -> Evidence:
     expected = compare_models(ours, theirs, parts)
     metric = max(parts, key=lambda part: _clarity(expected[part]))
     told = dict.fromkeys([*parts, *headline_of(task_of(tested))])
+    if tested["group"].isna().all():
+        told = {name: None for name in told if name in parts or name not in BETWEEN_GROUPS}
     changes = compare_models(tested, baseline, list(told))
     shown = {part: judged(part, changes[part]["low"], changes[part]["high"]) for part in parts}
     finding: Finding = "not shown"

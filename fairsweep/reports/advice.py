@@ -99,7 +99,9 @@ def about(
         f"The model: {made}",
         job=job.number,
         verdict=f"{problem.capitalize()}. {wording.FLAWS[problem]}" if problem else "",
-        groups=[Block("What it does for each group of test people", groups)],
+        groups=[
+            Block("What it does" + " for each group of test people" * bool(groups[1:]), groups)
+        ],
         figures=untested_changes(model, other, gap) if other else own_figures(model, gap),
         cautions=cautions(job, gap, max_gap),
         files=usage.files(),

@@ -1,12 +1,11 @@
 """What the page's scripts draw from: aggregates only, never a row about a person."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS
 from fairsweep.evaluation.summary import MEASURED
 from fairsweep.files import Json
@@ -31,6 +30,7 @@ from fairsweep.results.settings import (
     selects_by_score,
     shown,
 )
+from fairsweep.results.told import leading
 from fairsweep.results.wording import FLAWS
 
 if TYPE_CHECKING:
@@ -53,12 +53,11 @@ def content(
     compared = {comparison.tradeoff.title: _comparison(comparison) for comparison in comparisons}
     models = (result["model"]["val"] for each in tradeoffs for result in each.results)
     measured = {name for each in models for name in each if each[name]["value"] is not None}
-    chosen = {DEFAULT_GAP, *(each.gap for each in tradeoffs)}
+    chosen = [each.gap for each in tradeoffs] or [DEFAULT_GAP]
+    headline = leading([result for each in tradeoffs for result in each.results], chosen)
     gaps = {key: gap for key, gap in GAPS.items() if key in chosen or measured >= {*gap.parts}}
     return {
-        "headline": _headline(
-            {name for each in tradeoffs for r in each.results for name in r["model"]["test"]}
-        ),
+        "headline": headline,
         "gaps": [
             {"key": key, "name": gap.label, "parts": gap.parts, "ratio": gap.ratio}
             for key, gap in gaps.items()
@@ -66,17 +65,14 @@ def content(
         "needsGroup": NEEDS_GROUP,
         "flaws": FLAWS,
         "tradeoffs": [
-            _tradeoff(commands, t) | {"comparison": compared.get(t.title)} for t in tradeoffs
+            _tradeoff(commands, t, headline) | {"comparison": compared.get(t.title)}
+            for t in tradeoffs
         ],
         "failures": [_failure(job, commands) for job in failed],
     }
 
 
-def _headline(measured: Collection[str]) -> list[str]:
-    return [name for name, metric in METRICS.items() if metric.headline and name in measured]
-
-
-def _tradeoff(commands: Commands, tradeoff: Tradeoff) -> Json:
+def _tradeoff(commands: Commands, tradeoff: Tradeoff, headline: list[str]) -> Json:
     dataset = tradeoff.jobs[0].result["dataset"]
     audit = commands.root / "audits" / f"{dataset['fingerprint']}.json"
     return {
@@ -92,7 +88,7 @@ def _tradeoff(commands: Commands, tradeoff: Tradeoff) -> Json:
         "limits": _limits(tradeoff, commands),
         "fronts": {gap: [job.number for job in tradeoff.front(gap)] for gap in GAPS},
         "varied": [_variation(each) for each in tradeoff.varied if each.key != "seeds"],
-        "jobs": [_job(job, tradeoff, commands) for job in tradeoff.jobs],
+        "jobs": [_job(job, tradeoff, commands, headline) for job in tradeoff.jobs],
         "audit": _audit(audit),
     }
 
@@ -124,7 +120,7 @@ def _variation(variation: Variation) -> Json:
     return {"method": variation.method, "name": variation.name, "values": values}
 
 
-def _job(job: FinishedJob, tradeoff: Tradeoff, commands: Commands) -> Json:
+def _job(job: FinishedJob, tradeoff: Tradeoff, commands: Commands, headline: list[str]) -> Json:
     runs, augments = job.result["runs"], job.settings.get("augmenter") != "none"
     model, means = job.result["model"], job.result["summary"]["test"]
     over_seeds = {m: [*map(_rounded, (s["mean"], s["low"], s["high"]))] for m, s in means.items()}
@@ -143,7 +139,7 @@ def _job(job: FinishedJob, tradeoff: Tradeoff, commands: Commands) -> Json:
         "guarded": {split: triples(guarded_gaps(job.result, split)) for split in MEASURED},
         **{split: _telling(triples(model[split]), model["collapsed"]) for split in MEASURED},
         "overSeeds": _telling(over_seeds, any(run["collapsed"] for run in runs)),
-        "runs": [_run(run) for run in runs],
+        "runs": [_run(run, headline) for run in runs],
         **evidence(model["groups"]["test"], model["slices"]),
         "curves": curves(job.folder / "curves.parquet"),
         "selectsByScore": selects_by_score(job.result["config"]),
@@ -155,11 +151,10 @@ def _telling(figures: Mapping[str, Any], collapsed: bool) -> Json:
     return {**figures, **{name: [None] * 3 for name in GAP_METRICS if collapsed}}
 
 
-def _run(run: RunResult) -> list[Any]:
+def _run(run: RunResult, headline: list[str]) -> list[Any]:
     about = [run["seed"], run["split_seed"], run["epoch"], run["train_seconds"], run["collapsed"]]
     tested = (
-        None if run["collapsed"] and m in GAP_METRICS else run["test"][m]
-        for m in _headline(run["test"])
+        None if run["collapsed"] and m in GAP_METRICS else run["test"].get(m) for m in headline
     )
     return [_rounded(value) for value in (*about, *tested)]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairsweep.evaluation.comparison import Change, judged
 from fairsweep.evaluation.metrics import METRICS
-from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.objectives import BETWEEN_GROUPS, GAPS, INDIVIDUAL, Gap
 from fairsweep.reports.guarded import GAP_METRICS
 from fairsweep.results.records import ModelRecord
 from fairsweep.results.wording import change_sentence, figure_sentence, meanings_among
@@ -31,6 +31,8 @@ class Block:
 
 def own_figures(model: ModelRecord, gap: Gap) -> list[Block]:
     told = [name for name in _told(model, gap) if not (model["collapsed"] and name in GAP_METRICS)]
+    if "ndcg" in told:
+        told.insert(told.index("ndcg") + 1, "ndcg_random")
     lines = [
         figure_sentence(name, model["test"][name], meanings_among(model["test"])) for name in told
     ]
@@ -63,4 +65,9 @@ def _sorted(
 
 def _told(model: ModelRecord, gap: Gap) -> list[str]:
     headline = (name for name, metric in METRICS.items() if metric.headline)
-    return [name for name in dict.fromkeys([*GAPS[gap].parts, *headline]) if name in model["test"]]
+    own = [*GAPS[gap].parts, *["individual_bias_ratio", "ndcg"] * (gap == INDIVIDUAL)]
+    return [
+        name
+        for name in dict.fromkeys([*own, *headline])
+        if name in model["test"] and (model["groups"]["test"] or name not in BETWEEN_GROUPS)
+    ]

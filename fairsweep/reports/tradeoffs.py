@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.objectives import DEFAULT_GAP, Gap, limit_on
+from fairsweep.evaluation.objectives import Gap, limit_on
 from fairsweep.evaluation.verdict import Verdict
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.variation import Variation, variations
 from fairsweep.results.recommendation import Standing, choose, front, standings
 from fairsweep.results.records import Result, SweepRecord
 from fairsweep.results.settings import METHOD_PARTS, describe, method_name
+from fairsweep.results.told import natural_gap
 from fairsweep.results.verdict import contenders, verdict_of
 
 
@@ -156,7 +157,7 @@ def _constraint(
     names = {job.folder.name for job in jobs}
     own = [s for s in sweeps if any(Path(j["folder"] or "").name in names for j in s["jobs"])]
     if not own:
-        gap = gap or DEFAULT_GAP
+        gap = gap or natural_gap([job.result["config"] for job in jobs])
         return gap, limit_on(gap, max_gap, "--max-gap")
     latest = max(reversed(own), key=lambda sweep: sweep["max_gap"] is not None)
     if max_gap is None and gap in (None, latest["gap"]):  # a limit holds for its own gap only

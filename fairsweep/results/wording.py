@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from fairsweep.evaluation.comparison import Change, judged
 from fairsweep.evaluation.metrics import METRICS, GroupRates
-from fairsweep.evaluation.objectives import GAPS, Gap
+from fairsweep.evaluation.objectives import GAPS, INDIVIDUAL, Gap
 from fairsweep.evaluation.summary import Figure
 from fairsweep.evaluation.verdict import Verdict
 from fairsweep.results import class_wording
@@ -23,6 +23,9 @@ MEANINGS = {
     "auc": "How well it ranks people",
     "balanced_accuracy": "How often it decides right, with both outcomes counting equally",
     "calibration_error": "How far its probabilities lie from the true rates",
+    "individual_bias": "How far apart it ranks similar people, where a random model has 100",
+    "individual_bias_ratio": "The lowest group's individual bias, in percent of the highest's",
+    "ndcg": "How similar to a person those are who get the nearest scores",
 }
 FLAWS: dict[Flaw, str] = {
     "collapsed": "A collapsed model gives nearly everyone the same decision, or hardly anyone one"
@@ -32,8 +35,8 @@ FLAWS: dict[Flaw, str] = {
     " groups is worth nothing.",
     "selected on test": "A model selected on test had its epoch chosen by the test people, so its"
     " figures are optimistic.",
-    "undefined": "A model is undefined where the validation people lack the groups or outcomes that"
-    " its figures need.",
+    "undefined": "A model is undefined where the validation people lack the groups, outcomes or"
+    " similar people that its figures need.",
 }
 RATES = {
     "positive_rate": METRICS["positive_rate"].label,
@@ -55,6 +58,10 @@ MOST_GROUPS = 6  # that get a sentence
 
 
 def reason_without_limit(standings: Sequence[Standing], gap: str) -> str:
+    if gap == GAPS[INDIVIDUAL].label:
+        return (
+            "On the validation people, it best combines ranking them well with low individual bias."
+        )
     if not strong(standings)[0].shown:
         return (
             f"It ranks the validation people best, and its gap between groups ({gap}) is within"
@@ -69,11 +76,15 @@ def reason_without_limit(standings: Sequence[Standing], gap: str) -> str:
 def limit_in_words(gap: Gap, limit: float) -> str:
     if GAPS[gap].ratio:
         return f"{METRICS[gap].label.lower()} is at least {100 - limit:g}%"
+    if gap == INDIVIDUAL:
+        return f"individual bias is at most {limit:g}"
     return f"gap between groups ({GAPS[gap].label}) is at most {limit:g} points"
 
 
 def gap_in_words(gap: Gap, figure: Figure) -> str:
     """`figure` is what a search minimises: for a ratio, its shortfall."""
+    if gap == INDIVIDUAL:
+        return f"individual bias is {_with_interval(figure)}"
     if not GAPS[gap].ratio:
         return f"gap ({GAPS[gap].label}) is {_with_interval(figure)}"
     ends = (figure["value"], figure["high"], figure["low"])

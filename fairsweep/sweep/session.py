@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from omegaconf import OmegaConf
 
 from fairsweep.components import check_value
-from fairsweep.evaluation.objectives import INDIVIDUAL
 from fairsweep.execution.scheduler import Scheduler
 from fairsweep.files import digest
 from fairsweep.passwords import redact
@@ -16,6 +15,7 @@ from fairsweep.planning.plan import Plan
 from fairsweep.results.labels import Labels, MethodLabels
 from fairsweep.results.outcome import Outcome
 from fairsweep.results.sweep import Sweep, in_order
+from fairsweep.results.told import natural_gap
 from fairsweep.sweep.callbacks import Callbacks
 from fairsweep.sweep.folders import JobFolders
 from fairsweep.terminal import summary
@@ -50,8 +50,7 @@ class Session:
             key = digest(name, plan.multirun, sorted(job.folder.name for job in self.jobs))
             self.sweep = Sweep("grid" if plan.multirun else "job", name, key, root, command)
             self.labels = Labels.of(self.jobs)
-            if not any(job.config["dataset"].get("sensitive", True) for job in self.jobs):
-                self.sweep.gap = INDIVIDUAL
+            self.sweep.gap = natural_gap([job.config for job in self.jobs])
         spare = 2 * self.search.n_trials if self.search else 0  # as many trials may fail
         self.folders = JobFolders(plan, self.sweep, callbacks, shared, spare)
         space = self.search.ranges if self.search else None

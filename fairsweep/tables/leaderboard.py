@@ -61,7 +61,7 @@ def write(experiment: Experiment, source: Source) -> list[str]:
     differences = _differences(experiment, entries)
     notes = [f"{e.method} {e.status}: {e.problem}" for e in entries if e.problem]
     notes += [NEEDS_GROUP] * any(e.result and needs_group(e.result["config"]) for e in entries)
-    notes += source.notes(experiment)
+    notes += [*_by_lot(experiment, entries), *source.notes(experiment)]
     verdicts: list[Json] = []
     remove_files(source.folder, experiment.name)
     if differences:
@@ -95,6 +95,15 @@ def _run(experiment: Experiment, source: Source) -> list[Entry]:
     for entry, outcome in zip(runnable.values(), sweep.outcomes, strict=True):
         entry.outcome = outcome
     return entries
+
+
+def _by_lot(experiment: Experiment, entries: list[Entry]) -> list[str]:
+    """The same for every row, since it follows from the test people alone."""
+    tested = [entry.result["summary"]["test"] for entry in entries if entry.result]
+    if "ndcg" not in experiment.metrics or not tested or tested[0]["ndcg_random"]["mean"] is None:
+        return []
+    ndcg = tested[0]["ndcg_random"]["mean"]
+    return [f"A random model has an individual bias of 100, and an NDCG of {ndcg:.1f}."]
 
 
 def _command(grid: str, job: Composed, words: list[str]) -> str:

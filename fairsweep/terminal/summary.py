@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from fairsweep.evaluation.metrics import METRICS
-from fairsweep.evaluation.objectives import GAPS
+from fairsweep.evaluation.objectives import GAPS, Gap
 from fairsweep.evaluation.summary import Spread
 from fairsweep.reports.advice import Advice, about, advise
 from fairsweep.reports.commands import Commands
@@ -17,6 +17,7 @@ from fairsweep.results.protocols import protocol_note
 from fairsweep.results.recommendation import Flaw, flaw, objectives
 from fairsweep.results.records import Result
 from fairsweep.results.sweep import Sweep
+from fairsweep.results.told import leading
 from fairsweep.results.wording import FLAWS
 from fairsweep.terminal.columns import Columns
 from fairsweep.terminal.progress import role, say, shown
@@ -35,7 +36,7 @@ def show(sweep: Sweep, labels: Labels) -> None:
     ]
     if sweep.kind == "job":
         for job in jobs:
-            _show_job(job, commands)
+            _show_job(job, commands, sweep.gap)
     elif sweep.kind == "grid":
         _show_grid(sweep, labels)
     else:
@@ -54,7 +55,7 @@ def show(sweep: Sweep, labels: Labels) -> None:
 
 def _brief(sweep: Sweep) -> dict[str, str]:
     """The labels of the metrics that all its jobs have. The gaps come last."""
-    names = [*(name for name, metric in METRICS.items() if metric.headline), *CONTEXT]
+    names = leading(sweep.results, [sweep.gap], CONTEXT)
     shared = [n for n in names if all(n in result["model"]["test"] for result in sweep.results)]
     return {n: METRICS[n].label for n in sorted(shared, key=lambda n: n in GAP_METRICS)}
 
@@ -64,9 +65,9 @@ def _tell(advice: Advice) -> None:
         say(text, style)
 
 
-def _show_job(job: FinishedJob, commands: Commands) -> None:
+def _show_job(job: FinishedJob, commands: Commands, gap: Gap) -> None:
     say()
-    _tell(about(job, commands))
+    _tell(about(job, commands, gap))
     model, runs = job.result["model"], job.result["runs"]
     if model["slices"] and not model["worst_slice"]:
         say(NO_WORST)

@@ -130,7 +130,7 @@ def test_guides_attention_gives_each_pair_its_own_similarity():
 
 
 def test_guide_freezes_its_backbone_and_its_model_counts_as_holding_people(tmp_path):
-    words = "fairness=guide", "fairness.plain_epochs=3"
+    words = "fairness=guide", "fairness.plain_epochs=3", "trainer.selection=last"
     short, long = (
         fit(on_cpu(DATA), settings(*words, f"trainer.epochs={epochs}"), 0).model
         for epochs in (1, 9)

@@ -10,6 +10,7 @@ import fairsweep
 from fairsweep.errors import UserError
 from fairsweep.planning.plan import plan
 from fairsweep.search.trials import Search
+from tests.harness import mlflow_runs
 from tests.people import links, people, save
 
 NODES = people(400).drop(columns="sex")
@@ -93,4 +94,9 @@ def test_a_search_without_groups_goes_from_tables_in_memory_to_new_people(tmp_pa
     assert "How it treats similar people" in card
     assert "How it treats the groups" not in card
     printed = capsys.readouterr().out
-    assert "Individual bias" in printed
+    assert "How far apart it ranks similar people, where a random model has 100" in printed
+    assert "ΔSP" not in printed
+    assert "between groups" not in printed
+    runs, _ = mlflow_runs(tmp_path)
+    logged = [run.data.metrics["test/individual_bias"] for run in runs]
+    assert pytest.approx(model["test"]["individual_bias"]["value"]) in logged

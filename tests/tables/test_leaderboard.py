@@ -81,6 +81,16 @@ def test_the_board_of_individual_fairness_also_shows_the_gaps_between_groups(dat
     assert [config["fairness"]["name"] for config in jobs.values()] == [*map(str.lower, jobs)]
 
 
+def test_that_board_says_what_a_random_model_gets(tmp_path):
+    whole = load("leaderboard-individual-income")
+    two = whole.model_copy(update={"arms": whole.arms[:2], "grids": whole.grids[:2]})
+    source = Source([*SMALL[:-1], f"output_dir={tmp_path}"])
+    assert build(two, source)[0] == "built"
+    result = json.loads(next(tmp_path.glob("jobs/*/result.json")).read_text())
+    by_lot = result["summary"]["test"]["ndcg_random"]["mean"]
+    assert f"an NDCG of {by_lot:.1f}." in write_overview(source.folder).read_text()
+
+
 def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path, monkeypatch):
     def refuse(*_):
         raise UserError("too large")

@@ -42,8 +42,6 @@ class IndividualMethod(Balanced):
     who are measured would say little of new ones. Validation people are compared among themselves.
     """
 
-    tasks = ("binary",)
-
     def __init__(
         self, parts: Parts, *, weight: NonNegative, sample: Sample, **optimiser: Unpack[Optimiser]
     ) -> None:

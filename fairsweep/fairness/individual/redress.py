@@ -15,7 +15,6 @@ from fairsweep.fairness.base import Parts
 from fairsweep.fairness.individual.base import IndividualMethod, Penalty
 
 
-
 class Lists(NamedTuple):
     """The anchors lie along the last axis, which torch runs through fastest."""
 

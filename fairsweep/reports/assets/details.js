@@ -26,7 +26,8 @@ function showDetails(job, gap) {
     note(`In the output_dir, its model is ${job.modelFolder}. To run the job again:`),
     commandBox(job.command),
   ]);
-  fill("groups", groupRates(job));
+  byId("groups-heading").hidden = !job.groups.length;
+  fill("groups", job.groups.length > 0 && groupRates(job));
   fill("slices", sliceRates(job));
   const sides = [
     ["Model, test", job.test],

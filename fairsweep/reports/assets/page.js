@@ -26,6 +26,7 @@ function showGap(gap) {
   view.gap = gap;
   DATA.gaps.forEach((option, i) => (byId("gaps").children[i].ariaPressed = option === gap));
   byId("sum-note").hidden = gap.parts.length === 1;
+  byId("guard-note").hidden = gap.key === "individual";
   if (!byId("tradeoff").hidden) drawTradeoff(view, pick);
   showEffects(view, pick);
   showJobs();

@@ -137,7 +137,7 @@ function drawTradeoff(view, onPick) {
       xanchor: "left",
       yanchor: "bottom",
     };
-    const title = gap.ratio ? gap.name : `Gap (${gap.name})`;
+    const title = gap.ratio || gap.key === "individual" ? gap.name : `Gap (${gap.name})`;
     const axes = { xaxis: axis(title, { rangemode: "tozero" }), yaxis: axis("AUC") };
     draw(
       byId(`plot-${part}`),

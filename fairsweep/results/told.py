@@ -1,0 +1,26 @@
+"""Which gap suits jobs that no search has named one for, and which metrics lead under a gap."""
+
+from collections.abc import Sequence
+
+from fairsweep.evaluation.metrics import METRICS
+from fairsweep.evaluation.objectives import BETWEEN_GROUPS, DEFAULT_GAP, GAPS, INDIVIDUAL, Gap
+from fairsweep.results.records import Result
+from fairsweep.settings import JobConfig
+
+INDIVIDUAL_METHODS = {"inform", "redress", "guide"}
+
+
+def natural_gap(configs: Sequence[JobConfig]) -> Gap:
+    aiming = {config["fairness"]["name"] for config in configs} - {"none"}
+    grouped = any(config["dataset"].get("sensitive", True) for config in configs)
+    return INDIVIDUAL if not grouped or set() < aiming <= INDIVIDUAL_METHODS else DEFAULT_GAP
+
+
+def leading(results: Sequence[Result], gaps: Sequence[Gap], more: Sequence[str] = ()) -> list[str]:
+    """The metrics that get a column in a table of these jobs, with those of `more` that apply."""
+    measured = {name for result in results for name in result["model"]["test"]}
+    if not any(result["model"]["groups"]["test"] for result in results):
+        measured -= BETWEEN_GROUPS
+    headline = [name for name, metric in METRICS.items() if metric.headline]
+    names = [*headline, *more, *GAPS[INDIVIDUAL].parts * (INDIVIDUAL in gaps)]
+    return [name for name in names if name in measured]
