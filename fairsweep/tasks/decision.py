@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from fairsweep.data.dataset import Dataset
+from fairsweep.errors import UserError
 
 RARE = 0.1  # a method's own threshold flags several times as many people as carry so rare a label
 
@@ -16,9 +17,16 @@ class Decision:
 
     def rate_on(self, dataset: Dataset) -> float | None:
         """None leaves the threshold to the method."""
-        if self.rate != "auto":
-            return self.rate
-        if dataset.class_names:
+        if self.rate is None or dataset.class_names:
             return None
-        base_rate = float(dataset.labels[dataset.rows(dataset.validating)].mean())
-        return base_rate if 0 < min(base_rate, 1 - base_rate) < RARE else None
+        labels = dataset.labels[dataset.rows(dataset.validating)]
+        if self.rate == "auto":
+            base_rate = float(labels.mean())
+            return base_rate if 0 < min(base_rate, 1 - base_rate) < RARE else None
+        if min(self.rate, 1 - self.rate) * len(labels) < 1:
+            raise UserError(
+                f"decision.rate={self.rate:g}: the threshold is set on {len(labels):,} validation "
+                "people, and this rate leaves none of them on one side of it. Choose a rate nearer "
+                "to 0.5, or add labelled people."
+            )
+        return self.rate

@@ -112,3 +112,8 @@ def test_a_rare_label_is_predicted_about_as_often_as_it_occurs(tmp_path, share):
 def test_a_rate_that_is_no_share_is_refused(tmp_path, rate):
     with pytest.raises(fairsweep.UserError, match=f"decision.rate={rate}: should be"):
         fairsweep.run("synthetic", f"decision.rate={rate}", output_dir=tmp_path)
+
+
+def test_a_rate_that_no_validation_person_stands_for_is_refused(tmp_path):
+    with pytest.raises(fairsweep.UserError, match="set on 100 validation people"):
+        fairsweep.run("synthetic", "dataset.nodes=400", "decision.rate=0.001", output_dir=tmp_path)
