@@ -4,7 +4,7 @@ name: custom
 nodes: ??? # one row per node
 edges: null # two columns of ids; without a file, edges are built by similarity
 id: ??? # the id column; null numbers the rows from zero
-label: ???
+label: ??? # yes or no; for several classes, add task=classes
 positive: null # the positive value or values; not needed for yes/no, true/false or 1/0
 negative: null # needed only if more than one value is negative
 unlabelled: [] # values of the label that mean no label, such as -1

@@ -17,7 +17,7 @@ from scipy.special import expit, logit
 from fairsweep.evaluation.comparison import compare
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
-from fairsweep.evaluation.metrics import METRICS, measure
+from fairsweep.evaluation.metrics import METRICS, measure, metrics_of
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,10 @@ def truth(world, seeds=400):
     return found
 
 
-def coverage(world, trials, metrics=tuple(METRICS), true=None):
+BINARY_METRICS = tuple(metric.name for metric in metrics_of("binary"))
+
+
+def coverage(world, trials, metrics=BINARY_METRICS, true=None):
     """Per metric, the percentage of trials whose interval holds the truth."""
     true = truth(world) if true is None else true
     rng, hits = np.random.default_rng(2), []

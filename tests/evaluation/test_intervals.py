@@ -9,11 +9,11 @@ from scipy import stats
 
 from fairsweep.evaluation.influence import Share, read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS
-from fairsweep.evaluation.metrics import METRICS, measure
+from fairsweep.evaluation.metrics import METRICS, measure, metrics_of
 from fairsweep.evaluation.summary import summarise
 from tests.evaluation.simulation import CLEAR, World, coverage, predictions, truth
 
-GAPS = [metric for metric in METRICS if metric.startswith("delta")]
+GAPS = [metric.name for metric in metrics_of("binary") if metric.name.startswith("delta")]
 
 
 def simulate(world, seed=0):
@@ -63,7 +63,7 @@ def test_every_defined_metric_lies_in_its_interval_and_no_other_has_one(table):
 def test_influences_are_those_of_the_reported_metrics(table):
     first = table[table["seed"] == 0]
     (run,) = read_runs(first, RUN_KEYS)[1]
-    values = {name: 100 * metric.influence(run).value for name, metric in METRICS.items()}
+    values = {each.name: 100 * each.influence(run).value for each in metrics_of("binary")}
     expected = {metric: np.nan if v is None else v for metric, v in measure(first).items()}
     assert values == pytest.approx(expected, nan_ok=True)
 
