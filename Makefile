@@ -66,7 +66,7 @@ thesis-question: install ## Test over 10 seeds whether the thesis's extensions b
 study-tables: install ## Build the tables and figures of the study of FairAC
 	$(BIN)/fairsweep tables study $(SETTINGS)
 
-leaderboard: install ## Compare every method on five graphs, and those for individual fairness on two
+leaderboard: install ## Compare every method on five graphs, and those for individual fairness and classes
 	$(BIN)/fairsweep tables $@ $(SETTINGS)
 
 leaderboard-%: install ## The same on one, as in leaderboard-german

@@ -124,7 +124,7 @@ def over_classes(metric: Metric, term: Callable[[Scored], Term]) -> Metric:
     return replace(metric, value=value, influence=influence, tasks=ANY_LABEL)
 
 
-def largest_over_classes(name: str, rate: Rate, label: str) -> tuple[Metric, Metric]:
+def largest_over_classes(name: str, rate: Rate, *, label: str) -> tuple[Metric, Metric]:
     """A guarded gap that is the largest of the classes', where there are several."""
     own, guard = guarded_gap(name, rate, label=label, headline=True)
     return (
@@ -229,8 +229,8 @@ MACRO_F1 = share(
     tasks=CLASSES,
     headline=True,
 )
-DELTA_SP, _SP_GUARD = largest_over_classes("delta_sp", _approved, "ΔSP")
-DELTA_EO, _EO_GUARD = largest_over_classes("delta_eo", _approved_positives, "ΔEO")
+DELTA_SP, _SP_GUARD = largest_over_classes("delta_sp", _approved, label="ΔSP")
+DELTA_EO, _EO_GUARD = largest_over_classes("delta_eo", _approved_positives, label="ΔEO")
 ACCURACY = node_mean(
     "accuracy", "higher", lambda n: n.labels == n.decisions, label="Accuracy", tasks=ANY_LABEL
 )
