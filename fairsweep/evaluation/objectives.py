@@ -65,12 +65,13 @@ class Objective:
         return max(self.total(value or 0.0 for value in side) for side in sides)
 
 
-GAPS = {"sp_eo": Objective(("delta_sp", "delta_eo"))} | {
-    name: Objective((name,)) for name, metric in METRICS.items() if metric.objective
+INDIVIDUAL = "individual"  # the one gap that needs no groups
+GAPS = {
+    "sp_eo": Objective(("delta_sp", "delta_eo")),
+    **{name: Objective((name,)) for name, metric in METRICS.items() if metric.objective},
+    INDIVIDUAL: Objective(("individual_bias",)),
 }
 DEFAULT_GAP = "sp_eo"
-INDIVIDUAL = "individual"  # the one gap that needs no groups
-GAPS[INDIVIDUAL] = Objective(("individual_bias",))
 BETWEEN_GROUPS = {name for name in METRICS if name.startswith("delta_")} | {"individual_bias_ratio"}
 
 
