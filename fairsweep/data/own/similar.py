@@ -45,7 +45,7 @@ class SimilarPairs(NamedTuple):
         weights = [column for column in others if key(column) in WEIGHTS]
         if others and len(weights) != 1:
             raise UserError(
-                f"{table.name} has {listed(others)} beside its pairs. If that grows with their "
+                f"{table.name} also has the column {listed(others)}. If that grows with "
                 f"similarity, add {typed(SETTING, [*ends, (weights or others)[-1]])}. To weigh all "
                 f"pairs alike, add {typed(SETTING, ends)}."
             )
