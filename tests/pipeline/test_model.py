@@ -115,5 +115,5 @@ def test_a_rate_that_is_no_share_is_refused(tmp_path, rate):
 
 
 def test_a_rate_that_no_validation_person_stands_for_is_refused(tmp_path):
-    with pytest.raises(fairsweep.UserError, match="set on 100 validation people"):
+    with pytest.raises(fairsweep.UserError, match="set on 120 validation people"):
         fairsweep.run("synthetic", "dataset.nodes=400", "decision.rate=0.001", output_dir=tmp_path)
