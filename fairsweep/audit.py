@@ -21,6 +21,7 @@ def show(job: "Job", audit: "Audit") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
+    from fairsweep.results.wording import audit_heading
     from fairsweep.terminal.opening import what_was_read
 
     console = Console(markup=False, emoji=False, highlight=False)
@@ -28,7 +29,7 @@ def show(job: "Job", audit: "Audit") -> None:
     console.rule(f"Audit of {job.dataset['name']}", style="dim")
     console.print(what_was_read(job, audit["copies"]), soft_wrap=True)
     for section in audit["sections"]:
-        console.print(f"\n{section['title']}", style="bold")
+        console.print(f"\n{audit_heading(section['title'])}", style="bold")
         console.print(section["note"])
         example = next(iter(section["rows"]), section["columns"])
         columns = [

@@ -12,6 +12,7 @@ from fairsweep.files import write_text
 from fairsweep.predictors.description import read_description
 from fairsweep.results.disclosure import FEWEST
 from fairsweep.results.records import ModelRecord, Result
+from fairsweep.results.scoring import NO_TABLE
 
 CARD = "card.md"
 PROTOCOLS = {
@@ -52,10 +53,10 @@ def _purpose(model: ModelRecord, facts: Facts) -> Iterator[str]:
     outcome = literal(outcomes[1]) if outcomes else "the label 1"
     yield (
         f"This model predicts who has {outcome}. Below, people who truly have it are *positive*, "
-        "and the others *negative*. People who get the decision 1 are *selected*."
+        "and the others *negative*. People who get the positive decision, 1, are *selected*."
     )
     if model["rate"] is None:
-        yield "It selects people whose score is above 0, the threshold that its training set."
+        yield "It selects people whose score is above 0."
     else:
         yield (
             f"Its threshold was set to select the top {100 * model['rate']:.3g}% of the validation "
@@ -136,12 +137,11 @@ def _needs(facts: Facts) -> list[list[str]]:
 
 def _use(model: ModelRecord, facts: Facts) -> Iterator[str]:
     if not facts.encoding:
-        yield "It was not trained on a table, so `fairsweep predict` cannot give it one."
+        yield NO_TABLE
         return
-    edges = " --edges links.csv" * facts.needs_links
     yield "In the `output_dir`, with a table that has the columns of the training table:"
     yield (
-        f"```sh\nfairsweep predict {model['folder']} --nodes new.csv{edges} --out scores.csv"
+        f"```sh\nfairsweep predict {model['folder']} {' '.join(facts.predict_flags)}"
         + " --reasons 3" * bool(model["columns"])
         + "\n```"
     )

@@ -7,6 +7,7 @@ from typing import Self
 from fairsweep.data.dataset import Dataset
 from fairsweep.data.own.encoding import Encoding
 from fairsweep.files import Json
+from fairsweep.results.scoring import needs_links, predict_flags
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Facts:
     has_graph: bool  # stored beside the model
     holds_people: bool = False  # within the model, to compare each person with
     classes: Sequence[str] = ()  # none for yes or no
+    needs_links: bool = False
+    predict_flags: Sequence[str] = ()
 
     @classmethod
     def of(cls, dataset: Dataset, described: Json) -> Self:
@@ -36,9 +39,6 @@ class Facts:
             bool(described["graph"]),
             bool(described.get("attention")),
             dataset.class_names,
+            needs_links(described),
+            predict_flags(described),
         )
-
-    @property
-    def needs_links(self) -> bool:
-        """Whether they must be given, rather than built or ignored."""
-        return self.reads_edges and not (self.encoding and self.encoding.similarity)

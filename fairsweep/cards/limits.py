@@ -7,13 +7,13 @@ from fairsweep.cards.markdown import literal, literals
 from fairsweep.cards.results import figure
 from fairsweep.evaluation.classes import smallest_cell
 from fairsweep.evaluation.metrics import METRICS, by_class
-from fairsweep.evaluation.objectives import CHANCE
+from fairsweep.evaluation.objectives import CHANCE, FOUR_FIFTHS
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells
 from fairsweep.results.records import ModelRecord, Result
 
 WIDE = 10  # points between the ends of an interval
 SMALL = 100  # people in a group, whose rates are then uncertain by up to ten points either way
-FOUR_FIFTHS = 80
+LEAST_RATIO = 100 - FOUR_FIFTHS
 MISCALIBRATED = 5  # points
 GAPS = {
     "delta_sp": "Groups are selected at different rates",
@@ -65,11 +65,11 @@ def _findings(model: ModelRecord, gaps: dict[str, str]) -> Iterator[str]:
         ratio
         and ratio["low"] is not None
         and ratio["high"] is not None
-        and ratio["low"] < FOUR_FIFTHS
+        and ratio["low"] < LEAST_RATIO
     ):
-        verdict = "It fails" if ratio["high"] < FOUR_FIFTHS else "It is not shown to meet"
+        verdict = "It fails" if ratio["high"] < LEAST_RATIO else "It is not shown to meet"
         yield (
-            f"{verdict} the four-fifths rule, which asks for an impact ratio of {FOUR_FIFTHS} or "
+            f"{verdict} the four-fifths rule, which asks for an impact ratio of {LEAST_RATIO:g} or "
             f"more. Its ratio is {figure(**ratio)}."
         )
     if worst := model["worst_slice"]:

@@ -10,24 +10,26 @@ from fairsweep.evaluation.summary import Figure
 from fairsweep.results.class_wording import left_out
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells, large_slices
 from fairsweep.results.records import ModelRecord
+from fairsweep.results.wording import meanings_among
 
+# What the card adds to each metric's meaning in `wording`, or all that it says of one without.
 OVERALL = {
-    "auc": "How often a positive person is ranked above a negative one. 50 is chance",
-    "balanced_accuracy": "How often it decides right, both outcomes counting equally. 50 is chance",
+    "auc": "50 is chance",
+    "balanced_accuracy": "50 is chance",
     "average_precision": "How many of its top-ranked people are positive. Chance is their share",
     "positive_rate": "The share of people who are selected",
-    "calibration_error": "How far its probabilities lie from the true rates. 0 is best",
+    "calibration_error": "0 is best",
 }
 GAPS = {
-    "delta_sp": "The largest gap between groups in the share selected. 0 is equal",
-    "impact_ratio": "The lowest group's share selected, over the highest's. 100 is equal",
-    "delta_eo": "The largest gap in the share selected among positive people",
-    "delta_fpr": "The largest gap in the share selected among negative people",
+    "delta_sp": "0 is equal",
+    "impact_ratio": "100 is equal",
+    "delta_eo": "0 is equal",
+    "delta_fpr": "0 is equal",
 }
 SIMILAR = {
-    "individual_bias": "How far apart similar people are ranked. 100 is a random model, 0 is best",
-    "individual_bias_ratio": "The lowest group's individual bias over the highest's. 100 is equal",
-    "ndcg": "How similar to a person those are who get the nearest scores. 100 is best",
+    "individual_bias": "0 is best",
+    "individual_bias_ratio": "100 is equal",
+    "ndcg": "100 is best",
     "ndcg_random": "The same, had the scores been drawn by lot",
 }
 DECISIONS = {
@@ -43,15 +45,15 @@ PROBABILITIES = {
 }
 
 CLASS_OVERALL = {
-    "macro_f1": "The mean over classes of F1, which joins precision and recall. 100 is best",
-    "balanced_accuracy": "How often it decides right, all classes counting equally",
-    "auc": "How well it ranks a class's people above the rest, on average. 50 is chance",
-    "calibration_error": OVERALL["calibration_error"],
+    "macro_f1": "100 is best",
+    "balanced_accuracy": "100 is best",
+    "auc": "50 is chance",
+    "calibration_error": "0 is best",
 }
 CLASS_GAPS = {
-    "delta_sp": "The largest gap between groups in the share given any one class. 0 is equal",
+    "delta_sp": "0 is equal",
     "delta_sp_by_chance": "What that gap is on average if groups are shuffled",
-    "delta_eo": "The largest gap in the share given a class, among those who truly have it",
+    "delta_eo": "0 is equal",
     "delta_eo_by_chance": "What that gap is on average if groups are shuffled",
 }
 CLASS_DECISIONS = {
@@ -118,12 +120,10 @@ def _is_measured(figures: Mapping[str, Figure], name: str) -> bool:
     return name in figures and figures[name]["value"] is not None
 
 
-def _metrics(figures: Mapping[str, Figure], meanings: dict[str, str]) -> str:
-    rows = (
-        [METRICS[name].label, figure(**figures[name]), meaning]
-        for name, meaning in meanings.items()
-        if name in figures
-    )
+def _metrics(figures: Mapping[str, Figure], notes: dict[str, str]) -> str:
+    meanings = meanings_among(figures)
+    told = {n: f"{meanings[n]}. {note}" if n in meanings else note for n, note in notes.items()}
+    rows = ([METRICS[n].label, figure(**figures[n]), told[n]] for n in told if n in figures)
     return table(["Measure", "Value", "What it is"], rows)
 
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 
 from fairsweep.evaluation.objectives import DEFAULT_GAP, GAPS, Gap
 from fairsweep.reports.cautions import cautions
-from fairsweep.reports.commands import Commands
+from fairsweep.reports.commands import Commands, command_line
 from fairsweep.reports.figures import Block, own_figures, tested_changes, untested_changes
-from fairsweep.reports.guarded import guarded_gaps
+from fairsweep.reports.guarded import guarded_gaps, tested_gap_in_words
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.reports.limits import smallest_met
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.usage import Step, Usage
 from fairsweep.results import class_wording, wording
-from fairsweep.results.recommendation import LUCK, flaw
+from fairsweep.results.recommendation import LUCK, flaw, strong
+from fairsweep.results.verdict import is_plain
 
 NOTHING = "Nothing qualifies"
 EXPLORATORY = (
@@ -52,10 +53,12 @@ def advise(tradeoff: Tradeoff, commands: Commands) -> Advice:
         reason = "No other job finished on this data, so there was nothing to choose."
         return replace(advice, headline=f"Only job {job.number}", reason=reason)
     advice = replace(
-        advice, headline=f"Take the model of job {job.number}", reason=_reason(tradeoff)
+        advice, headline=f"Take the model of job {job.number}", reason=_reason(tradeoff, job)
     )
-    if not (verdict and plain):
-        return replace(advice, verdict=NO_PREDICTIONS if plain else NO_PLAIN)
+    if not plain:
+        return replace(advice, verdict=NO_PLAIN, steps=advice.steps + _plain(tradeoff, commands))
+    if not verdict:
+        return replace(advice, verdict=NO_PREDICTIONS)
     if plain is not job:
         advice = replace(advice, figures=tested_changes(verdict["changes"]))
     against = f" against job {plain.number}" * (plain is not job)
@@ -65,10 +68,10 @@ def advise(tradeoff: Tradeoff, commands: Commands) -> Advice:
 
 def explore(tradeoff: Tradeoff, job: FinishedJob, commands: Commands) -> Advice:
     """Under any other limit that leads to this job."""
-    gap, tested = tradeoff.gap, guarded_gaps(job.result, "test")
+    gap = tradeoff.gap
     reason = (
         "Of the models within this limit on the validation people, it ranks them best."
-        f"{_luck(tradeoff)} On the test people, its {wording.gap_in_words(gap, tested[gap])}."
+        f"{_luck(tradeoff)} On the test people, its {tested_gap_in_words(job.result, gap)}."
     )
     advice = about(job, commands, gap, None, tradeoff.plain)
     headline = f"This limit leads to job {job.number}"
@@ -140,13 +143,37 @@ def _none_usable(tradeoff: Tradeoff, commands: Commands) -> Advice:
     )
 
 
-def _reason(tradeoff: Tradeoff) -> str:
+def _reason(tradeoff: Tradeoff, job: FinishedJob) -> str:
     if tradeoff.max_gap is None:
-        return wording.reason_without_limit(tradeoff.standings, GAPS[tradeoff.gap].label)
+        reason = wording.reason_without_limit(tradeoff.standings, GAPS[tradeoff.gap].label)
+        return reason + _passed_over(tradeoff, job)
     within = wording.limit_in_words(tradeoff.gap, tradeoff.max_gap)
     return f"Of the models whose {within} on the validation people, it ranks them best." + _luck(
         tradeoff
     )
+
+
+def _passed_over(tradeoff: Tradeoff, job: FinishedJob) -> str:
+    """Without a limit, the choice may lie off the front that the reader sees."""
+    own = next(each for each in tradeoff.standings if tradeoff.jobs[each.position] is job)
+    rivals = [s for s in strong(tradeoff.standings) if s.auc > own.auc and s.gap <= own.gap]
+    if not rivals:
+        return ""
+    return (
+        f" Job {tradeoff.jobs[rivals[0].position].number} measures better on both, but its gap is"
+        " the more certain one, and a gap counts less the more it may be chance. A limit on the gap"
+        " chooses by the measured figures instead."
+    )
+
+
+def _plain(tradeoff: Tradeoff, commands: Commands) -> list[Step]:
+    """Nothing, where a plain model was trained and is of no use."""
+    if any(is_plain(result["config"]) for result in tradeoff.results):
+        return []
+    train = commands.on_data_of(tradeoff.jobs[0].overrides, "fairness=none")
+    report = command_line("report", str(commands.root))
+    text = "For a verdict, train a plain model, and report on all jobs:"
+    return [Step(text, f"{train} && {report}")]
 
 
 def _luck(tradeoff: Tradeoff) -> str:

@@ -6,13 +6,12 @@ from fairsweep.evaluation.metrics import GroupRates
 from fairsweep.evaluation.objectives import GAPS, Gap
 from fairsweep.evaluation.summary import TINY
 from fairsweep.reports.evidence import name_worst
-from fairsweep.reports.guarded import guarded_gaps
+from fairsweep.reports.guarded import guarded_gaps, tested_gap_in_words
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.results.class_wording import left_out
 from fairsweep.results.disclosure import FEWEST, large_cells
 from fairsweep.results.records import Result
 from fairsweep.results.settings import NEEDS_GROUP, needs_group
-from fairsweep.results.wording import gap_in_words
 
 FEW = 20  # validation people behind a group's rate; each then moves it by over 5 points
 
@@ -50,9 +49,9 @@ def _needs(job: FinishedJob) -> Iterator[str]:
 def _against_limit(result: Result, gap: Gap, max_gap: float) -> Iterator[str]:
     tested = guarded_gaps(result, "test")[gap]
     if (tested["value"] or 0) > max_gap:
-        yield f"On the test people it misses the limit: its {gap_in_words(gap, tested)}."
+        yield f"On the test people it misses the limit: its {tested_gap_in_words(result, gap)}."
     elif (tested["high"] or 0) > max_gap:
-        yield f"The test people cannot confirm the limit: its {gap_in_words(gap, tested)}."
+        yield f"The test people cannot confirm the limit: its {tested_gap_in_words(result, gap)}."
 
 
 def _too_few(result: Result, gap: Gap) -> list[str]:
@@ -64,15 +63,13 @@ def _too_few(result: Result, gap: Gap) -> list[str]:
         return []
     group = large_cells(groups).get(smallest)
     if not (group and group["nodes"]):
-        fact = f"A group has fewer than {FEWEST} validation nodes"
+        fact = f"A group has fewer than {FEWEST} validation people"
     else:
         few = f"fewer than {FEWEST} of them with one of the labels"
         labels = f"{group['positives']} of them positive" if group["positives"] else few
-        fact = f"The group {smallest} has {group['nodes']} validation nodes, {labels}"
-    return [
-        f"{fact}, so the gaps there are largely chance. It needs more labelled nodes,"
-        " or to be merged with another group."
-    ]
+        fact = f"The group {smallest} has {group['nodes']} validation people, {labels}"
+    merged = ", or to be merged with another group" * (len(groups) > 2)
+    return [f"{fact}, so the gaps there are largely chance. It needs more labelled people{merged}."]
 
 
 def _size(group: GroupRates, gap: Gap) -> int:

@@ -31,17 +31,11 @@ from fairsweep.results.settings import (
     shown,
 )
 from fairsweep.results.told import leading
-from fairsweep.results.wording import FLAWS
+from fairsweep.results.wording import FLAWS, audit_heading
 
 if TYPE_CHECKING:
     from fairsweep.evaluation.comparison import Difference
     from fairsweep.reports.baseline import Comparison
-
-# These tables list their strongest columns even where none is strong.
-HEADINGS = {
-    "Columns that give the label away": "Does a column give the label away?",
-    "Proxy columns": "Does a column stand in for the group?",
-}
 
 
 def content(
@@ -111,7 +105,7 @@ def _audit(path: Path) -> list[AuditTable]:
     except UserError as error:
         note = str(error).replace(str(path), f"audits/{path.name}")
         return [{"title": "No audit", "note": note, "columns": [], "rows": []}]
-    return [{**table, "title": HEADINGS.get(table["title"], table["title"])} for table in tables]
+    return [{**table, "title": audit_heading(table["title"])} for table in tables]
 
 
 def _variation(variation: Variation) -> Json:

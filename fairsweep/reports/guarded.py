@@ -5,7 +5,12 @@ from fairsweep.evaluation.objectives import GAPS, Gap, Objective
 from fairsweep.evaluation.summary import Figure, Split
 from fairsweep.results.recommendation import judged_figures
 from fairsweep.results.records import Result
+from fairsweep.results.wording import gap_in_words
 
+AT_BASE_RATE = (
+    " when it gives as many positive decisions as there are positive outcomes, which a limit also"
+    " covers"
+)
 UNDEFINED = Figure(value=None, low=None, high=None)
 GAP_METRICS = {name for name in METRICS if name.startswith("delta_")} | {
     name for objective in GAPS.values() for side in objective.sides for name in side
@@ -16,6 +21,14 @@ def guarded_gaps(result: Result, split: Split) -> dict[Gap, Figure]:
     """Those of the job's model. A collapsed one has none."""
     figures = {} if result["model"]["collapsed"] else judged_figures(result, split)
     return {gap: _guarded(figures, objective) for gap, objective in GAPS.items()}
+
+
+def tested_gap_in_words(result: Result, gap: Gap) -> str:
+    """It says where the guard makes the gap larger than the parts that are shown beside it."""
+    tested, objective = guarded_gaps(result, "test")[gap], GAPS[gap]
+    own = objective.total(result["model"]["test"][part]["value"] or 0 for part in objective.parts)
+    guarded = round(tested["value"] or 0, 1) > round(own, 1)
+    return gap_in_words(gap, tested) + AT_BASE_RATE * guarded
 
 
 def _guarded(figures: dict[str, Figure], objective: Objective) -> Figure:

@@ -8,7 +8,7 @@ from fairsweep.errors import UserError
 from fairsweep.files import Json, read_json
 from fairsweep.reports.commands import Commands, command_line
 from fairsweep.reports.jobs import FinishedJob
-from fairsweep.settings import package_of
+from fairsweep.results.scoring import NEW_LINKS, NEW_PEOPLE, NO_TABLE, needs_links, predict_flags
 
 
 @dataclass(frozen=True)
@@ -37,24 +37,10 @@ class Usage:
         if (graph := self.described.get("graph")) and not self._graph(graph).exists():
             return [Step("The people it links newcomers to were deleted. To restore them:", again)]
         if not self.encoding:
-            return [
-                Step("It was not trained on a table, so `fairsweep predict` cannot give it one.")
-            ]
-        text, tables = "To score the people in new.csv", ["--nodes", "new.csv"]
-        if self.described.get("reads_edges", True) and not self.encoding.get("similarity"):
-            text, tables = (
-                f"{text}, with their links in links.csv",
-                [*tables, "--edges", "links.csv"],
-            )
-        words = [str(self.folder), *tables, "--out", "scores.csv", *self._trust()]
-        return [Step(f"{text}:", command_line("predict", *words))]
+            return [Step(NO_TABLE)]
+        links = f", with their links in {NEW_LINKS}" * needs_links(self.described)
+        command = command_line("predict", str(self.folder), *predict_flags(self.described))
+        return [Step(f"To score the people in {NEW_PEOPLE}{links}:", command)]
 
     def _graph(self, key: str) -> Path:
         return self.job.folder / "graph" / key
-
-    def _trust(self) -> list[str]:
-        """The packages of the user's own classes."""
-        config = self.job.result["config"]
-        targets = (config["backbone"].get("_target_"), self.described.get("predictor"))
-        packages = {package_of(target) for target in targets if target} - {"fairsweep"}
-        return [word for package in sorted(packages) for word in ("--trust", package)]

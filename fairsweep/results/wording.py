@@ -53,8 +53,17 @@ GUARD = (
     " model's gap counts as the larger of two: at its own threshold, and at the base rate, with as"
     " many positive decisions as positive outcomes."
 )
+# These tables list their strongest columns even where none is strong. Programs find them by title.
+AUDIT_HEADINGS = {
+    "Columns that give the label away": "Does a column give the label away?",
+    "Proxy columns": "Does a column stand in for the group?",
+}
 JUDGEMENTS = {"better": "better", "worse": "worse", "not distinguishable": "within chance"}
 MOST_GROUPS = 6  # that get a sentence
+
+
+def audit_heading(title: str) -> str:
+    return AUDIT_HEADINGS.get(title, title)
 
 
 def reason_without_limit(standings: Sequence[Standing], gap: str) -> str:
@@ -133,15 +142,29 @@ def sentences(verdict: Verdict) -> list[str]:
 
 
 def finding(verdict: Verdict) -> str:
-    people, label = f"{verdict['people']:,} held-out people", METRICS[verdict["metric"]].label
+    people, basis = f"{verdict['people']:,} held-out people", _basis(verdict)
     compared = "than the plain one, which ignores fairness"
     return {
-        "fairer": f"On {people}, the recommended model is fairer {compared}, by {label}.",
-        "less fair": f"On {people}, the recommended model is less fair {compared}, by {label}.",
-        "not shown": f"The {people} do not show that the recommended model is fairer {compared}.",
+        "fairer": f"On {people}, the recommended model is fairer {compared}. {basis}",
+        "less fair": f"On {people}, the recommended model is less fair {compared}. {basis}",
+        "not shown": f"The {people} do not show that the recommended model is fairer {compared}."
+        f" {basis}",
         "plain": "The recommended model is the plain one, which ignores fairness: on validation,"
         f" no other was a better choice. Its figures are from {people}.",
     }[verdict["finding"]]
+
+
+def _basis(verdict: Verdict) -> str:
+    metric, change = verdict["metric"], verdict["changes"][verdict["metric"]]
+    subject = _subject(metric, meanings_among(verdict["changes"]))
+    rests = f"That rests on {subject[0].lower()}{subject[1:]}"
+    if verdict["finding"] != "not shown":
+        return f"{rests}."
+    if change["low"] is None:
+        return f"{rests}, whose change cannot be measured."
+    if judged(metric, change["low"], change["high"]) == "not distinguishable":
+        return f"{rests}, whose change is within chance."
+    return "One gap between groups narrows, and another widens."
 
 
 def meanings_among(metrics: Collection[str]) -> Mapping[str, str]:

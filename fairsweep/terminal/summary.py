@@ -41,7 +41,10 @@ def show(sweep: Sweep, labels: Labels) -> None:
         _show_grid(sweep, labels)
     else:
         _show_front(sweep, labels)
-    if sweep.verdict or (jobs and sweep.kind == "search"):
+    datasets = {result["dataset"]["fingerprint"] for result in sweep.results}
+    if sweep.kind == "grid" and len(datasets) > 1:
+        say("\nThese jobs ran on different data. The report says which model to take on each.")
+    elif jobs and sweep.kind != "job":
         verdicts = [sweep.verdict] if sweep.verdict else []
         _tell(advise(Tradeoff(sweep.name, jobs, sweep.gap, sweep.max_gap, verdicts), commands))
     for protocol in dict.fromkeys(result["protocol"] for result in sweep.results):

@@ -114,6 +114,7 @@ def test_the_command_finds_that_time_gives_bails_label_away(cli, shared_data):
     assert done.returncode == 0, done.stderr
     assert "Nearly the label itself: TIME." in " ".join(done.stdout.split())
     assert "0.036 to 0.5" in done.stdout
+    assert "Does a column give the label away?" in done.stdout
 
 
 @pytest.mark.parametrize("title", ["Homophily", "Proxy", "Columns that"])

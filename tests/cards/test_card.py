@@ -19,7 +19,9 @@ from fairsweep.cards.limits import limits
 from fairsweep.cards.markdown import literal, table
 from fairsweep.clean import clean
 from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.files import read_json
 from fairsweep.results.reading import read_result
+from fairsweep.results.scoring import predict_flags
 from fairsweep.results.workspace import Workspace
 from tests.explanations.planted import effects, planted
 from tests.people import save
@@ -81,10 +83,15 @@ def test_any_text_fills_one_cell_as_it_is(text):
 def test_its_command_works_as_pasted(folder, monkeypatch):
     monkeypatch.chdir(root := folder.parents[1])
     save(NODES, root / "new.csv")
-    save(EDGES, root / "links.csv")
+    save(EDGES, root / "new-links.csv")
     monkeypatch.setattr(sys, "argv", shlex.split(re.search("sh\n(.*)", text_of(folder))[1])[1:])
     predict.main()
     assert pd.read_csv(root / "scores.csv")["reason_3"].notna().all()
+
+
+def test_its_command_trusts_a_backbone_of_the_users_own(folder):
+    described = read_json(folder / "model/model.json") | {"backbone": {"_target_": "mine.nets.Net"}}
+    assert predict_flags(described)[-2:] == ["--trust", "mine"]
 
 
 def test_the_columns_are_near_the_mean_reasons_of_all_people(folder):

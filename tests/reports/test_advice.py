@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 from fairsweep.config.arguments import parse
 from fairsweep.files import read_json, write_json
-from fairsweep.reports.advice import advise
+from fairsweep.reports.advice import advise, explore
 from fairsweep.reports.commands import Commands
 from fairsweep.reports.page import read_report, write_report
 from fairsweep.reports.terminal import lines
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.results.recommendation import Standing, choose
-from fairsweep.results.wording import group_sentences
+from fairsweep.results.wording import finding, group_sentences
 from tests.reports.outputs import add_job, add_method, add_mixed_sweep, add_sweep, amend, deployed
 from tests.reports.test_records import RELEASED
 
@@ -84,6 +84,50 @@ def test_a_limit_that_nothing_meets_leads_to_one_that_is_met(root, command):
     assert search[1:4] == ["search=methods", "search.gap=delta_sp", "search.max_gap=0.01"]
 
 
+@pytest.mark.parametrize(("guard", "said"), [(9, False), (12, True)])
+def test_a_gap_that_is_larger_than_its_figure_on_the_same_screen_says_why(root, guard, said):
+    def widen(result):
+        for name, value in {"delta_sp": 9, "delta_sp_at_base_rate": guard}.items():
+            result["model"]["test"][name] = {"value": value, "low": 0, "high": 15}
+
+    amend(root, add_job(root, "fair"), widen)
+    report = read_report(root, gap="delta_sp", max_gap=8)
+    (tradeoff,), commands = report.tradeoffs, report.commands
+    moved = explore(tradeoff, tradeoff.jobs[0], commands)
+    for text in (advise(tradeoff, commands).cautions[0], moved.reason):
+        assert (f"is {guard}.0" in text, "as many positive decisions" in text) == (True, said)
+
+
+@pytest.mark.parametrize(("gap", "named"), [(18, True), (30, False)])
+def test_a_job_that_measures_better_than_the_recommended_one_is_named(root, gap, named):
+    report = read_report(root, add_sweep(root, [add_job(root, m) for m in ("accurate", "fair")]))
+    found = [Standing(0, 92, gap, 10, True, 25), Standing(1, 90, 24, 3, False, 25)]
+    (tradeoff,) = report.tradeoffs
+    vars(tradeoff).update(standings=found, _contenders=[tradeoff.jobs[1], None])
+    assert choose(found, None).position == 1
+    assert ("Job 0 measures better" in advise(tradeoff, report.commands).reason) == named
+
+
+@pytest.mark.parametrize(
+    ("high", "words"),
+    [(-11, "One gap between groups narrows, and another widens."), (2, "change is within chance.")],
+)
+def test_a_verdict_that_is_not_shown_says_why(high, words):
+    changes = {"delta_sp": {"low": -36, "high": high}, "delta_eo": {"low": 1, "high": 53}}
+    verdict = {"finding": "not shown", "metric": "delta_sp", "people": 500, "changes": changes}
+    assert finding(verdict).endswith(words)
+
+
+def test_a_grid_without_a_plain_job_recommends_and_leads_to_a_verdict(cli, tmp_path):
+    method = ["fairness=boosted", "fairness.weight=0.3,1", "seeds=[0]", "hydra.launcher.n_jobs=1"]
+    done = cli("-m", "dataset=synthetic", *method)
+    assert "Take the model of job" in done.stdout and "No verdict" in done.stdout
+    (offered,) = (line for line in done.stdout.splitlines() if " && " in line)
+    train, report = (shlex.split(each)[1:] for each in offered.split(" && "))
+    assert cli(*train, "seeds=[0]", "trainer.epochs=50").returncode == 0
+    assert "Verdict on job" in cli(*report).stdout
+
+
 def test_collapse_is_explained_with_a_search_on_the_same_data(root):
     words = ["dataset=custom", "dataset.nodes='a b.csv'", "fairness=nifty", "fairness.lr=9"]
     amend(root, add_job(root, "collapsed"), lambda result: result.update(overrides=words))
@@ -109,7 +153,8 @@ def test_a_group_too_small_to_measure_is_named(root, positives, cautioned):
 
     amend(root, add_job(root, "fair", method="edits"), shrink)
     cautions = " ".join(advice_on(root).cautions)
-    assert ("The group g0 has 50 validation nodes" in cautions) == cautioned
+    assert ("The group g0 has 50 validation people" in cautions) == cautioned
+    assert "merged" not in cautions  # which would leave one group
     assert "only the nodes of its training graph" in cautions
 
 
@@ -160,11 +205,12 @@ def test_the_terminal_and_the_page_agree_and_their_command_scores(cli, tmp_path,
     people = pd.DataFrame({"id": ids, "pay": rng.normal(size=420), "sex": ["f", "m"] * 210})
     people["paid"] = (people["pay"] + rng.normal(0, 0.5, 420) > 0).astype(int)
     links = pd.DataFrame({"from": ids[3:], "to": ids[:-3]})
-    files = {"people": people[:400], "new": people[400:], "old": links[:397], "links": links[397:]}
+    files = {"people": people[:400], "new": people[400:], "links": links[:397]}
+    files["new-links"] = links[397:]
     for name, table in files.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     data = ["dataset=custom", "dataset.nodes=people.csv", "dataset.id=id", "dataset.label=paid"]
-    data += ["dataset.sensitive=sex", *["dataset.edges=old.csv"] * linked, "output_dir='a b'"]
+    data += ["dataset.sensitive=sex", *["dataset.edges=links.csv"] * linked, "output_dir='a b'"]
     method = ["fairness=boosted", "fairness.weight=0,1", "seeds=[0]", "hydra.launcher.n_jobs=1"]
     done = cli("-m", *data, *method)
     assert done.returncode == 0, done.stderr

@@ -60,7 +60,7 @@ def test_no_small_group_reaches_a_report_or_a_store(cli, tmp_path, table):
     assert {path.suffix for path in sent.values()} == {".json", ".csv", ".html"}
     assert not files_holding(tmp_path / "mlruns", "seldom")
     assert not files_holding(tmp_path / "theirs", "seldom")
-    assert "A group has fewer than 10 validation nodes" in sent["report.html"].read_text("utf-8")
+    assert "A group has fewer than 10 validation people" in sent["report.html"].read_text("utf-8")
     (local,) = results(tmp_path / "outputs").values()
     groups = local["runs"][0]["groups"]["test"]
     assert groups["sex=seldom"]["nodes"] == 1
