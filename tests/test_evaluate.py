@@ -208,3 +208,4 @@ def test_the_command_loads_no_torch(tmp_path):
     assert "pandas" in done.stderr
     assert "torch" not in done.stderr
     assert "Impact ratio" in done.stdout
+    assert "get a positive decision" in done.stdout

@@ -8,7 +8,7 @@ from fairsweep.evaluation.summary import Figure
 from fairsweep.reports.evidence import evidence, name_worst, triples
 from fairsweep.reports.templates import render
 from fairsweep.results.evaluation import Evaluation
-from fairsweep.results.wording import group_sentences
+from fairsweep.results.wording import MEANINGS, group_sentences
 
 FIRST = [*HEADLINE, "impact_ratio", "positive_rate"]
 
@@ -20,7 +20,7 @@ def page(evaluation: Evaluation) -> str:
     return render(
         "evaluation.html",
         ["evaluation.js"],
-        data | {"figures": triples(metrics)},
+        data | {"figures": triples(metrics), "meanings": MEANINGS},
         title=evaluation["table"],
         notes=evaluation["notes"],
         groups=group_sentences(evaluation["groups"]),
@@ -31,6 +31,7 @@ def page(evaluation: Evaluation) -> str:
 
 def lines(evaluation: Evaluation) -> Iterator[str]:
     yield from evaluation["notes"]
+    yield from group_sentences(evaluation["groups"])
     yield f"\n{'%':<30}{'Value':>5}  95% interval"
     for name, figure in evaluation["metrics"].items():
         if figure["value"] is not None:

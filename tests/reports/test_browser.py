@@ -208,6 +208,7 @@ def test_the_page_of_an_evaluation_shows_rates_and_slices_and_keeps_text_as_text
 
     for place in ("main > section:first-of-type", "#groups", "#slices .warning"):
         expect(page.locator(place)).to_contain_text(name)
+    expect(page.locator(".tile", has_text="ΔSP")).to_contain_text("share of positive decisions")
     rates = found["groups"]["race=a"]
     ends = rates["intervals"]["positive_rate"]
     shown = f"{rates['positive_rate']:.1f}\n{ends['low']:.1f} to {ends['high']:.1f}"

@@ -3,11 +3,6 @@
 const DATA = JSON.parse(byId("data").textContent);
 const NAMES = new Map(DATA.metrics);
 
-function tile(name, values, where = "") {
-  const interval = classed("span", "note", `${where}${span(values) || "undefined"}`);
-  return classed("div", "tile", name, element("b", {}, fixed(values[0])), interval);
-}
-
 // `sides` pairs a column's title with each metric's [value, low, high]. What none has is left out.
 function metricTable(sides) {
   const side = ([title, figures]) => ({
