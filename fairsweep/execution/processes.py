@@ -14,8 +14,8 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from multiprocessing.reduction import recv_handle, send_handle
 from multiprocessing.util import Finalize
@@ -30,6 +30,7 @@ FORKS = sys.platform == "linux"
 LIBRARIES = ("torch", "pandas", "pyarrow.dataset", "pyarrow.parquet", "scipy.sparse")
 SINGLE_THREADED = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")}
 SECONDS_TO_DIE = 1
+USUALLY, SELDOM = gc.get_threshold(), 200_000  # new objects between two searches for garbage
 
 
 class KilledError(Exception):
@@ -149,6 +150,7 @@ def _breed(requests: Connection, parents_end: Connection | None = None) -> None:
         parents_end.close()
     _import(LIBRARIES)
     _limit_threads()
+    gc.set_threshold(*USUALLY)
     with suppress(EOFError, ConnectionError):
         while True:
             with Connection(recv_handle(requests)) as connection:
@@ -214,6 +216,17 @@ def _answer(call: bytes) -> tuple[Any, Exception | None]:
     except Exception as error:
         error.add_note(traceback.format_exc())
         return None, error
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """For imports and Hydra's configs, which are millions of small objects."""
+    before = gc.get_threshold()
+    gc.set_threshold(SELDOM)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _import(modules: Iterable[str]) -> None:

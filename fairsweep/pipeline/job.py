@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import mode
 from typing import TYPE_CHECKING, Annotated, NamedTuple, cast
@@ -45,7 +46,7 @@ AUDIT_TAU = 0.09
 class Job:
     folder: Path
     point: Point  # what the command or the search chose
-    overrides: list[str]
+    find_overrides: Callable[[], list[str]]
     config: JobConfig
     dataset: "DatasetFacts"
     homophily: float
@@ -53,6 +54,11 @@ class Job:
     protocol: "Protocol"
     runs: list[Run]
     slices: Slices
+
+    @cached_property
+    def overrides(self) -> list[str]:
+        """Hydra composes again for these, and a search builds many jobs only to check them."""
+        return self.find_overrides()
 
     def datasets(self) -> list[Path]:
         """The cached dataset of each split, and of each draw of hidden nodes."""
@@ -187,7 +193,7 @@ class JobBuilder:
         return Job(
             self.workspace.jobs / f"{slug(*names)}-{key}",
             composed.point,
-            self.composer.overrides(composed),
+            partial(self.composer.overrides, composed),
             config,
             {**facts, "classes": first.classes} if first.classes else facts,
             first.homophily,

@@ -121,10 +121,13 @@ def point_of(params: Mapping[str, Any]) -> Point:
 def _check_ends(plan: Plan, key: str, distribution: Any, owners: list[Composed]) -> None:
     """Once for each option that has the key."""
     group, dot, _ = key.partition(".")
-    options = dict.fromkeys(owner.choices.get(group) if dot else None for owner in owners)
+    by_option = {owner.choices.get(group): owner for owner in reversed(owners)}
     for value in getattr(distribution, "choices", None) or (distribution.low, distribution.high):
-        for option in options:
-            point = plan.fixed | ({group: option} if option else {}) | point_of({key: value})
+        if not dot and value in by_option:  # as that owner, it has been checked
+            continue
+        for option in reversed(by_option) if dot else [None]:
+            beside = by_option[option].point if option else {}  # which Hydra has composed already
+            point = plan.fixed | beside | point_of({key: value})
             check_choice(plan.composer.compose(point).config)
 
 
