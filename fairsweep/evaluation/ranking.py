@@ -1,4 +1,4 @@
-"""How well scores put the positives first, whatever the threshold."""
+"""How well scores put the positives first, and where to cut their ranking."""
 
 import numpy as np
 
@@ -43,3 +43,13 @@ def average_precision(nodes: Scored) -> Share:
     gain, loss = (np.cumsum(positives / reached * each)[level] for each in (1, precision))
     influence = (nodes.labels * (precision[level] - value + gain) - loss) / total
     return Share(value, influence, float(padding(0.0, total)))
+
+
+def threshold_at(scores: np.ndarray, rate: float) -> float:
+    """Between two scores, with as near that share above it as ties allow."""
+    levels, counts = np.unique(scores.astype(float), return_counts=True)
+    if len(levels) == 1:
+        return float(levels[0])
+    above = len(scores) - counts.cumsum()[:-1]
+    below = np.abs(above - rate * len(scores)).argmin()
+    return float(levels[below : below + 2].mean())

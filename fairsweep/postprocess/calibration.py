@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, FiniteFloat
 from scipy.special import expit, log_softmax, logit, softmax
 
+from fairsweep.evaluation.ranking import threshold_at
 from fairsweep.tasks.base import Task
 
 FLATTEST = 1e-3  # per standard deviation of the scores, so that probabilities keep their order
@@ -78,16 +79,6 @@ AnyCalibration = Calibration | ClassCalibration
 
 def calibration_for(task: Task) -> Any:
     return ClassCalibration if task.has_classes else Calibration
-
-
-def threshold_at(scores: np.ndarray, rate: float) -> float:
-    """Between two scores, with as near that share above it as ties allow."""
-    levels, counts = np.unique(scores.astype(float), return_counts=True)
-    if len(levels) == 1:
-        return float(levels[0])
-    above = len(scores) - counts.cumsum()[:-1]
-    below = np.abs(above - rate * len(scores)).argmin()
-    return float(levels[below : below + 2].mean())
 
 
 def _platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:

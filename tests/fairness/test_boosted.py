@@ -94,6 +94,17 @@ def test_it_closes_the_gap_at_the_users_rate():
     assert gaps[0] > 0.1 > 0.02 > gaps[1]
 
 
+@pytest.mark.parametrize(("nodes", "weight"), [(6000, 0), (6000, 1), (600, 1)])
+def test_equal_rows_have_on_validation_the_score_that_is_deployed(nodes, weight):
+    dataset = people(nodes=nodes)
+    blank = dataset.ids % 10 < np.where(dataset.groups, 1, 5)
+    dataset = replace(dataset, x=dataset.x * ~blank[:, None])
+    fit, rows = fitted(dataset, f"fairness.weight={weight}"), dataset.rows("val")
+    deployed = fit.predictor.score(on_cpu(dataset).view)[rows][blank[rows]]
+    np.testing.assert_allclose(fit.validation[blank[rows]], deployed, atol=1e-5)
+    assert abs(deployed[0]) > 1e-5  # or rounding would decide for them all
+
+
 def test_three_groups_are_evened_out_beside_tiny_and_unknown_ones():
     dataset = people((0.4, 0.3, 0.29, 0.009, 0.001))
     dataset = replace(dataset, groups=np.where(dataset.ids % 10, dataset.groups, -1))

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from fairsweep.postprocess.calibration import Calibration, threshold_at
+from fairsweep.evaluation.ranking import threshold_at
+from fairsweep.postprocess.calibration import Calibration
 from fairsweep.tasks.binary import BINARY
 
 SEEDS = st.integers(0, 1000)

@@ -17,7 +17,7 @@ from fairsweep.fairness.boosted.inputs import inputs
 from fairsweep.fairness.boosted.mixture import Sample, Tradeoff, balanced
 from fairsweep.fairness.boosted.predictor import BoostedTrees, Hops
 from fairsweep.fairness.boosted.trees import Booster, Trees
-from fairsweep.fairness.shared.decisions import copies
+from fairsweep.fairness.shared.decisions import CROWD, copies
 from fairsweep.graph.graph import Graph
 from fairsweep.learning import Fit, History, Learner, Predictor, Progress
 from fairsweep.settings import Section
@@ -78,8 +78,9 @@ class Boosted(Learner):
             return trees, logits
 
         count = len(graph.task.classes)
-        # The saved trees give equal rows one class. The folds would spread them, and hide a gap.
-        crowded = np.flatnonzero(copies(table) >= MANY_ALIKE) if count else np.arange(0)
+        # The saved trees decide equal rows alike. The folds would spread them, and hide a gap.
+        many = min(MANY_ALIKE, max(SMALLEST_GROUP, CROWD * len(table)))
+        crowded = np.flatnonzero(copies(table) >= many)
         label, logits = estimate(_quicker(booster, count // 2) if count > 3 else booster, labels)
         plain, tradeoff = MIXTURES[graph.task.name]
         group, chances, lines = None, np.ones((len(rows), 1)), plain(labels)

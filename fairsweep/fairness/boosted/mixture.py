@@ -14,6 +14,7 @@ from scipy.special import expit, log_softmax, logit
 
 from fairsweep.data.dataset import UNKNOWN
 from fairsweep.evaluation.objectives import GAPS
+from fairsweep.evaluation.ranking import threshold_at
 
 # By difference, the labels of those among whom the groups' rates are compared.
 AMONG = {"delta_sp": (UNKNOWN, 0, 1), "delta_eo": (1,), "delta_fpr": (0,)}
@@ -85,7 +86,7 @@ class Tradeoff:
             share = np.clip((self.terms @ lines > 0).mean(), 0.01, 0.99)
             lines = self._minimum(lines, [(share, 1 - GUARD), (self.base_rate, GUARD)])
         slopes, shifts = lines.reshape(2, -1)
-        return Lines(slopes, shifts - np.quantile(self.terms @ lines, 1 - share))
+        return Lines(slopes, shifts - threshold_at(self.terms @ lines, share))
 
     def _minimum(self, start: np.ndarray, rates: Rates) -> np.ndarray:
         count = len(start) // 2
