@@ -32,6 +32,11 @@ class Offered(NamedTuple):
             )
         if self.groups:
             return
+        if locate(config["task"]["_target_"]).has_classes:
+            raise UserError(
+                f"task={config['task']['name']} needs groups, as individual fairness is measured "
+                "only for yes-or-no labels. Name a column in dataset.sensitive."
+            )
         if gap not in (None, INDIVIDUAL):
             raise UserError(
                 f"search.gap={gap} compares groups. Name a column in dataset.sensitive, or set "

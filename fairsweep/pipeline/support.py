@@ -11,14 +11,14 @@ def require_supported(settings: Json, search: Json) -> None:
     from fairsweep.evaluation.objectives import GAPS
 
     task, named = locate(settings["task"]["_target_"]), f"task={settings['task']['name']}"
-    for part, others in (("fairness", ()), ("postprocess", ("binary",))):
-        if task.name not in getattr(locate(settings[part]["_target_"]), "tasks", others):
-            raise Unsupported(f"{part}={settings[part]['name']} does not support {named}")
     measured = {metric.name for metric in metrics_of(task.name)}
     gaps = [name for name, gap in GAPS.items() if measured.issuperset(gap.parts)]
     for key, section in (("search", search), ("fairness", settings["fairness"])):
         if (gap := str(section.get("gap"))) in GAPS.keys() - gaps:
             raise UserError(f"{key}.gap={gap} does not support {named}. Choose {', '.join(gaps)}.")
+    for part, others in (("fairness", ()), ("postprocess", ("binary",))):
+        if task.name not in getattr(locate(settings[part]["_target_"]), "tasks", others):
+            raise Unsupported(f"{part}={settings[part]['name']} does not support {named}")
     for utility in set(settings["trainer"]["utility"]) - measured:
         raise UserError(f"trainer.utility={utility} does not support {named}")
     if task.has_classes and (rate := settings["decision"]["rate"]) not in ("auto", None):

@@ -146,6 +146,7 @@ def test_each_method_keeps_the_contract(words):
         "decision.rate=0.2",
         "fairness.gap=impact_ratio",
         "search.gap=equalized_odds search=methods",
+        "search.gap=individual search=inform",
         "trainer.utility=f1 trainer.selection=tradeoff",
     ],
 )
