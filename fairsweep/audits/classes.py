@@ -50,18 +50,25 @@ def _resolution(counts: np.ndarray, sizes: np.ndarray) -> AuditTable:
         * (smallest > 1),
         "columns": ["Gap", "Nodes in the smallest cell", "Smallest gap (points)"],
         "rows": [
-            [name, count(each[compared].min()), _by_lot(each[compared], shares[compared], smallest)]
+            [name, *_by_lot(each[compared], shares[compared], smallest)]
             for name, each in cells.items()
         ],
     }
 
 
-def _by_lot(cells: np.ndarray, shares: np.ndarray, smallest: int) -> float | str:
-    """`cells` holds the sizes, by class and group."""
+def _by_lot(cells: np.ndarray, shares: np.ndarray, smallest: int) -> list[int | float | str]:
+    """The smallest cell that is compared, and the gap. `cells` holds sizes by class and group."""
     rng = np.random.default_rng(0)
-    gaps = [
-        np.ptp(rng.binomial(large, share, (LOTTERIES, len(large))) / large, axis=1)
+    compared = [
+        (large, share)
         for sizes, share in zip(cells, shares, strict=True)
         if len(large := sizes[sizes >= smallest]) > 1
     ]
-    return round(100 * float(np.quantile(np.max(gaps, axis=0), 0.95)), 1) if gaps else "-"
+    if not compared:
+        return ["-", "-"]
+    gaps = [
+        np.ptp(rng.binomial(large, share, (LOTTERIES, len(large))) / large, axis=1)
+        for large, share in compared
+    ]
+    fewest = min(large.min() for large, _ in compared)
+    return [count(fewest), round(100 * float(np.quantile(np.max(gaps, axis=0), 0.95)), 1)]

@@ -88,6 +88,14 @@ def test_the_audit_shows_each_class_and_finds_a_copy_of_them_all(tmp_path):
     assert found["copies"] == {"code": 100}
 
 
+def test_the_audits_smallest_cell_is_one_that_joins_a_gap(tmp_path):
+    nodes = customers(900)
+    nodes.loc[:11, "tier"] = "Rare"
+    sections = audit(load(tmp_path, nodes), 0.1)["sections"]
+    (table,) = (each for each in sections if each["columns"][0] == "Gap")
+    assert 20 <= table["rows"][1][1] < table["rows"][0][1]
+
+
 def test_edges_are_not_invented_where_they_add_nothing(tmp_path):
     dataset = load(tmp_path, customers(900))
     rule = Similarity(**dataset.encoding["similarity"] | {"neighbours": 10})
