@@ -13,6 +13,7 @@ from fairsweep.predictors.description import read_description
 from fairsweep.results.disclosure import FEWEST
 from fairsweep.results.records import ModelRecord, Result
 from fairsweep.results.scoring import NO_TABLE
+from fairsweep.results.wording import rate_missed
 
 CARD = "card.md"
 PROTOCOLS = {
@@ -61,7 +62,7 @@ def _purpose(model: ModelRecord, facts: Facts) -> Iterator[str]:
         yield (
             f"Its threshold was set to select the top {100 * model['rate']:.3g}% of the validation "
             "people. It is fixed, so the share among other people may differ."
-        )
+        ) + rate_missed(model["rate"], model["val"])
 
 
 def _data(result: Result, facts: Facts) -> Iterator[str]:

@@ -8,7 +8,7 @@ from fairsweep.cards.markdown import literal, table
 from fairsweep.evaluation.metrics import METRICS, GroupRates, by_class
 from fairsweep.evaluation.summary import Figure
 from fairsweep.results.class_wording import left_out
-from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells, large_slices
+from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, WITHHELD, large_cells, large_slices
 from fairsweep.results.records import ModelRecord
 from fairsweep.results.wording import meanings_among
 
@@ -82,7 +82,19 @@ def _of_classes(model: ModelRecord, count: int) -> Iterator[str]:
     for name, groups in by_class(large_cells(model["groups"]["test"])).items():
         yield from (f"### The class {literal(name)}", _rates("Group", groups, CLASS_DECISIONS))
     for column, cells in _slices(model):
-        yield from (f"### By {literal(column)}", _rates("Slice", cells, {"accuracy": "Right"}))
+        yield from (f"### By {literal(column)}", _given(cells))
+
+
+def _given(cells: Mapping[str, GroupRates]) -> str:
+    """The share of each slice that is given each class."""
+    classes = by_class(dict(cells))
+
+    def row(name: str, rates: GroupRates) -> list[str]:
+        shares = (each.get(name, WITHHELD)["positive_rate"] for each in classes.values())
+        return [*_who(name, rates), figure(rates["accuracy"]), *map(figure, shares)]
+
+    headings = ["Slice", "People", "Right", *(f"Given {literal(name)}" for name in classes)]
+    return table(headings, map(row, cells, cells.values()))
 
 
 def _of_two_outcomes(model: ModelRecord) -> Iterator[str]:
@@ -113,7 +125,9 @@ def _slices(model: ModelRecord) -> Iterator[tuple[str, dict[str, GroupRates]]]:
 def figure(value: float | None, low: float | None = None, high: float | None = None) -> str:
     if value is None:
         return "-"
-    return f"{value:.1f}" + ("" if low is None or high is None else f" ({low:.1f} to {high:.1f})")
+    return f"{value:.1f}" + (
+        "" if low is None or high in (None, low) else f" ({low:.1f} to {high:.1f})"
+    )
 
 
 def _is_measured(figures: Mapping[str, Figure], name: str) -> bool:
@@ -130,7 +144,11 @@ def _metrics(figures: Mapping[str, Figure], notes: dict[str, str]) -> str:
 def _rates(subject: str, groups: Mapping[str, GroupRates], headings: dict[str, str]) -> str:
     def row(name: str, rates: Any) -> list[str]:
         shown = (figure(rates[rate], **rates["intervals"].get(rate, {})) for rate in headings)
-        people = f"{rates['nodes']:,}" if rates["nodes"] else "-"
-        return [name if name == SMALL_GROUPS else literal(name), people, *shown]
+        return [*_who(name, rates), *shown]
 
     return table([subject, "People", *headings.values()], map(row, groups, groups.values()))
+
+
+def _who(name: str, rates: GroupRates) -> list[str]:
+    people = f"{rates['nodes']:,}" if rates["nodes"] else "-"
+    return [name if name == SMALL_GROUPS else literal(name), people]

@@ -95,6 +95,7 @@ def about(
         groups += class_wording.chance_in_words(model["test"])
     else:
         decision = wording.decision_in_words(usage.encoding.get("outcomes"), model["rate"])
+        decision += wording.rate_missed(model["rate"], model["val"])
         groups = [decision, *wording.group_sentences(*rates)]
     seeds, problem = model["seeds"], flaw(job.result, gap)
     made = f"{len(seeds)} seeds combined" if seeds[1:] else f"seed {seeds[0]}"

@@ -108,6 +108,17 @@ def decision_in_words(outcomes: Sequence[str] | None, rate: float | None) -> str
     return meaning + (share or "")
 
 
+def rate_missed(rate: float | None, val: Mapping[str, Figure]) -> str:
+    """Empty, unless the validation people's share is a tenth or more off the rate that was set."""
+    given = val["positive_rate"]["value"] if rate else None
+    if not rate or given is None or abs(given - 100 * rate) < 10 * min(rate, 1 - rate):
+        return ""
+    return (
+        f" Of the validation people {given:.1f}% get a positive decision, which is as near as "
+        "their scores allow: equal scores get the same decision."
+    )
+
+
 def group_sentences(
     groups: dict[str, GroupRates], plain: Mapping[str, GroupRates] | None = None
 ) -> list[str]:

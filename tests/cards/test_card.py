@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from fairsweep import load_model, predict
+from fairsweep.cards.card import card
 from fairsweep.cards.facts import Facts
 from fairsweep.cards.limits import limits
 from fairsweep.cards.markdown import literal, table
@@ -168,3 +169,10 @@ def test_collapse_and_the_protocol_come_first(folder):
     first, second, *_ = limits(result, PLAIN)
     assert "Do not use" in first
     assert "were in the training graph" in second
+
+
+def test_it_says_when_equal_scores_keep_the_rate_from_being_met(folder):
+    result = read_result(folder)
+    assert "equal scores" not in card(result, PLAIN)
+    result["model"]["val"]["positive_rate"]["value"] = 45.0
+    assert "Of the validation people 45.0% get a positive decision" in card(result, PLAIN)

@@ -104,7 +104,11 @@ def test_the_card_and_mlflows_tables_go_class_by_class(grid):
     card, rows = (job.model() / "card.md").read_text(), content.tables(job.result)["groups"]
     rate = job.result["model"]["groups"]["test"]["sex=m"]["classes"]["Gold"]["positive_rate"]
     assert f"| {rate:.1f} (" in card.partition("### The class `Gold`")[2].partition("###")[0]
-    assert "ΔSP by chance" in card
+    chance = job.result["model"]["test"]["delta_sp_by_chance"]["value"]
+    assert f"| ΔSP by chance | {chance:.1f} |" in card
+    north = job.result["model"]["slices"]["region"]["alone"]["region=north"]
+    given = " | ".join(f"{north['classes'][name]['positive_rate']:.1f}" for name in NAMES)
+    assert f"| `region=north` | {north['nodes']} | {north['accuracy']:.1f} | {given} |" in card
     assert "positive" not in card.lower()
     cell = {"split": "test", "group": "sex=m", "class": "Gold", "metric": "positive_rate"}
     assert [row["value"] for row in rows if cell.items() <= row.items()] == [rate]
@@ -181,3 +185,10 @@ def test_the_leaderboard_holds_every_method_that_supports_classes():
     assert name in select(["leaderboard"])
     jobs = experiment.by_arm([job.config for job in plan([f"experiment={name}"])[0].composed])
     assert {config["fairness"]["name"] for config in jobs.values()} == SUPPORTED
+
+
+@pytest.mark.parametrize("word", ["fairness=none", "search=methods"])
+def test_classes_without_groups_are_refused(word, tmp_path):
+    tables = fairsweep.from_frames(customers(300), id="person", label="tier", neighbours=0)
+    with pytest.raises(fairsweep.UserError, match="task=classes needs groups"):
+        run(tables, tmp_path, word)

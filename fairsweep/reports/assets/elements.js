@@ -12,7 +12,7 @@ const classed = (tag, className, ...children) => element(tag, { className }, ...
 const fixed = (value) => value?.toFixed(1).replace(/^-0\.0$/, "0.0") ?? "–";
 const signed = (value) => (value === null ? "–" : fixed(value).replace(/^(?!-)/, "+").replace("-", "−"));
 const span = ([, low, high], format = fixed) =>
-  low === null ? "" : `${format(low)} to ${format(high)}`;
+  low === null || low === high ? "" : `${format(low)} to ${format(high)}`;
 const paragraph = (...children) => element("p", {}, ...children);
 const note = (text) => classed("p", "note", text);
 const warning = (text) => classed("p", "warning", text);
