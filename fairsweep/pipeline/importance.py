@@ -25,6 +25,7 @@ EFFECTS = "effects.npz"
 PEOPLE, FEWEST_PEOPLE, VALUES = 48, 16, 10_000  # wide tables get fewer people
 TRIED = 16  # columns for each of them
 LISTED = 10
+MOST_CUT_OUT = 0.9  # of the nodes
 
 
 def save_effects(folder: Path, trust: Sequence[str], dataset: Dataset, scores: np.ndarray) -> None:
@@ -42,6 +43,8 @@ def save_effects(folder: Path, trust: Sequence[str], dataset: Dataset, scores: n
     sample = np.sort(np.random.default_rng(0).permutation(train)[:people])
     apart = Adjacency.from_pairs(np.empty((2, 0)), len(scores))
     near, adjacency = cut_out(dataset.adjacency, apart, sample, scorer.hops)
+    if len(near) > MOST_CUT_OUT * len(scores):  # what the method derived from the whole is at hand
+        near, adjacency = np.arange(len(scores)), dataset.adjacency
     kept, rows = np.resize(near, adjacency.nodes), near.searchsorted(sample)
     nodes = Nodes(dataset.ids[kept].astype(str), dataset.observed[kept], adjacency, named=True)
     twins = Twins(scorer, nodes, dataset.x[kept], model.task, dataset.labels[kept].astype(int))

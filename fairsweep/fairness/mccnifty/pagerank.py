@@ -58,15 +58,16 @@ def pagerank(
     """These rows of RESTART Σ ((1 - RESTART) P)^t. A step reads 1 / `tolerance` entries per row."""
     least = (tolerance * np.diff(moves.indptr)).astype(np.float32)
     starts = np.ones(len(rows)), rows.astype(np.int32), np.arange(len(rows) + 1, dtype=np.int32)
-    total = walk = sparse.csr_array(starts, shape=(len(rows), moves.shape[1]))
-    for step in range(1, steps + 1):
-        walk = walk @ moves
-        total = total + (1 - RESTART) ** step * walk
-        walk.data[_rounded(walk.data) < least[walk.indices]] = 0
-        walk.eliminate_zeros()
-        if not walk.nnz:
-            break
-    return RESTART * total
+    walk = sparse.csr_array(starts, shape=(len(rows), moves.shape[1]))
+    terms = [walk]
+    while walk.nnz and len(terms) <= steps:
+        terms.append(whole := walk @ moves)
+        kept = np.flatnonzero(_rounded(whole.data) >= least[whole.indices])
+        offsets = kept.searchsorted(whole.indptr).astype(np.int32)
+        walk = sparse.csr_array((whole.data[kept], whole.indices[kept], offsets), whole.shape)
+    fading = [[(1 - RESTART) ** step for step in range(len(terms))]]
+    summing = sparse.kron(fading, sparse.eye_array(len(rows)), format="csr")  # in one pass
+    return RESTART * (summing @ sparse.vstack(terms, format="csr"))
 
 
 def highest(
