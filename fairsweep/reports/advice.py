@@ -13,7 +13,7 @@ from fairsweep.reports.limits import smallest_met
 from fairsweep.reports.tradeoffs import Tradeoff
 from fairsweep.reports.usage import Step, Usage
 from fairsweep.results import class_wording, wording
-from fairsweep.results.recommendation import LUCK, flaw, strong
+from fairsweep.results.recommendation import LUCK, flaw
 from fairsweep.results.verdict import is_plain
 
 NOTHING = "Nothing qualifies"
@@ -53,7 +53,7 @@ def advise(tradeoff: Tradeoff, commands: Commands) -> Advice:
         reason = "No other job finished on this data, so there was nothing to choose."
         return replace(advice, headline=f"Only job {job.number}", reason=reason)
     advice = replace(
-        advice, headline=f"Take the model of job {job.number}", reason=_reason(tradeoff, job)
+        advice, headline=f"Take the model of job {job.number}", reason=_reason(tradeoff)
     )
     if not plain:
         return replace(advice, verdict=NO_PLAIN, steps=advice.steps + _plain(tradeoff, commands))
@@ -144,26 +144,13 @@ def _none_usable(tradeoff: Tradeoff, commands: Commands) -> Advice:
     )
 
 
-def _reason(tradeoff: Tradeoff, job: FinishedJob) -> str:
+def _reason(tradeoff: Tradeoff) -> str:
     if tradeoff.max_gap is None:
         reason = wording.reason_without_limit(tradeoff.standings, GAPS[tradeoff.gap].label)
-        return reason + _passed_over(tradeoff, job)
+        return reason + _luck(tradeoff)
     within = wording.limit_in_words(tradeoff.gap, tradeoff.max_gap)
     return f"Of the models whose {within} on the validation people, it ranks them best." + _luck(
         tradeoff
-    )
-
-
-def _passed_over(tradeoff: Tradeoff, job: FinishedJob) -> str:
-    """Without a limit, the choice may lie off the front that the reader sees."""
-    own = next(each for each in tradeoff.standings if tradeoff.jobs[each.position] is job)
-    rivals = [s for s in strong(tradeoff.standings) if s.auc > own.auc and s.gap <= own.gap]
-    if not rivals:
-        return ""
-    return (
-        f" Job {tradeoff.jobs[rivals[0].position].number} measures better on both, but its gap is"
-        " the more certain one, and a gap counts less the more it may be chance. A limit on the gap"
-        " chooses by the measured figures instead."
     )
 
 

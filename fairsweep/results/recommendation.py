@@ -32,13 +32,14 @@ def choose(standings: Sequence[Standing], max_gap: float | None) -> Standing | N
     """Under `max_gap`, the best AUC within it.
 
     Without, the most accurate strong job, unless its gap is shown.
-    Then a point of AUC is worth a point of charge.
+    Then a point of AUC is worth a point of charge, among those that no other beats on both.
     """
     if max_gap is not None:
         return max((s for s in standings if s.gap <= max_gap), key=lambda s: s.auc, default=None)
     found = strong(standings)
     if found and found[0].shown:
-        return max(found, key=lambda s: s.auc - s.charge)
+        unbeaten = pareto_front([(s.auc, s.gap) for s in found])
+        return max((found[i] for i in unbeaten), key=lambda s: s.auc - s.charge)
     return next(iter(found), None)
 
 

@@ -5,9 +5,11 @@ import pytest
 from scipy import stats
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.comparison import COMPARABLE, Baseline, compare
-from fairsweep.evaluation.metrics import measure
+from fairsweep.evaluation.comparison import Baseline, compare
+from fairsweep.evaluation.metrics import measure, metrics_of
 from tests.evaluation.simulation import CLEAR, PAIRS, TEN, World, people, predictions, verdict_rate
+
+BINARY = [metric.name for metric in metrics_of("binary") if metric.better]
 
 
 def pair(world, other):
@@ -46,7 +48,7 @@ def test_the_correction_is_bonferronis_on_a_paired_t_test():
 
 def test_a_job_does_not_differ_from_itself():
     job, _ = pair(CLEAR, CLEAR)
-    found = compare(job, job, candidates=1, metrics=COMPARABLE)
+    found = compare(job, job, candidates=1, metrics=BINARY)
     assert {difference.verdict for difference in found.values()} == {"not distinguishable"}
     assert found["consistency"].mean is None
 
@@ -55,7 +57,7 @@ def test_a_job_does_not_differ_from_itself():
 @pytest.mark.parametrize("tilt", [0.0, 0.2, 1.0])
 def test_identical_predictions_differ_by_zero_whatever_their_gap(tilt, groups):
     job = predictions(World(tilt=tilt, groups=groups), np.random.default_rng(0), neighbours=True)
-    for found in compare(job, job, candidates=12, metrics=COMPARABLE).values():
+    for found in compare(job, job, candidates=12, metrics=BINARY).values():
         assert (found.low, found.mean, found.high) == pytest.approx((0, 0, 0), abs=1e-3)
 
 

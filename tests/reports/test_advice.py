@@ -98,16 +98,6 @@ def test_a_gap_that_is_larger_than_its_figure_on_the_same_screen_says_why(root, 
         assert (f"is {guard}.0" in text, "as many positive decisions" in text) == (True, said)
 
 
-@pytest.mark.parametrize(("gap", "named"), [(18, True), (30, False)])
-def test_a_job_that_measures_better_than_the_recommended_one_is_named(root, gap, named):
-    report = read_report(root, add_sweep(root, [add_job(root, m) for m in ("accurate", "fair")]))
-    found = [Standing(0, 92, gap, 10, True, 25), Standing(1, 90, 24, 3, False, 25)]
-    (tradeoff,) = report.tradeoffs
-    vars(tradeoff).update(standings=found, _contenders=[tradeoff.jobs[1], None])
-    assert choose(found, None).position == 1
-    assert ("Job 0 measures better" in advise(tradeoff, report.commands).reason) == named
-
-
 @pytest.mark.parametrize(
     ("high", "words"),
     [(-11, "One gap between groups narrows, and another widens."), (2, "change is within chance.")],

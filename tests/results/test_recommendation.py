@@ -7,8 +7,12 @@ from hypothesis import strategies as st
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
 from fairsweep.evaluation.metrics import METRICS, measure_groups
-from fairsweep.evaluation.summary import measure_with_intervals, measure_without_tiny_groups
-from fairsweep.results.recommendation import flaw, front, objectives, recommend
+from fairsweep.evaluation.summary import (
+    measure_with_intervals,
+    measure_without_tiny_groups,
+    without_tiny_groups,
+)
+from fairsweep.results.recommendation import Standing, choose, flaw, front, objectives, recommend
 from fairsweep.results.verdict import contenders
 from tests.evaluation.simulation import World, people, predictions
 from tests.reports.outputs import config_of
@@ -31,10 +35,17 @@ def result(auc, gap, balanced=70.0, at_base_rate=0.0, **options):
 
 def measured(world, rng, crowd):
     nodes = predictions(world, rng, crowd)
+    found = job(figures(nodes), measure_groups(nodes))
+    found["model"]["judged"] = figures(without_tiny_groups(nodes, nodes["group"]))
+    return found
+
+
+def figures(nodes):
     keys, runs = read_runs(nodes, RUN_KEYS)
     found = {name: estimate(METRICS[name], runs, keys, np.ones(1)) for name in SP}
-    val = {k: {"value": v, "low": max(low, 0), "high": high} for k, (v, low, high) in found.items()}
-    return job(val, measure_groups(nodes))
+    return {
+        k: {"value": v, "low": max(low, 0), "high": high} for k, (v, low, high) in found.items()
+    }
 
 
 def choices(models, trials=20, **crowd):
@@ -86,6 +97,12 @@ def test_the_best_auc_within_the_limit(limit, expected):
 
 def test_without_a_limit_a_point_of_auc_is_worth_a_point_of_certain_gap():
     assert recommend([result(85, 12), result(80, 3), result(74, 1)], "delta_sp", None) == 1
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(18, 0), (30, 1)])
+def test_no_auc_is_paid_for_a_job_whose_gap_measures_no_smaller(gap, expected):
+    found = [Standing(0, 92, gap, 10, True, 25), Standing(1, 90, 24, 3, False, 25)]
+    assert choose(found, None).position == expected
 
 
 def test_without_a_limit_half_of_the_best_lead_over_chance_is_kept():
