@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import commands
+from benchmarks import commands, features
 from benchmarks.baselines import backbones, nifty
 from benchmarks.components import components
 from benchmarks.corners import corners
@@ -19,6 +19,7 @@ from fairsweep.exits import exit_on_user_error
 PARTS: dict[str, Callable[[Run], None]] = {
     **{part.__name__: part for part in (nifty, backbones, corners, components, scaling, limits)},
     "commands": lambda _: commands.main(),
+    "features": lambda _: features.main(),
 }
 
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,18 +124,22 @@ def calls(folder: Path) -> dict[str, Callable[[], object]]:
     }
 
 
-def call(name: str, tiny: Path, folder: Path) -> Cost:
-    """Beyond the imports and memory of the same call on a tiny table."""
-    calls(tiny)[name]()
+def cost_of(work: Callable[[], object], after: Callable[[], object]) -> Cost:
+    """Beyond the imports and memory of `after`, which is the same call on a tiny table."""
+    after()
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    calls(folder)[name]()
+    work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return Cost(time.process_time() - start, (peak - before) / MEGABYTE)
 
 
+def call(name: str, tiny: Path, folder: Path) -> Cost:
+    return cost_of(calls(folder)[name], after=calls(tiny)[name])
+
+
 def show(headings: list[str], rows: Iterable[list[str]]) -> None:
-    for cells in (headings, ["---"] * len(headings), *rows):
-        print(f"| {' | '.join(cells)} |")
+    for cells in chain([headings, ["---"] * len(headings)], rows):
+        print(f"| {' | '.join(cells)} |", flush=True)
     print(flush=True)
 
 
