@@ -34,13 +34,10 @@ def group_sentences(
         }
         if len(order := sorted(rates, key=rates.__getitem__)) > 1:
             ends = (_share(g, rates[g], others.get(name, {}).get(g)) for g in (order[0], order[-1]))
-            found.append(
-                (rates[order[0]] - rates[order[-1]], f"{name} goes to {' and '.join(ends)}.")
-            )
+            line = f"The class {name} goes to {' and '.join(ends)}."
+            found.append((rates[order[0]] - rates[order[-1]], line))
     lines = [line for _, line in sorted(found)[:MOST_CLASSES]]
-    return lines + [f"Classes with smaller gaps: {len(found) - len(lines)}."] * (
-        found[MOST_CLASSES:] != []
-    )
+    return lines + ["The other classes have smaller gaps."] * (len(found) > len(lines))
 
 
 def _share(group: str, rate: float, plain: GroupRates | None) -> str:
