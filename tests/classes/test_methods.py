@@ -6,10 +6,13 @@ import pandas as pd
 import pytest
 import torch
 import torch.nn.functional as F
+from scipy.special import log_softmax
 from sklearn.metrics import f1_score
 from sklearn.utils.class_weight import compute_sample_weight
 
 from fairsweep.errors import UserError
+from fairsweep.fairness.boosted.classes import ClassTradeoff
+from fairsweep.fairness.boosted.mixture import Sample
 from fairsweep.graph.graph import Graph
 from fairsweep.planning.plan import plan
 from fairsweep.postprocess.calibration import ClassCalibration
@@ -111,6 +114,17 @@ def test_the_penalty_of_two_classes_is_that_of_yes_or_no():
     logits = graphs[0].x[binary.sample, 0] - 0.5
     both = torch.stack([0 * logits, logits], 1)
     assert two.penalty(both).item() == pytest.approx(binary.penalty(logits).item(), abs=0.01)
+
+
+def test_boosted_closes_no_gap_by_nearly_collapsing():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(0, 2, 3000)
+    logits = rng.normal(size=(3000, 3)) + np.outer(4 * groups - 2, [0, 0, 1])
+    labels = (logits + rng.gumbel(size=logits.shape)).argmax(1)
+    sample = Sample(log_softmax(logits, 1), np.full((3000, 2), 0.5), labels, groups)
+    lines = ClassTradeoff(sample, "delta_sp", 3.0).best(None)
+    given = np.bincount(lines.scores(sample.logits, sample.chances).argmax(1))
+    assert (given / np.bincount(labels)).min() > 0.45
 
 
 def test_boosted_validates_identical_nodes_with_the_one_class_that_they_will_get():

@@ -1,6 +1,7 @@
 """The mixture's lines for several classes: each group has one over each class's log-probability."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -21,6 +22,8 @@ from fairsweep.fairness.shared.decisions import Choice, crowd_among
 
 STEPS, LR = 120, 0.05
 SHARPNESS = 3.0  # of the softmax that gives decisions a gradient
+MARGIN = 4 / 3  # over the fewest whom a class must get, so that other people see no collapse either
+ENOUGH, SHORTAGE = 0.5, 10.0  # of a class's people, below which giving it to fewer costs this
 RANKED = 2048  # nodes from which the offsets at the base rate are read
 
 
@@ -41,6 +44,7 @@ class ClassTradeoff:
         members = labels == np.arange(len(self.logits))[:, None]
         counts = members.sum(1)
         self.rule = Choice(_tensor(counts), torch.as_tensor(crowd_among(sample.logits)))
+        self.wary = replace(self.rule, counts=MARGIN * self.rule.counts)
         self.ridge = RIDGE / counts.sum()
         self.balance = _tensor(members / counts[:, None] / len(counts))
         self.labelled = torch.as_tensor(labels != UNKNOWN)
@@ -70,7 +74,7 @@ class ClassTradeoff:
             slopes, shifts = lines.mT @ self.chances
             scores = slopes * self.logits + shifts
             (loss := self.loss(lines, scores)).backward()
-            if loss.item() < lowest and not self.rule.collapsed(scores.T[self.labelled]):
+            if loss.item() < lowest and not self.wary.collapsed(scores.T[self.labelled]):
                 lowest, best = loss.item(), lines.detach().clone()
             optimizer.step()
             lines.data[0].clamp_(min=FLATTEST)
@@ -78,10 +82,13 @@ class ClassTradeoff:
 
     def loss(self, lines: Tensor, scores: Tensor) -> Tensor:
         entropy = -(self.balance * scores.log_softmax(0)).sum()
-        gaps = self.rule.decisions(scores.T, self.ranked, SHARPNESS) @ self.contrasts.mT
-        own, guard = gaps.square().sum((0, 2))
+        decisions = self.rule.decisions(scores.T, self.ranked, SHARPNESS)
+        own, guard = (decisions @ self.contrasts.mT).square().sum((0, 2))
+        # A class that hardly anyone gets has no gap, so the steps would head for a collapse.
+        given = decisions[:, 0, self.labelled].sum(1) / self.rule.compared(self.rule.counts)
+        unfair = own.lerp(guard, GUARD) + SHORTAGE * (ENOUGH - given).relu().square().sum()
         apart = (lines - lines.mean(1, keepdim=True)).square().sum() / len(scores)
-        return entropy + self.weight * SCALE * own.lerp(guard, GUARD) + self.ridge * apart
+        return entropy + self.weight * SCALE * unfair + self.ridge * apart
 
 
 def _tensor(array: np.ndarray) -> Tensor:
