@@ -57,7 +57,8 @@ def test_a_job_does_not_differ_from_itself():
 @pytest.mark.parametrize("tilt", [0.0, 0.2, 1.0])
 def test_identical_predictions_differ_by_zero_whatever_their_gap(tilt, groups):
     job = predictions(World(tilt=tilt, groups=groups), np.random.default_rng(0), neighbours=True)
-    for found in compare(job, job, candidates=12, metrics=BINARY).values():
+    metrics = [name for name in BINARY if not name.startswith(("individual", "ndcg"))]  # no pairs
+    for found in compare(job, job, candidates=12, metrics=metrics).values():
         assert (found.low, found.mean, found.high) == pytest.approx((0, 0, 0), abs=1e-3)
 
 

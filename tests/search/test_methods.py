@@ -158,8 +158,10 @@ def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli,
     stopped = cli(*words, "search.minutes=0.02")
     assert stopped.returncode == 0
     assert "Not yet tried: troubled." in stopped.stdout
-    assert "2 seeds combined" in stopped.stdout
-    assert "Verdict on job" in stopped.stdout
+    (path,) = tmp_path.glob("outputs/sweeps/*/recommendation.json")
+    early = json.loads(path.read_text())
+    assert early["model"]["seeds"] == [0, 1]
+    assert early["verdict"]["recommended"] == early["folder"]
     (tmp_path / "gate").unlink()
 
     done = cli(*words)
@@ -168,7 +170,6 @@ def test_the_time_budget_stops_a_running_trial_and_the_next_run_finishes_it(cli,
     (study,) = studies(outputs)
     assert [trial.params["fairness"] for trial in study.trials] == ["none", "troubled"]
     assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 2
-    (path,) = outputs.glob("sweeps/*/recommendation.json")
     recommended = json.loads(path.read_text())
     (rerun,) = plan(recommended["overrides"])[0].jobs
     assert results(outputs)[rerun.folder.name]["summary"] == recommended["summary"]

@@ -47,7 +47,8 @@ def data(tmp_path):
 
 def test_both_protocols_are_told_apart_and_absent_data_is_not_run(data, tmp_path, capsys):
     assert build(load("study-2-datasets"), Source([*data, *QUICK]))[0] == "built"
-    assert capsys.readouterr().out.count("selected on test") == 1
+    rows = [line for line in capsys.readouterr().out.splitlines() if line[:1].isdigit()]
+    assert sum("selected on test" in row for row in rows) == 1
     table = pd.read_csv(tmp_path / "tables/study-2-datasets.csv").query("metric == 'auc'")
     table = table.set_index(["dataset", "source"])
     assert table["selected_on_test"]["nba"].tolist() == [True, True, False]
