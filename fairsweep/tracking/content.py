@@ -18,7 +18,11 @@ from fairsweep.results.settings import METHOD_PARTS, flat_settings, selects_by_s
 CURVE_POINTS = 50
 CURVES = ("train_loss", "val_loss", "selection_score")
 OBJECTIVES = ("objective/auc", "objective/gap", "val/gap")  # they depend on the sweep's gap
-GUARDS = {metric.guard for metric in METRICS.values()}
+ONLY_IN_TABLES = {
+    "ndcg_random",
+    "individual_bias_ratio",
+    *(metric.guard for metric in METRICS.values()),
+}
 
 Value = tuple[str, float, int]  # a metric's name, its value and its step
 
@@ -29,13 +33,13 @@ def figures(result: Result) -> dict[str, float]:
         f"{split}/{name}": math.nan if figure["value"] is None else figure["value"]
         for split in MEASURED
         for name, figure in result["model"][split].items()
-        if name not in GUARDS
+        if name not in ONLY_IN_TABLES
     }
 
 
 def blanks(task: str) -> dict[str, float]:
     """Compare draws a missing metric as the largest of all, and NaN not at all."""
-    plotted = [metric for metric in metrics_of(task) if metric.name not in GUARDS]
+    plotted = [metric for metric in metrics_of(task) if metric.name not in ONLY_IN_TABLES]
     plotted.sort(key=lambda metric: not metric.headline)  # menus and tooltips keep this order
     names = [f"{split}/{metric.name}" for metric in plotted for split in MEASURED]
     return dict.fromkeys([*OBJECTIVES, *names, *CURVES], math.nan)

@@ -10,6 +10,7 @@ from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, 
 from scipy.optimize import check_grad
 from sklearn.metrics import roc_auc_score
 
+import fairsweep
 from fairsweep.data.adjacency import Adjacency
 from fairsweep.data.dataset import Dataset
 from fairsweep.errors import UserError
@@ -220,3 +221,12 @@ def test_a_job_reports_what_its_saved_model_gives_and_lists_no_epochs(cli, tmp_p
     shown = cli("fairness=boosted", "--help").stdout
     assert "threads: 1" in shown
     assert "patience" not in shown
+
+
+def test_squeezing_a_known_group_into_the_smoothing_hides_no_gap(shared_data, tmp_path):
+    """Credit's scores crowd on one side of the base rate. A wide sigmoid left gaps of 23 there."""
+    words = ["dataset.split_seed=100", f"data_dir={shared_data}"]
+    words += ["fairness=boosted", "fairness.hops=0", "fairness.weight=3", "seeds=[0]"]
+    found = fairsweep.run("credit_rebuilt", *words, output_dir=tmp_path)
+    val = found.table(model=True).iloc[0]
+    assert val["delta_sp_at_base_rate"] + val["delta_eo_at_base_rate"] < 16

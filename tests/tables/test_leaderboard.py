@@ -96,6 +96,7 @@ def test_the_board_holds_what_its_commands_give_and_outlives_a_refusal(tmp_path,
         raise UserError("too large")
 
     monkeypatch.setattr(FairRF, "require", refuse)
+    monkeypatch.setattr("fairsweep.reports.baseline.USELESS", ())  # as 3 epochs leave every job
     places = [f"output_dir={tmp_path}", f"data_dir={tmp_path}"]
     source = Source([*SMALL, *places])
     status, detail = build(few(), source)

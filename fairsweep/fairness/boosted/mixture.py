@@ -19,7 +19,9 @@ from fairsweep.evaluation.ranking import threshold_at
 # By difference, the labels of those among whom the groups' rates are compared.
 AMONG = {"delta_sp": (UNKNOWN, 0, 1), "delta_eo": (1,), "delta_fpr": (0,)}
 
-BANDWIDTH = 0.15  # of the sigmoid that stands for a decision, in standard deviations of the score
+# The sigmoid that stands for a decision has a width, in standard deviations of the score. It
+# narrows with the noise, or a group whose scores are squeezed within it would seem to have no gap.
+WIDEST, NARROWING = 0.15, 6.0  # the latter over the root of the number of nodes
 HALF_TRUSTED = 500  # nodes from which a group's rate counts half, as its noise is then 2 points
 SCALE = 15.0  # at which a weight of 1 leaves of a gap about as much as the noise
 RIDGE = 100.0  # towards one line for all, over the number of labels
@@ -110,7 +112,7 @@ class Tradeoff:
         """With the gradient in the scores. No gap can be hidden by shrinking them."""
         centred = scores - scores.mean()
         variance = centred.var() + 1e-12
-        width = BANDWIDTH * variance**0.5
+        width = min(WIDEST, NARROWING / len(scores) ** 0.5) * variance**0.5
         margins = _above_cut(scores / width, rate)
         decisions = expit(margins)
         density, gaps = decisions * (1 - decisions), self.contrasts @ decisions
