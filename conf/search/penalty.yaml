@@ -11,7 +11,7 @@ search:
 hydra:
   sweeper:
     params:
-      fairness.weight: tag(log, interval(0.1, 2.0))
+      fairness.weight: tag(log, interval(0.25, 2.0)) # a weaker one wins by the luck of its gap
       fairness.group_ridge: tag(log, interval(1.0, 4.0))
       fairness.ridge: tag(log, interval(0.5, 50.0))
       fairness.sharpness: tag(log, interval(1.0, 6.0))
