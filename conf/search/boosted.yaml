@@ -11,6 +11,6 @@ search:
 hydra:
   sweeper:
     params: # trials that differ only in the weight share their trees
-      fairness.weight: choice(0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
+      fairness.weight: choice(0.1, 0.3, 1.0, 3.0) # a weaker one wins by the luck of its gap
       fairness.hops: choice(0, 1, 2)
       fairness.leaves: choice(4, 8, 24)
