@@ -6,7 +6,8 @@ from fairsweep.cards.facts import Facts
 from fairsweep.cards.markdown import literal, literals
 from fairsweep.cards.results import figure
 from fairsweep.evaluation.classes import smallest_cell
-from fairsweep.evaluation.metrics import METRICS, by_class
+from fairsweep.evaluation.groups import by_class
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import CHANCE, FOUR_FIFTHS
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, large_cells
 from fairsweep.results.records import ModelRecord, Result

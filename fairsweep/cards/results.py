@@ -5,7 +5,8 @@ from typing import Any
 
 from fairsweep.cards.facts import Facts
 from fairsweep.cards.markdown import literal, table
-from fairsweep.evaluation.metrics import METRICS, GroupRates, by_class
+from fairsweep.evaluation.groups import GroupRates, by_class
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.summary import Figure
 from fairsweep.results.class_wording import left_out
 from fairsweep.results.disclosure import FEWEST, SMALL_GROUPS, WITHHELD, large_cells, large_slices

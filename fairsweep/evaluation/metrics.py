@@ -1,14 +1,12 @@
 """Every metric, defined once. Results, intervals, searches and reports all read `METRICS`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Annotated, Any, Literal, NotRequired, cast
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
-from typing_extensions import TypedDict
 
 from fairsweep.evaluation.calibration import calibration_error
 from fairsweep.evaluation.classes import Rate, by_chance, class_rates, macro
@@ -31,7 +29,6 @@ from fairsweep.evaluation.influence import (
     of_rates,
     of_ratio,
 )
-from fairsweep.evaluation.margins import Interval, around, wilson
 from fairsweep.evaluation.ranking import auc, auc_influence, average_precision
 from fairsweep.evaluation.scored import Scored, classes_of, read_scored
 
@@ -39,27 +36,6 @@ Better = Literal["higher", "lower"] | None
 Metrics = dict[str, float | None]  # in percent, and None where undefined
 CLASSES = ("classes",)
 ANY_LABEL: tuple[str, ...] = ("binary", *CLASSES)  # as a metric's or a method's `tasks`
-
-
-class GroupRates(TypedDict):
-    """In percent. None is undefined, or withheld."""
-
-    nodes: int | None
-    positives: int | None
-    base_rate: float | None
-    positive_rate: float | None
-    true_positive_rate: float | None
-    false_positive_rate: float | None
-    precision: float | None
-    accuracy: float | None
-    auc: float | None
-    mean_probability: Annotated[float | None, Field(default=None)]
-    calibration_error: Annotated[float | None, Field(default=None)]
-    intervals: Annotated[dict[str, Interval], Field(default_factory=dict)]  # of the defined rates
-    classes: NotRequired[dict[str, "GroupRates"]]  # the same for each class against the rest
-
-
-NO_RATES = {name: None for name in GroupRates.__annotations__ if name != "classes"}
 
 
 @dataclass(frozen=True)
@@ -165,7 +141,9 @@ def _auc(nodes: Scored) -> float:
 
 
 def _balanced_accuracy(nodes: Scored) -> float:
-    return (_mean(nodes.decisions[nodes.labels]) + _mean(~nodes.decisions[~nodes.labels])) / 2
+    return (
+        mean_or_nan(nodes.decisions[nodes.labels]) + mean_or_nan(~nodes.decisions[~nodes.labels])
+    ) / 2
 
 
 def _balanced_accuracy_influence(run: Run) -> Share:
@@ -300,74 +278,7 @@ HEADLINE = headline_of("binary")
 def measure(nodes: pd.DataFrame, task: str = "binary") -> Metrics:
     """The metrics of the rows of a predictions table that belong to one seed and one split."""
     scored = read_scored(nodes, pd.factorize(nodes["group"])[0])
-    return {metric.name: _percent(metric.value(scored)) for metric in metrics_of(task)}
-
-
-def measure_groups(nodes: pd.DataFrame) -> dict[str, GroupRates]:
-    """Each group's size and rates, from which the gaps follow."""
-    groups = nodes.groupby("group", observed=True)
-    return {str(name): rates_of(read_scored(rows, np.zeros(len(rows)))) for name, rows in groups}
-
-
-def by_class(groups: Mapping[str, GroupRates]) -> dict[str, dict[str, GroupRates]]:
-    """By class and then by group. It is empty for yes or no."""
-    classes: dict[str, dict[str, GroupRates]] = {}
-    for group, rates in groups.items():
-        for name, own in rates.get("classes", {}).items():
-            classes.setdefault(name, {})[group] = own
-    return classes
-
-
-def rates_of(nodes: Scored) -> GroupRates:
-    if nodes.classes:
-        right = nodes.labels == nodes.decisions
-        sides = dict(zip(nodes.classes, map(rates_of, nodes.sides), strict=True))
-        own = {"nodes": len(right), "accuracy": _percent(_mean(right)), "classes": sides}
-        intervals = {"accuracy": wilson(right.sum(), len(right))}
-        return cast(GroupRates, {**NO_RATES, **own, "intervals": intervals})
-    labels, decisions = nodes.labels, nodes.decisions
-    counted = {
-        "base_rate": labels,
-        "positive_rate": decisions,
-        "true_positive_rate": decisions[labels],
-        "false_positive_rate": decisions[~labels],
-        "precision": labels[decisions],
-        "accuracy": labels == decisions,
-    }
-    shares = {
-        "auc": auc_influence(nodes),
-        "mean_probability": of_mean(nodes.parts["probability"]),
-        "calibration_error": calibration_error(nodes),
-    }
-    rates = {name: _percent(_mean(hits)) for name, hits in counted.items()}
-    rates |= {name: _percent(each.value) for name, each in shares.items()}
-    intervals = {name: wilson(hits.sum(), len(hits)) for name, hits in counted.items() if len(hits)}
-    intervals |= {name: around(each) for name, each in shares.items() if rates[name] is not None}
-    sizes = {"nodes": len(labels), "positives": int(labels.sum())}
-    return cast(GroupRates, {**sizes, **rates, "intervals": intervals})
-
-
-def collapsed(nodes: pd.DataFrame) -> bool:
-    return one_sided(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
-
-
-def starved(nodes: Scored) -> bool:
-    """Whether the decisions are `one_sided` for any class."""
-    return any(one_sided(side.labels, side.decisions, nodes.rate) for side in nodes.sides)
-
-
-def one_sided(labels: np.ndarray, decisions: np.ndarray, rate: float | None = None) -> bool:
-    """Whether some decision goes to fewer than a quarter as many nodes as carry that label.
-
-    With a `rate`, it is a quarter as many as should get it.
-    """
-    expected = labels.sum() if rate is None else rate * len(labels)
-    return bool(too_one_sided(expected, decisions.sum(), len(labels)))
-
-
-def too_one_sided(positives: Any, approved: Any, nodes: int) -> Any:
-    """The same from counts, which may be tensors."""
-    return (4 * approved < positives) | (4 * (nodes - approved) < nodes - positives)
+    return {metric.name: in_percent(metric.value(scored)) for metric in metrics_of(task)}
 
 
 def gap(
@@ -383,13 +294,13 @@ def gap(
     return contrast.value(sums / np.where(sizes, sizes, np.nan))
 
 
-def _mean(values: np.ndarray) -> float:
+def mean_or_nan(values: np.ndarray) -> float:
     return float(values.mean(dtype=float)) if len(values) else np.nan
 
 
 def _known_mean(values: np.ndarray) -> float:
-    return _mean(values[~np.isnan(values)])
+    return mean_or_nan(values[~np.isnan(values)])
 
 
-def _percent(share: float) -> float | None:
+def in_percent(share: float) -> float | None:
     return None if np.isnan(share) else 100 * float(share)

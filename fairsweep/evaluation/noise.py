@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from fairsweep.evaluation.groups import GroupRates, by_class
 from fairsweep.evaluation.margins import ALPHA
-from fairsweep.evaluation.metrics import GroupRates, by_class
 
 TYPICAL_GAP = 5.0  # points; a difference whose standard error is as large counts half
 

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import betaincinv
 from typing_extensions import TypedDict
 
+from fairsweep.evaluation.groups import GroupRates, by_class, rates_of
 from fairsweep.evaluation.margins import ALPHA
-from fairsweep.evaluation.metrics import GroupRates, by_class, rates_of
 from fairsweep.evaluation.scored import read_scored
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairsweep.components import factory
 from fairsweep.data.dataset import Dataset
-from fairsweep.evaluation.metrics import starved
+from fairsweep.evaluation.collapse import starved
 from fairsweep.evaluation.scored import Scored, read_scored
 from fairsweep.pipeline.predictions import tabulate
 from fairsweep.postprocess.calibration import calibration_for

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.evaluation.groups import measure_groups
 from fairsweep.evaluation.slices import measure_slices, worst_slice
 from fairsweep.evaluation.summary import measure_with_intervals, measure_without_tiny_groups
 from fairsweep.files import atomic

@@ -142,7 +142,8 @@ def _is_preemption(error: SystemExit) -> bool:
 
 def _finish(run: Run, folder: Path, rerun: bool, printed: io.StringIO) -> Steps[None]:
     """Post-process and measure the trained model, which is trained first if it must be."""
-    from fairsweep.evaluation.metrics import measure, measure_groups
+    from fairsweep.evaluation.groups import measure_groups
+    from fairsweep.evaluation.metrics import measure
     from fairsweep.pipeline.deciding import decide
     from fairsweep.results.reading import read_record
     from fairsweep.results.records import MeasuredRun, Training

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.evaluation.groups import GroupRates
 from fairsweep.evaluation.objectives import GAPS, Gap
 from fairsweep.evaluation.summary import TINY
 from fairsweep.reports.evidence import name_worst

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fairsweep.evaluation.metrics import METRICS, GroupRates
+from fairsweep.evaluation.groups import GroupRates
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.slices import Sliced, WorstSlice, worst_slice
 from fairsweep.evaluation.summary import Figure
 from fairsweep.files import Json

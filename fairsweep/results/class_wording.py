@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fairsweep.data.own.table import listed
 from fairsweep.evaluation.classes import smallest_cell
-from fairsweep.evaluation.metrics import GroupRates, by_class
+from fairsweep.evaluation.groups import GroupRates, by_class
 from fairsweep.evaluation.summary import Figure
 from fairsweep.results.disclosure import SMALL_GROUPS, large_cells
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
-from fairsweep.evaluation.metrics import NO_RATES, GroupRates
+from fairsweep.evaluation.groups import NO_RATES, GroupRates
 from fairsweep.evaluation.slices import Sliced
 from fairsweep.results.records import AuditTable, FailureRecord, Result, StoredResult
 

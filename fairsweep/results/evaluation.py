@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from fairsweep.data.own.scores import ScoredTable
 from fairsweep.data.own.table import listed
-from fairsweep.evaluation.metrics import METRICS, GroupRates, measure_groups, one_sided
+from fairsweep.evaluation.collapse import one_sided
+from fairsweep.evaluation.groups import GroupRates, measure_groups
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import CHANCE
 from fairsweep.evaluation.slices import Sliced, WorstSlice, measure_slices, worst_slice
 from fairsweep.evaluation.summary import Figure, measure_with_intervals

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_co
 from typing_extensions import TypedDict
 
 from fairsweep.data.dataset import Protocol
-from fairsweep.evaluation.metrics import GroupRates
+from fairsweep.evaluation.groups import GroupRates
 from fairsweep.evaluation.objectives import Gap
 from fairsweep.evaluation.slices import Sliced, WorstSlice
 from fairsweep.evaluation.summary import Figure, Measured, Summary

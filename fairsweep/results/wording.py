@@ -6,7 +6,8 @@ Every phrase of theirs that assumes two outcomes is here.
 from collections.abc import Collection, Mapping, Sequence
 
 from fairsweep.evaluation.comparison import Change, judged
-from fairsweep.evaluation.metrics import METRICS, GroupRates
+from fairsweep.evaluation.groups import GroupRates
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.objectives import GAPS, INDIVIDUAL, Gap
 from fairsweep.evaluation.summary import Figure
 from fairsweep.evaluation.verdict import Verdict

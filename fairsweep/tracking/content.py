@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from fairsweep.config.arguments import write_value
-from fairsweep.evaluation.metrics import METRICS, GroupRates, metrics_of
+from fairsweep.evaluation.groups import GroupRates
+from fairsweep.evaluation.metrics import METRICS, metrics_of
 from fairsweep.evaluation.summary import MEASURED
 from fairsweep.files import Json
 from fairsweep.results.disclosure import without_small_cells

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import torch
 
+from fairsweep.evaluation.collapse import starved
 from fairsweep.evaluation.metrics import (
     ACCURACY,
     AUC,
@@ -14,7 +15,6 @@ from fairsweep.evaluation.metrics import (
     DELTA_SP,
     F1,
     MACRO_F1,
-    starved,
 )
 from fairsweep.evaluation.objectives import USEFUL_RUN, as_if_binary
 from fairsweep.evaluation.scored import Scored

@@ -19,7 +19,7 @@ from fairsweep.cards.facts import Facts
 from fairsweep.cards.limits import limits
 from fairsweep.cards.markdown import literal, table
 from fairsweep.clean import clean
-from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.evaluation.groups import measure_groups
 from fairsweep.files import read_json
 from fairsweep.results.reading import read_result
 from fairsweep.results.scoring import predict_flags

@@ -7,8 +7,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 from sklearn import metrics as oracle
 
+from fairsweep.evaluation.collapse import starved
 from fairsweep.evaluation.comparison import compare_models
-from fairsweep.evaluation.metrics import by_class, measure, measure_groups, starved
+from fairsweep.evaluation.groups import by_class, measure_groups
+from fairsweep.evaluation.metrics import measure
 from fairsweep.evaluation.noise import weighed
 from fairsweep.evaluation.objectives import as_if_binary
 from fairsweep.evaluation.scored import read_scored

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from fairsweep.errors import UserError
-from fairsweep.evaluation.metrics import collapsed, gap, measure
+from fairsweep.evaluation.metrics import gap, measure
 from fairsweep.training.fit import fit
+from tests.evaluation.simulation import collapsed
 from tests.graphs import load, on_cpu, predict, settings
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
+from fairsweep.evaluation.collapse import one_sided
 from fairsweep.evaluation.comparison import compare
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
@@ -36,6 +37,10 @@ class World:
     shared: float = 0.8  # the part of the noise that a node has under every seed
     wobble: float = 0.0  # how far signal, shift and tilt move from seed to seed
     twin: bool = False  # in a comparison, each seed has the luck and the noise of the baseline's
+
+
+def collapsed(nodes):
+    return one_sided(nodes["label"].to_numpy(bool), nodes["decision"].to_numpy(bool))
 
 
 def people(world, rng):

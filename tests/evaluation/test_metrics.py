@@ -18,13 +18,11 @@ from scipy.stats import binomtest
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from fairsweep.evaluation.metrics import (
-    collapsed,
-    measure,
-    measure_groups,
-)
+from fairsweep.evaluation.groups import measure_groups
+from fairsweep.evaluation.metrics import measure
 from fairsweep.evaluation.scored import decisions_at_rate
 from fairsweep.evaluation.summary import mean_and_std
+from tests.evaluation.simulation import collapsed
 
 
 def table(labels, scores, groups):

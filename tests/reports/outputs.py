@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from fairsweep.evaluation.metrics import collapsed, measure, measure_groups
+from fairsweep.evaluation.groups import measure_groups
+from fairsweep.evaluation.metrics import measure
 from fairsweep.evaluation.summary import measure_with_intervals, summarise
 from fairsweep.files import read_json, write_json
 from fairsweep.reports.jobs import FinishedJob
 from fairsweep.settings import PARTS
-from tests.evaluation.simulation import World, people, predictions
+from tests.evaluation.simulation import World, collapsed, people, predictions
 
 WORLD = World(nodes=1500, seeds=5, shift=-0.7, shared=0.95)
 MODELS = {

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairsweep.evaluation.groups import measure_groups
 from fairsweep.evaluation.influence import read_runs
 from fairsweep.evaluation.intervals import RUN_KEYS, estimate
-from fairsweep.evaluation.metrics import METRICS, measure_groups
+from fairsweep.evaluation.metrics import METRICS
 from fairsweep.evaluation.summary import (
     measure_with_intervals,
     measure_without_tiny_groups,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.evaluation.groups import measure_groups
 from fairsweep.evaluation.summary import measure_with_intervals, measure_without_tiny_groups
 from fairsweep.results.verdict import verdict_of
 from tests.harness import SMALL, results

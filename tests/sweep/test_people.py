@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairsweep import load_model
-from fairsweep.evaluation.metrics import measure_groups
+from fairsweep.evaluation.groups import measure_groups
 from fairsweep.results.disclosure import large_cells
 from tests.harness import add_plugin, files_holding, results, start, trainings, wait_until
 from tests.people import ROLES, links, people

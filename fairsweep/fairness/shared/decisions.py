@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from fairsweep.evaluation.classes import smallest_cell
-from fairsweep.evaluation.metrics import too_one_sided
+from fairsweep.evaluation.collapse import too_one_sided
 from fairsweep.graph.graph import Graph
 from fairsweep.graph.repeatable import distinct_indices
 
