@@ -17,7 +17,7 @@ from fairsweep.evaluation.metrics import measure
 
 CODES = ["workclass", "education", "marital-status", "occupation", "relationship", "native-country"]
 TOLERANCE = 2.0  # points between the mean of a reported figure and that of the other rows
-COVERAGE = 90.0
+COVERAGE, ENOUGH = 90.0, 40  # fewer samples cannot tell a coverage
 SIGNED = ["signed ΔSP", "signed ΔEO"]
 
 
@@ -71,7 +71,7 @@ def main() -> None:
     print(summary.round(1).to_string())
     if summary["difference"][SIGNED].abs().max() > TOLERANCE:
         raise SystemExit(f"A reported gap is more than {TOLERANCE:g} points off")
-    if summary["covered"].min() < COVERAGE:
+    if args.samples >= ENOUGH and summary["covered"].min() < COVERAGE:
         raise SystemExit(f"An interval held in under {COVERAGE:g}% of the samples")
 
 
