@@ -139,7 +139,8 @@ def test_newcomers_get_the_scores_of_the_whole_weighted_graph(tmp_path, words):
 
     _, _, view, rows, nodes = model.read(NEW, LINKS)
     x, scores = view.x.numpy(), model.predictor.score(view)[rows]
-    twins = Twins(model.predictor, nodes, x).score(rows, x[rows], x)
+    probe = Twins(model.predictor, nodes, x, model.task, np.ones(len(x), int))
+    twins = probe.score(rows, x[rows], x)
     np.testing.assert_allclose(twins, scores, atol=1e-5)
 
 

@@ -183,7 +183,8 @@ def test_newcomers_get_the_scores_of_the_whole_weighted_graph_in_any_order(tmp_p
     assert_alike(model.predict(NEW, LINKS), whole[300:])
     _, _, view, rows, nodes = model.read(NEW, LINKS)
     x = view.x.numpy()
-    twins = Twins(model.predictor, nodes, x).score(rows, x[rows], x)
+    probe = Twins(model.predictor, nodes, x, model.task, np.ones(len(x), int))
+    twins = probe.score(rows, x[rows], x)
     np.testing.assert_allclose(twins, model.predictor.score(view)[rows], atol=1e-5)
 
 
