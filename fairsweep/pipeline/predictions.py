@@ -52,7 +52,7 @@ def tabulate(
             "label": task.shown(dataset.labels),
             "group": pd.Categorical.from_codes(dataset.groups, dataset.group_names),
             **task.columns(adjusted, calibration.probabilities(adjusted)),
-            "cf": _changed_by_flipping(decide, scores, dataset, bool(offsets)),
+            "cf": _changed_by_flipping(decide, scores, decisions, dataset, bool(offsets)),
             "consistency": _consistency(dataset, decisions),
             "has_attributes": dataset.observed,
             **_individual(dataset, adjusted),
@@ -63,11 +63,11 @@ def tabulate(
 def _changed_by_flipping(
     decide: Callable[[np.ndarray, np.ndarray], np.ndarray],
     scores: np.ndarray,
+    decisions: np.ndarray,
     dataset: Dataset,
     has_offsets: bool,
 ) -> np.ndarray:
     """The group reaches a decision through the features, through the offsets, or not at all."""
-    decisions = decide(scores[0], dataset.groups)
     if not (dataset.sensitive_columns or has_offsets):
         return np.full(len(decisions), np.nan)
     count, changes = len(dataset.group_names), np.zeros(len(decisions))
